@@ -1,0 +1,1 @@
+"""Documents and the algorithms on them, in the standard library alone."""

@@ -1,0 +1,222 @@
+"""The one data type that readers, parsers and tasks pass on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from syntaxre.errors import InputError
+from syntaxre.text import segmentation
+from syntaxre.text.annotations import Frame, Relation, Span
+from syntaxre.text.markup import strip_markers
+from syntaxre.text.trees import tree_starts
+from syntaxre.text.validation import check_span, validate
+
+_SEQUENCES = ("words", "heads", "deprels", "entities", "relations", "frames", "pos")
+
+
+@dataclass(frozen=True)
+class Document:
+    """Words with their trees and annotations; immutable, and validated when made.
+
+    Attributes:
+        words: The tokens. Every index in a document counts them from 0.
+        heads: Each word's head, None at a root. Several sentences make a forest.
+        deprels: The label of each word's arc to its head.
+        entities: Mentions, which may nest and overlap.
+        relations: Links between entities, by index.
+        frames: Predicates with their arguments.
+        text: The raw text, if known.
+        id: The user's name for the document.
+        pos: Universal part-of-speech tags.
+        sentence_starts: The first word of each sentence, if known. See `sentences`.
+        offsets: Each word's characters in ``text``; found by search when left out.
+        provisional: The words are a rough split of ``text``, which a parser may redo.
+        source: The file and line that the document came from, for messages.
+    """
+
+    words: Sequence[str]
+    heads: Sequence[int | None] | None = None
+    deprels: Sequence[str] | None = None
+    entities: Sequence[Span] = ()
+    relations: Sequence[Relation] = ()
+    frames: Sequence[Frame] = ()
+    text: str | None = None
+    id: str | None = None
+    _: KW_ONLY
+    pos: Sequence[str] | None = None
+    sentence_starts: Sequence[int] | None = None
+    offsets: Sequence[tuple[int, int]] | None = field(default=None, repr=False)
+    provisional: bool = False
+    source: str | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for name in (*_SEQUENCES, "sentence_starts", "offsets"):
+            value = getattr(self, name)
+            if value is None and name in ("heads", "deprels", "pos", "sentence_starts", "offsets"):
+                continue
+            if isinstance(value, str | dict) or not isinstance(value, Iterable):
+                hint = "; for raw text use Document.from_text" if name == "words" else ""
+                raise InputError(f"{name} must be a list, got {value!r:.40}{hint}", self.source)
+            object.__setattr__(self, name, tuple(value))
+        offsets = self.offsets
+        spelled = isinstance(self.text, str) and all(isinstance(w, str) and w for w in self.words)
+        if offsets is None and spelled:
+            offsets = segmentation.locate_words(self.text or "", self.words)
+        if offsets is not None:
+            pairs = (tuple(pair) if isinstance(pair, Iterable) else (pair,) for pair in offsets)
+            object.__setattr__(self, "offsets", tuple(pairs))
+        try:
+            validate(self)
+        except InputError as error:
+            raise InputError(error.problem, self.where) from None
+
+    @classmethod
+    def from_text(
+        cls,
+        text: str,
+        entities: Iterable[Span] = (),
+        relations: Iterable[Relation] = (),
+        frames: Iterable[Frame] = (),
+        *,
+        sentence_starts: Iterable[int] | None = None,
+        id: str | None = None,
+        source: str | None = None,
+    ) -> Document:
+        """A document of provisional words, from annotations that count **characters**.
+
+        A word is split where a span starts or ends inside it.
+        """
+        if not isinstance(text, str):
+            raise InputError(f"text must be a string, got {text!r:.40}", source)
+        blank = cls((), text=text, id=id, source=source, provisional=True)
+        try:
+            return blank._placed(
+                segmentation.rough_words(text),
+                [*entities],
+                [*relations],
+                [*frames],
+                sentence_starts,
+            )
+        except InputError as error:
+            raise InputError(error.problem, error.where or blank.where) from None
+
+    @classmethod
+    def from_marked(cls, text: str, label: str | None = None, **options: Any) -> Document:
+        """A document from text such as ``"<e1>Mia</e1> runs <e2>Zorbo</e2>."``, with that pair.
+
+        Text without markers gives a document without entities. Options are `from_text`'s.
+        """
+        plain, entities = strip_markers(text, options.get("source"))
+        relations = [Relation(0, 1, label)] if entities else []
+        return cls.from_text(plain, entities, relations, **options)
+
+    def replace(self, **changes: Any) -> Document:
+        """A copy with some fields changed."""
+        if "words" in changes or "text" in changes:
+            changes = {"offsets": None, "provisional": False, **changes}
+        return replace(self, **changes)
+
+    def retokenized(self, offsets: Iterable[tuple[int, int]]) -> Document:
+        """A copy, without trees, whose words are these characters of the text.
+
+        Annotations keep their characters, so a word that one cuts through is split.
+        """
+
+        def in_characters(span: Span) -> Span:
+            start, end = self.char_span(span)
+            return replace(span, start=start, end=end)
+
+        def first_character(word: int) -> int:
+            return self.char_span(Span(word, word + 1))[0]
+
+        frames = [
+            Frame(first_character(frame.predicate), [*map(in_characters, frame.arguments)])
+            for frame in self.frames
+        ]
+        starts = self.sentence_starts and [*map(first_character, self.sentence_starts)]
+        entities = [*map(in_characters, self.entities)]
+        placed = self._placed([*offsets], entities, self.relations, frames, starts)
+        return placed.replace(provisional=False)
+
+    def char_span(self, span: Span) -> tuple[int, int]:
+        """The half-open characters of ``text`` that ``span`` covers."""
+        if self.offsets is None:
+            raise InputError("character offsets need a text that the words spell", self.where)
+        return self.offsets[span.start][0], self.offsets[span.end - 1][1]
+
+    def span_text(self, span: Span) -> str:
+        """What ``span`` says."""
+        if self.text is None or self.offsets is None:
+            return " ".join(self.words[span.start : span.end])
+        return self.text[slice(*self.char_span(span))]
+
+    @cached_property
+    def sentences(self) -> tuple[Span, ...]:
+        """The sentences as given, else by the trees, else by punctuation in raw text, else one."""
+        starts: Iterable[int]
+        if self.sentence_starts is not None:
+            starts = self.sentence_starts
+        elif self.heads is not None:
+            starts = tree_starts(self.heads)
+        elif self.provisional:
+            starts = segmentation.rough_sentence_starts(self.text or "", self.offsets or ())
+        else:
+            starts = [0] if self.words else []
+        return tuple(Span(*bounds) for bounds in pairwise([*starts, len(self.words)]))
+
+    @property
+    def where(self) -> str:
+        """How a message names this document."""
+        opening = " ".join(map(str, self.words[:8])) or str(self.text or "")
+        name = f'"{opening:.60}"' if self.id is None else f"document {self.id!r:.80}"
+        return f"{self.source} ({name})" if self.source else name
+
+    def _placed(
+        self,
+        offsets: segmentation.Offsets,
+        entities: Sequence[Span],
+        relations: Sequence[Relation],
+        frames: Sequence[Frame],
+        sentence_starts: Iterable[int] | None,
+    ) -> Document:
+        """This text in the words at ``offsets``, with annotations that count characters."""
+        text = self.text or ""
+        spans = [*entities, *(span for frame in frames for span in frame.arguments)]
+        for span in spans:
+            check_span(span, len(text), "characters")
+        for frame in frames:
+            if type(frame.predicate) is not int or not 0 <= frame.predicate < len(text):
+                raise InputError(f"the predicate {frame.predicate!r} is no character of the text")
+        starts = None if sentence_starts is None else [*sentence_starts]
+        cuts = [edge for span in spans for edge in (span.start, span.end)]
+        offsets = segmentation.split_at(text, offsets, cuts + (starts or []))
+
+        def in_words(span: Span) -> Span:
+            start, end = segmentation.words_between(offsets, span.start, span.end)
+            if start >= end:
+                raise InputError(
+                    f"the characters {span.start}-{span.end} are only white space; mend the offsets"
+                )
+            return replace(span, start=start, end=end)
+
+        def word_at(character: int) -> int:
+            return segmentation.words_between(offsets, character, character + 1)[0]
+
+        if starts is not None:
+            starts = sorted({0, *map(word_at, starts)} - {len(offsets)})
+        return Document(
+            [text[start:end] for start, end in offsets],
+            entities=[*map(in_words, entities)],
+            relations=relations,
+            frames=[Frame(word_at(f.predicate), [*map(in_words, f.arguments)]) for f in frames],
+            text=text,
+            id=self.id,
+            sentence_starts=starts,
+            offsets=offsets,
+            provisional=True,
+            source=self.source,
+        )

@@ -1,0 +1,28 @@
+"""Entity markers in raw text: ``<e1>Mia</e1> runs <e2>Zorbo</e2>``."""
+
+import re
+
+from syntaxre.errors import InputError
+from syntaxre.text.annotations import Span
+
+MARKER = re.compile(r"</?e[12]>", re.IGNORECASE)
+_PAIRS = (("<e1>", "</e1>"), ("<e2>", "</e2>"))
+
+
+def strip_markers(marked: str, where: str | None = None) -> tuple[str, list[Span]]:
+    """The text without its markers, and the two entities in characters; none if unmarked."""
+    found: list[tuple[str, int]] = []
+    removed = 0
+    for match in MARKER.finditer(marked):
+        found.append((match[0].lower(), match.start() - removed))
+        removed += len(match[0])
+    if not found:
+        return marked, []
+    at = dict(found)
+    if len(found) != 4 or len(at) != 4 or any(at[a] >= at[b] for a, b in _PAIRS):
+        raise InputError(
+            f"found the markers {' '.join(name for name, _ in found[:8])}; mark one entity as "
+            "<e1>...</e1> and one as <e2>...</e2>, neither of them empty",
+            where or f'"{marked:.60}"',
+        )
+    return MARKER.sub("", marked), [Span(at[a], at[b]) for a, b in _PAIRS]

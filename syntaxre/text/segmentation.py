@@ -1,0 +1,83 @@
+"""Provisional words and sentences for raw text, and moving between characters and words."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+
+Offsets = Sequence[tuple[int, int]]
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese: one character a word
+_LETTER = rf"[^\W{_UNSPACED}]"
+_WORD = re.compile(
+    rf"(?:[^\W\d_{_UNSPACED}]\.){{2,}}|\d+(?:[.,:]\d+)+|{_LETTER}+(?:['\u2019]{_LETTER}+)*|\.+|\S"
+)
+_SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f")
+_TITLES = frozenset({"Dr", "Fig", "Jr", "Mr", "Mrs", "Ms", "No", "Prof", "St", "vs"})
+
+
+def rough_words(text: str) -> list[tuple[int, int]]:
+    """Character offsets of words, split at white space and punctuation."""
+    offsets: list[tuple[int, int]] = []
+    for match in _WORD.finditer(text):
+        start, end = match.span()
+        # `\w` leaves out combining marks, which would cut accented and Indic words apart.
+        touches = offsets and offsets[-1][1] == start
+        if touches and (
+            _is_mark(text[start]) or (_is_mark(text[start - 1]) and text[start].isalpha())
+        ):
+            start = offsets.pop()[0]
+        offsets.append((start, end))
+    return offsets
+
+
+def rough_sentence_starts(text: str, offsets: Offsets) -> Iterator[int]:
+    """Words that follow a blank line, or a full stop and are not in lower case."""
+    for i, (start, _) in enumerate(offsets):
+        if i == 0:
+            yield i
+            continue
+        gap = text[offsets[i - 1][1] : start]
+        last = text[slice(*offsets[i - 1])]
+        before = text[slice(*offsets[i - 2])] if i > 1 else ""
+        abbreviated = before in _TITLES or (len(before) == 1 and before.isupper())
+        stopped = last in _SENTENCE_ENDS and not abbreviated and (gap or not last.isascii())
+        if gap.count("\n") > 1 or (stopped and not text[start].islower()):
+            yield i
+
+
+def split_at(text: str, offsets: Offsets, boundaries: Iterable[int]) -> list[tuple[int, int]]:
+    """Cut every word that one of the character ``boundaries`` falls inside."""
+    cuts = sorted(set(boundaries))
+    result = []
+    for start, end in offsets:
+        for stop in [*cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]:
+            if not text[start:stop].isspace():
+                result.append((start, stop))
+            start = stop
+    return result
+
+
+def words_between(offsets: Offsets, start: int, end: int) -> tuple[int, int]:
+    """The half-open range of words that overlap the characters ``start`` to ``end``."""
+    return (
+        bisect_right(offsets, start, key=lambda word: word[1]),
+        bisect_left(offsets, end, key=lambda word: word[0]),
+    )
+
+
+def locate_words(text: str, words: Iterable[str]) -> list[tuple[int, int]] | None:
+    """Character offsets of ``words``, or None unless they spell ``text`` but for white space."""
+    offsets, cursor = [], 0
+    for word in words:
+        while not text.startswith(word, cursor):
+            if not text[cursor : cursor + 1].isspace():
+                return None
+            cursor += 1
+        offsets.append((cursor, cursor + len(word)))
+        cursor += len(word)
+    return offsets
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")

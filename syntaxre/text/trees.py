@@ -1,0 +1,52 @@
+"""Algorithms on dependency forests, each given as one head a word with None at a root."""
+
+from collections.abc import Iterator, Sequence
+
+from syntaxre.text.annotations import Span
+
+Heads = Sequence[int | None]
+
+
+def ancestors(heads: Heads, word: int) -> list[int]:
+    """``word`` and every word above it, the root last."""
+    chain = [word]
+    while (head := heads[chain[-1]]) is not None:
+        chain.append(head)
+    return chain
+
+
+def span_head(heads: Heads, span: Span) -> int:
+    """The word of ``span`` that is nearest to the root; of several, the last."""
+    inside = range(span.start, span.end)
+    exits = [word for word in reversed(inside) if (h := heads[word]) is None or h not in inside]
+    return min(exits, key=lambda word: len(ancestors(heads, word)))
+
+
+def shortest_path(heads: Heads, first: int, last: int) -> list[int]:
+    """The words from ``first`` to ``last``. Between two trees it steps from root to root."""
+    up, down = ancestors(heads, first), ancestors(heads, last)
+    meeting = []
+    while up and down and up[-1] == down[-1]:
+        meeting = [up.pop()]
+        down.pop()
+    return up + meeting + down[::-1]
+
+
+def tree_starts(heads: Heads) -> Iterator[int]:
+    """The words before which the forest can be cut without crossing an arc."""
+    reach = list(range(len(heads)))
+    for word, head in enumerate(heads):
+        if head is not None:
+            left, right = sorted((word, head))
+            reach[left] = max(reach[left], right)
+    furthest = -1
+    for word, right in enumerate(reach):
+        if word > furthest:
+            yield word
+        furthest = max(furthest, right)
+
+
+def restrict(heads: Heads, words: Sequence[int]) -> list[int | None]:
+    """The heads of ``words`` alone, renumbered; a word whose head is left out becomes a root."""
+    position: dict[int | None, int] = {word: i for i, word in enumerate(words)}
+    return [position.get(heads[word]) for word in words]
