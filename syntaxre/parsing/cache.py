@@ -1,0 +1,84 @@
+"""Parses on disk. The cache only saves time, so no fault in it stops a run."""
+
+import json
+import os
+import sqlite3
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from syntaxre.errors import InputWarning
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS parses (key BLOB PRIMARY KEY, value BLOB)"
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def cache_root() -> Path:
+    """``$SYNTAXRE_CACHE``, else the user's cache folder."""
+    folder = os.environ.get("SYNTAXRE_CACHE") or platformdirs.user_cache_path("syntaxre")
+    return Path(folder).expanduser()
+
+
+class ParseCache:
+    """JSON values by key, in one SQLite file that processes may share."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "parses.sqlite"
+        self._failed = False
+
+    def read(self, keys: Iterable[bytes]) -> dict[bytes, Any]:
+        """The values of those keys that are stored and intact."""
+        found = {}
+        with self._tolerant(), closing(self._connect()) as database:
+            for key in keys:
+                for (value,) in database.execute("SELECT value FROM parses WHERE key = ?", [key]):
+                    # SQLite does not notice a changed byte in a value; zlib's checksum does.
+                    with suppress(zlib.error, TypeError):
+                        found[key] = json.loads(zlib.decompress(value))
+        return found
+
+    def write(self, values: Mapping[bytes, Any]) -> None:
+        """Store all of ``values``, or none."""
+        if self._failed or not values:
+            return
+        rows = [(key, zlib.compress(json.dumps(value).encode())) for key, value in values.items()]
+        with self._tolerant(), closing(self._connect()) as database, database:
+            database.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
+
+    def _connect(self) -> sqlite3.Connection:
+        # A connection for each batch: none crosses a fork or a thread, or outlives a damaged file.
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        database = sqlite3.connect(self.path, timeout=30)
+        try:
+            database.execute(_SCHEMA)
+        except sqlite3.Error:
+            database.close()
+            raise
+        return database
+
+    @contextmanager
+    def _tolerant(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+            if self._failed:
+                return
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if (code in _DAMAGED or isinstance(error, UnicodeDecodeError)) and self._discard():
+                problem = "was damaged, and starts afresh"
+            else:
+                self._failed = True
+                problem = f"cannot be written ({error}); set SYNTAXRE_CACHE to a folder that can"
+            warnings.warn(f"the parse cache {self.path} {problem}", InputWarning, stacklevel=1)
+
+    def _discard(self) -> bool:
+        try:
+            self.path.unlink(missing_ok=True)
+        except OSError:
+            return False
+        return True

@@ -1,0 +1,52 @@
+"""A spaCy ``Doc`` as a `Document`."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from typing import TYPE_CHECKING
+
+from syntaxre.errors import InputError
+from syntaxre.parsing.boundaries import UNSPECIFIED, join_trees
+from syntaxre.text.annotations import Span
+from syntaxre.text.document import Document
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+
+def from_spacy(doc: Doc) -> Document:
+    """The text, words and offsets of ``doc``, and any trees, tags, sentences and entities.
+
+    White-space tokens are no words: their dependents pass to the nearest word above them, and an
+    entity of nothing else has no counterpart.
+    """
+    from spacy.tokens import Doc
+
+    if not isinstance(doc, Doc):
+        raise InputError(f"expected a spaCy Doc, got {doc!r:.40}; for a Span, call its as_doc()")
+    tokens = [token for token in doc if not token.is_space]
+    kept = [token.i for token in tokens]
+    position = {i: word for word, i in enumerate(kept)}
+
+    firsts = None
+    if doc.has_annotation("SENT_START") or doc.has_annotation("DEP"):
+        firsts = sorted({bisect_left(kept, sentence.start) for sentence in doc.sents} - {len(kept)})
+    heads = deprels = None
+    if doc.has_annotation("DEP"):
+        heads = [next((position[a.i] for a in t.ancestors if not a.is_space), None) for t in tokens]
+        deprels = [token.dep_ or UNSPECIFIED for token in tokens]
+        join_trees(heads, deprels, firsts or ())
+    entities = [
+        Span(bisect_left(kept, entity.start), bisect_left(kept, entity.end), entity.label_ or None)
+        for entity in doc.ents
+    ]
+    return Document(
+        [token.text for token in tokens],
+        heads,
+        deprels,
+        [entity for entity in entities if entity.start < entity.end],
+        text=doc.text,
+        pos=[token.pos_ or "X" for token in tokens] if doc.has_annotation("POS") else None,
+        sentence_starts=firsts,
+        offsets=[(token.idx, token.idx + len(token)) for token in tokens],
+    )

@@ -1,0 +1,70 @@
+"""Loading a spaCy pipeline, and finding out what it is and does."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from syntaxre.errors import InputError
+from syntaxre.parsing.fetching import OFFICIAL, fetch_model
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+
+def reloadable_name(pipeline: str | os.PathLike[str]) -> str:
+    """A name as it is, and a path made absolute."""
+    path = Path(pipeline).expanduser()
+    is_name = pipeline == path.name and not (path / "config.cfg").is_file()
+    return path.name if is_name else str(path.resolve())
+
+
+def load_pipeline(name: str) -> Language:
+    """The pipeline of a package, a folder or ``blank:xx``. A missing official one is fetched."""
+    import spacy
+
+    source: str | Path = name
+    remedy = "give a name such as en_core_web_sm or blank:en, or a folder that holds config.cfg"
+    if OFFICIAL.fullmatch(name) and not spacy.util.is_package(name):
+        source = fetch_model(name, f"{spacy.util.get_minor_version(spacy.about.__version__)}.0")
+        remedy = f"if the copy is damaged, delete {source}"
+    try:
+        return spacy.load(source)
+    except Exception as error:  # Loading runs the pipeline's own code, which may raise anything.
+        reason = str(error).strip().partition("\n")[0]
+        if "[E002]" in reason and "transformer'" in reason:
+            remedy = "install syntaxre with its trf extra"
+        raise InputError(f"cannot load the spaCy pipeline {name!r}; {remedy}\n{reason}") from error
+
+
+def assigning(nlp: Language, attribute: str) -> list[str]:
+    """The active components that say they set ``attribute``, such as ``"token.dep"``."""
+    return [
+        name
+        for name, component in nlp.pipeline
+        if attribute in nlp.get_pipe_meta(name).assigns
+        or (attribute == "doc.ents" and getattr(component, "annotate_ents", False))  # SpanRuler
+    ]
+
+
+def unwanted(nlp: Language, *, entities: bool) -> list[str]:
+    """The components whose work is not needed, and those that would merge or split words."""
+    names = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).retokenizes]
+    # Rules for entities may match on lemmas.
+    return names if entities else names + assigning(nlp, "doc.ents") + assigning(nlp, "token.lemma")
+
+
+def fingerprint(nlp: Language) -> str:
+    """A digest of all that decides an analysis: spaCy's version, the settings and the weights."""
+    import spacy
+
+    digest = hashlib.sha256(f"{spacy.about.__version__} {nlp.meta['version']}".encode())
+    digest.update(nlp.config.to_str().encode())
+    # The strings grow with use, and the tokenizer's work is part of each key.
+    digest.update(nlp.vocab.to_bytes(exclude=["strings"]))
+    for _, component in nlp.pipeline:
+        if hasattr(component, "to_bytes"):
+            digest.update(component.to_bytes(exclude=["vocab"]))
+    return digest.hexdigest()
