@@ -10,7 +10,7 @@ from syntaxre.text.segmentation import rough_sentence_starts
 Starts = Sequence[bool | None]
 """For each word, whether it starts a sentence; None leaves that to the pipeline."""
 
-UNSPECIFIED = "dep"
+ROOT, UNSPECIFIED = "ROOT", "dep"
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\x85\u2028]")
 _STOP = re.compile(r"[.!?\u2026\u0964\u061f\u3002\uff01\uff1f]+")
 _CLOSER = re.compile(r"[\"')\]\u00bb\u2019\u201c\u201d\u300d\u300f\uff09]+")
@@ -44,7 +44,7 @@ def join_trees(heads: list[int | None], deprels: list[str], firsts: Sequence[int
         sentence = range(start, end)
         root, *others = [w for w in sentence if (head := heads[w]) is None or head not in sentence]
         if heads[root] is not None:
-            heads[root], deprels[root] = None, "ROOT"
+            heads[root], deprels[root] = None, ROOT
         for word in others:
             heads[word], deprels[word] = root, UNSPECIFIED
 

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from typing import TYPE_CHECKING
 
 from syntaxre.errors import InputError
-from syntaxre.parsing.boundaries import UNSPECIFIED, join_trees
+from syntaxre.parsing.boundaries import ROOT, UNSPECIFIED, join_trees
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 
@@ -34,7 +34,10 @@ def from_spacy(doc: Doc) -> Document:
     heads = deprels = None
     if doc.has_annotation("DEP"):
         heads = [next((position[a.i] for a in t.ancestors if not a.is_space), None) for t in tokens]
-        deprels = [token.dep_ or UNSPECIFIED for token in tokens]
+        deprels = [
+            ROOT if head is None and token.head.i != token.i else token.dep_ or UNSPECIFIED
+            for token, head in zip(tokens, heads, strict=True)
+        ]
         join_trees(heads, deprels, firsts or ())
     entities = [
         Span(bisect_left(kept, entity.start), bisect_left(kept, entity.end), entity.label_ or None)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -57,7 +58,7 @@ def _fetch(name: str, version: str, folder: Path) -> None:
                 raise OSError("the package holds no pipeline")
             config.parent.rename(folder)
             return
-        except (OSError, subprocess.TimeoutExpired, zipfile.BadZipFile) as error:
+        except (OSError, subprocess.TimeoutExpired, zipfile.BadZipFile, zlib.error) as error:
             failures.append(f"  {origin}: {error!s:.300}\n")
         finally:
             shutil.rmtree(scratch, ignore_errors=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,19 +53,31 @@ def assigning(nlp: Language, attribute: str) -> list[str]:
 def unwanted(nlp: Language, *, entities: bool) -> list[str]:
     """The components whose work is not needed, and those that would merge or split words."""
     names = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).retokenizes]
-    # Rules for entities may match on lemmas.
-    return names if entities else names + assigning(nlp, "doc.ents") + assigning(nlp, "token.lemma")
+    if not entities:  # Otherwise the lemmatizer stays too, as rules for entities may match lemmas.
+        needless = assigning(nlp, "doc.ents") + assigning(nlp, "token.lemma")
+        needed = assigning(nlp, "token.dep") + assigning(nlp, "token.pos")
+        names += [name for name in needless if name not in needed]
+    return names
 
 
-def fingerprint(nlp: Language) -> str:
-    """A digest of all that decides an analysis: spaCy's version, the settings and the weights."""
+def fingerprint_files(folder: Path) -> str:
+    """A digest of a saved pipeline. A loaded transformer serialises differently in each run."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return _digest(path.read_bytes() for path in files)
+
+
+def fingerprint_state(nlp: Language) -> str:
+    """A digest of a pipeline's settings and weights as they are now."""
+    # The strings grow with use, and the tokenizer's work is part of each cache key.
+    parts = [nlp.config.to_str().encode(), nlp.vocab.to_bytes(exclude=["strings"])]
+    stateful = [component for _, component in nlp.pipeline if hasattr(component, "to_bytes")]
+    return _digest(parts + [component.to_bytes(exclude=["vocab"]) for component in stateful])
+
+
+def _digest(parts: Iterable[bytes]) -> str:
     import spacy
 
-    digest = hashlib.sha256(f"{spacy.about.__version__} {nlp.meta['version']}".encode())
-    digest.update(nlp.config.to_str().encode())
-    # The strings grow with use, and the tokenizer's work is part of each key.
-    digest.update(nlp.vocab.to_bytes(exclude=["strings"]))
-    for _, component in nlp.pipeline:
-        if hasattr(component, "to_bytes"):
-            digest.update(component.to_bytes(exclude=["vocab"]))
+    digest = hashlib.sha256(spacy.about.__version__.encode())
+    for part in parts:
+        digest.update(part)
     return digest.hexdigest()

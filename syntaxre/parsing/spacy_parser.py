@@ -76,8 +76,13 @@ class SpacyParser:
     @property
     def nlp(self) -> Language:
         """The spaCy pipeline."""
+        if self._given is not None:
+            return self._given
         if self._loaded is None:
-            self._loaded = self._given or pipelines.load_pipeline(self.name)
+            self._loaded = pipelines.load_pipeline(self.name)
+            # Taken at once, as the folder may be overwritten while this parser lives.
+            if self.cache is not False and self._loaded.path is not None:
+                self._fingerprint = pipelines.fingerprint_files(self._loaded.path)
         return self._loaded
 
     @property
@@ -149,7 +154,7 @@ class SpacyParser:
         # The user's own pipeline may have been trained since the last call.
         if self._fingerprint is None or self._given is not None:
             try:
-                self._fingerprint = pipelines.fingerprint(self.nlp)
+                self._fingerprint = pipelines.fingerprint_state(self.nlp)
             except Exception as error:  # A component's own to_bytes may raise anything.
                 warnings.warn(
                     f"parses are not cached, as the pipeline {self.name!r} cannot be serialised "
