@@ -1,0 +1,18 @@
+"""Corpora in and documents out. ``docs/formats.md`` describes every format."""
+
+from syntaxre.formats.attachment import attach_trees
+from syntaxre.formats.reading import FORMATS, detect_format, read, stream
+from syntaxre.formats.records import from_dict
+from syntaxre.formats.writing import WRITERS, to_dict, write
+
+__all__ = [
+    "FORMATS",
+    "WRITERS",
+    "attach_trees",
+    "detect_format",
+    "from_dict",
+    "read",
+    "stream",
+    "to_dict",
+    "write",
+]

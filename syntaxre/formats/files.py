@@ -1,0 +1,202 @@
+"""Bytes to numbered lines: the one place that knows compression, encodings and line ends."""
+
+import codecs
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from syntaxre import limits
+from syntaxre.errors import InputError
+from syntaxre.formats.report import Report
+
+_PIECE = 2**20
+_HEAD_LINES = 200
+_NOT_UTF8 = re.compile("[\udc80-\udcff]+")
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_NOT_TEXT = {
+    rb"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save the sheet as CSV",
+    rb"(?s).{257}ustar[ \0]|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "an archive; unpack it first",
+    rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0": "not text; export it as text, CSV or JSON lines",
+}
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+class File:
+    """An open input that is read once. Looking at its `head` uses none of it up."""
+
+    def __init__(
+        self, stream: io.BufferedReader, name: str, path: Path | None, report: Report
+    ) -> None:
+        self.stream = stream
+        self.name = name
+        self.path = path
+        self.report = report
+        self.magic = stream.peek(512)[:512]
+        self._seen: list[Line] = []
+        self._unseen = self._decoded()
+
+    @property
+    def suffix(self) -> str:
+        """The extension in lower case, looking through ``.gz``."""
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    def at(self, number: int) -> str:
+        return f"{self.name}:{number}"
+
+    @cached_property
+    def opening(self) -> str:
+        """The first line that is not blank. Unlike `head`, it does not wait on a slow pipe."""
+        return next((piece.text.strip() for piece in self._peek() if piece.text.strip()), "")
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines that are not blank, enough to tell the format."""
+        head, size = [], 0
+        for piece in self._peek():
+            if piece.text.strip():
+                head.append(piece.text.rstrip("\r\n"))
+            size += len(piece.text)
+            if len(head) == _HEAD_LINES or size > _PIECE:
+                break
+        return head
+
+    def pieces(self) -> Iterator[Line]:
+        """The lines with their ends; a very long one comes in several pieces."""
+        return chain(self._seen, self._unseen)
+
+    def lines(self) -> Iterator[Line]:
+        """The lines without their ends."""
+        parts, size, number = [], 0, 0
+        for number, text in self.pieces():
+            parts.append(text)
+            size += len(text.encode())
+            check_size(size, "line", self.at(number))
+            if text.endswith(("\n", "\r")):
+                yield Line(number, "".join(parts).rstrip("\r\n"))
+                parts, size = [], 0
+        if parts:
+            yield Line(number, "".join(parts))
+
+    def text(self) -> str:
+        """The whole file, with its line ends as they are."""
+        parts, size = [], 0
+        for number, text in self.pieces():
+            parts.append(text)
+            size += len(text.encode())
+            check_size(size, "document", self.at(number))
+        return "".join(parts)
+
+    def _peek(self) -> Iterator[Line]:
+        yield from self._seen
+        for piece in self._unseen:
+            self._seen.append(piece)
+            yield piece
+            if len(self._seen) > _PIECE:  # nothing but blank lines
+                return
+
+    def _decoded(self) -> Iterator[Line]:
+        for signature, remedy in _NOT_TEXT.items():
+            if re.match(signature, self.magic):
+                raise InputError(f"this is {remedy}", self.name)
+        encoding = _encoding(self.magic)
+        errors = "surrogateescape" if encoding == "utf-8" else "strict"
+        decoder = io.TextIOWrapper(self.stream, encoding, errors, newline="")
+        number, last = 1, "\n"
+        with _readable(self.name):
+            while text := decoder.readline(_PIECE):
+                # CR CR LF is one line end that was converted twice.
+                if not (last == "\r" and text in ("\n", "\r\n")):
+                    text = self._mended(text.lstrip("\ufeff") if last in "\r\n" else text, number)
+                    yield Line(number, text)
+                    number += text.endswith(("\n", "\r"))
+                last = text[-1:]
+
+    def _mended(self, text: str, number: int) -> str:
+        if "\0" in text:
+            raise InputError("binary data is no text; save the file as UTF-8", self.at(number))
+        if not text.isascii() and _NOT_UTF8.search(text):
+            self.report.note("a line is not UTF-8 and was read as Windows-1252", self.at(number))
+            with _readable(self.at(number)):
+                text = _NOT_UTF8.sub(
+                    lambda run: run[0].encode(errors="surrogateescape").decode("cp1252"), text
+                )
+        return text.removesuffix("\x1a")  # the end-of-file mark of DOS
+
+
+@contextmanager
+def open_file(path: Path | None, report: Report) -> Iterator[File]:
+    """Open ``path``, or standard input for None. Compression is told by content."""
+    name = "<stdin>" if path is None else str(path)
+    with ExitStack() as stack:
+        with _readable(name):
+            stream = io.BufferedReader(_Stdin()) if path is None else path.open("rb")
+            stack.enter_context(stream)
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                stream = stack.enter_context(io.BufferedReader(gzip.GzipFile(fileobj=stream)))
+            file = File(stream, name, path, report)
+        yield file
+
+
+def check_size(size: int, what: str, where: str) -> None:
+    if size > limits.LINE_BYTES:
+        raise InputError(
+            f"the {what} is over the limit of {limits.LINE_BYTES:,} bytes; split it, or raise "
+            "syntaxre.limits.LINE_BYTES",
+            where,
+        )
+
+
+class _Stdin(io.RawIOBase):
+    """Standard input as bytes, which stays open when this is closed."""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if hasattr(sys.stdin, "buffer"):
+            data = sys.stdin.buffer.read1(len(buffer))  # type: ignore[union-attr]
+        else:
+            data = sys.stdin.read(len(buffer) // 4).encode()
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _encoding(magic: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if magic.startswith(mark):
+            return encoding
+    for wide, encoding in ((rb"([\t-~]\0){4}", "utf-16-le"), (rb"(\0[\t-~]){4}", "utf-16-be")):
+        if re.match(wide, magic):
+            return encoding
+    return "utf-8"
+
+
+@contextmanager
+def _readable(where: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError("no such file or folder; check the path", where) from None
+    except UnicodeError:
+        raise InputError("the encoding is damaged or unknown; save as UTF-8", where) from None
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise InputError("the gzip data is damaged or cut short; fetch it again", where) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}; check the path", where) from None

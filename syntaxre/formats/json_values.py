@@ -1,0 +1,164 @@
+"""The values of a JSON file, one at a time: JSON lines, an array, or indented objects."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from syntaxre import limits
+from syntaxre.errors import InputError
+from syntaxre.formats.files import File, check_size
+
+_OPENING = re.compile(r"""\{\s*(["'}]|$)|\[\s*([{\]]|$)|\[[\s\[]*(["\[{])""")
+_NOT_SPACE = re.compile(r"\S")
+_READ_AHEAD = 2**16
+
+
+def opens_json(line: str) -> bool:
+    """Whether ``line`` starts JSON, as opposed to prose such as ``[1] Notes``."""
+    return bool(_OPENING.match(line.lstrip()))
+
+
+def json_values(file: File) -> Iterator[tuple[str, Any]]:
+    """Each top-level value or array item, after its place."""
+    if _spans_lines(file):
+        yield from _Scanner(file).values()
+        return
+    for number, text in file.lines():
+        if not (text := text.strip()):
+            continue
+        with file.report.guard(file.at(number)) as where:
+            if text.startswith(("#", "//")):
+                file.report.note("a comment line was left out", where)
+                continue
+            try:
+                value, end = _decode(text, 0)
+            except json.JSONDecodeError as error:
+                raise _invalid(error) from None
+            if text[end:] not in ("", ","):
+                raise InputError(f"{text[end:]!r:.40} follows the record; write one record a line")
+            yield where, value
+
+
+def _spans_lines(file: File) -> bool:
+    if not file.opening.startswith("{"):
+        return file.opening.startswith("[")
+    with suppress(json.JSONDecodeError, InputError):
+        _decode(file.opening, 0)
+        return False
+    # After a damaged first record, the next one still starts its own line.
+    return not any(line.startswith("{") for line in file.head[1:2])
+
+
+class _Scanner:
+    """Holds about one record of the file at a time, however the lines fall."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.pieces = file.pieces()
+        self.text, self.position, self.line = "", 0, 1
+
+    def values(self) -> Iterator[tuple[str, Any]]:
+        while mark := self._peek():
+            if mark != "[":
+                yield self._value()
+                continue
+            self._advance(self.position + 1)
+            while self._peek() != "]":
+                yield self._value()
+                if self._peek() == ",":
+                    self._advance(self.position + 1)
+                elif self._peek() != "]":
+                    raise InputError(
+                        "invalid JSON: expected , or ] after a record; is the file cut short?",
+                        self.file.at(self.line),
+                    )
+            self._advance(self.position + 1)
+
+    def _peek(self) -> str:
+        while not (match := _NOT_SPACE.search(self.text, self.position)):
+            self._advance(len(self.text))
+            if not self._fill():
+                return ""
+        self._advance(match.start())
+        return match[0]
+
+    def _value(self) -> tuple[str, Any]:
+        where = self.file.at(self.line)
+        while True:
+            try:
+                value, end = _decode(self.text, self.position, where)
+            except json.JSONDecodeError as error:
+                check_size(error.pos - self.position, "record", where)
+                if error.msg.startswith("Unterminated") or error.pos > len(self.text) - 16:
+                    check_size(len(self.text) - self.position, "record", where)
+                    if self._fill():
+                        continue
+                self._advance(error.pos)
+                raise _invalid(error, self.file.at(self.line)) from None
+            check_size(end - self.position, "record", where)
+            self._advance(end)
+            return where, value
+
+    def _fill(self) -> bool:
+        """Double what is held, so that retries on a long record stay linear."""
+        parts, size = [self.text[self.position :]], 0
+        for _, text in self.pieces:
+            parts.append(text if not text.endswith("\r") else text[:-1] + "\n")
+            size += len(text)
+            if size > max(len(parts[0]), _READ_AHEAD):
+                break
+        if size:
+            self.text, self.position = "".join(parts), 0
+        return size > 0
+
+    def _advance(self, position: int) -> None:
+        self.line += self.text.count("\n", self.position, position)
+        self.position = position
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        key = next(
+            key for (key, _), kept in zip(pairs, [*record, None], strict=False) if key != kept
+        )
+        raise InputError(f"the key {key!r:.40} occurs twice in one object; keep one")
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
+
+
+def _decode(text: str, start: int, where: str | None = None) -> tuple[Any, int]:
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+        brackets = text.count("[", start, end) + text.count("{", start, end)
+        if brackets <= limits.JSON_DEPTH or _depth(value) <= limits.JSON_DEPTH:
+            return value, end
+    except RecursionError:
+        pass
+    except json.JSONDecodeError:
+        raise
+    except InputError as error:
+        raise InputError(error.problem, where) from None
+    except ValueError:
+        raise InputError("a number has thousands of digits; mend the record", where) from None
+    raise InputError(
+        f"the JSON is nested deeper than the limit of {limits.JSON_DEPTH}; flatten it", where
+    )
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, list | dict)]:
+        depth += 1
+        level = [x for item in level for x in (item.values() if isinstance(item, dict) else item)]
+    return depth
+
+
+def _invalid(error: json.JSONDecodeError, where: str | None = None) -> InputError:
+    near = error.doc[max(error.pos - 20, 0) : error.pos + 20].strip()
+    problem = error.msg.removesuffix(" at").removesuffix(" starting")
+    return InputError(f"invalid JSON near {near!r}: {problem}; mend or remove the record", where)

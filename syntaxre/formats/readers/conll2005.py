@@ -1,0 +1,44 @@
+"""CoNLL-2005: a word, syntax columns, the target verb or ``-``, and a column for each target."""
+
+import re
+from collections.abc import Iterator
+
+from syntaxre.errors import InputError
+from syntaxre.formats.columns import after_title, blocks, bracketed_frames, split_spaces
+from syntaxre.formats.files import File
+from syntaxre.formats.values import sentence
+from syntaxre.text.document import Document
+
+_ENDING = re.compile(r"(?:^|\s)-$|\s(?:\([^\s()*]+)*\*(?:[^\s()*]*\))*$")
+
+
+def matches(file: File) -> bool:
+    return (
+        2 * sum(map(_is_row, file.head)) > len(file.head)
+        and (any("(V*" in line for line in file.head) or all(map(_is_row, file.head[:3])))
+        and len(file.head) > 1
+    )
+
+
+def read(file: File) -> Iterator[Document]:
+    def is_comment(line: str) -> bool:
+        return line.startswith("#") and not _is_row(line)
+
+    lines = after_title(file, lambda line: _is_row(line) or "*" in line)
+    for block in blocks(file, lines, split_spaces, is_comment):
+        with file.report.guard(block.where):
+            columns = block.table(1)
+            target = len(columns) - 1
+            while target and any("*" in cell for cell in columns[target]):
+                target -= 1
+            if not target:
+                raise InputError(
+                    "expected the words, then the target verbs, then the arguments; join a props "
+                    "file to its words first, as in: paste words props"
+                )
+            frames = bracketed_frames(block, columns[target], columns[target + 1 :])
+            yield sentence(columns[0], frames=frames, source=block.where)
+
+
+def _is_row(line: str) -> bool:
+    return bool(_ENDING.search(line.rstrip()[-200:]))

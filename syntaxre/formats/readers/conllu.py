@@ -1,0 +1,84 @@
+"""CoNLL-U, CoNLL-U Plus and CoNLL-X: the syntactic words with their tags and trees."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from syntaxre.errors import InputError
+from syntaxre.formats import values
+from syntaxre.formats.columns import Block, after_title, blocks, split_tabs
+from syntaxre.formats.files import File
+from syntaxre.text.document import Document
+
+_STANDARD = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
+_NO_WORD = re.compile(r"\d+[-.]\d+")  # a multiword token or an empty node
+_CONTENT = re.compile(r"\s*(#|\d+([-.]\d+)?\s)")
+
+Columns = Mapping[str, Sequence[str]]
+
+
+def matches(file: File) -> bool:
+    rows = word_rows(file)
+    fitting = sum(
+        len(row) >= 8 and row[0].isdigit() and (row[6].isdigit() or row[6] == "_") for row in rows
+    )
+    return "global.columns" in file.opening or 2 * fitting > len(rows)
+
+
+def read(file: File) -> Iterator[Document]:
+    for block, names in sentences(file):
+        with file.report.guard(block.where):
+            if len(block.rows[0].cells) > len(names):
+                file.report.note(
+                    f"the columns after the first {len(names)} were left out", block.where
+                )
+            yield document(block, named_columns(block, names))
+
+
+def word_rows(file: File) -> list[list[str]]:
+    """The cells of the head's lines, for detection."""
+    rows = [split_tabs(line) for line in file.head if not line.startswith("#")]
+    return [row for row in rows if not _NO_WORD.fullmatch(row[0])]
+
+
+def sentences(file: File) -> Iterator[tuple[Block, list[str]]]:
+    """Each sentence's syntactic words, and the names of the columns."""
+    names = _STANDARD
+    for block in blocks(file, after_title(file, _CONTENT.match), split_tabs):
+        names = block.metadata.get("global.columns", names)
+        rows = [row for row in block.rows if not _NO_WORD.fullmatch(row.cells[0])]
+        yield Block(rows or block.rows, block.metadata), names.upper().split()
+
+
+def named_columns(block: Block, names: Sequence[str]) -> dict[str, list[str]]:
+    """The columns by name; those past ``names`` are named by their index."""
+    table = block.table(min(len(names), 8))
+    columns = {names[i] if i < len(names) else str(i): column for i, column in enumerate(table)}
+    for number, (row, id) in enumerate(zip(block.rows, columns.get("ID", ()), strict=False), 1):
+        if id != str(number):
+            raise InputError(
+                f"expected word {number}, got {id!r:.20}; number the words from 1, and part "
+                "sentences by one blank line",
+                row.where,
+            )
+    return columns
+
+
+def document(block: Block, columns: Columns, **fields: Any) -> Document:
+    def filled(name: str) -> Sequence[str] | None:
+        return columns[name] if {*columns.get(name, ())} - {"_"} else None
+
+    if "FORM" not in columns:
+        raise InputError("the file has no FORM column; merge it with its treebank first")
+    for row, head in zip(block.rows, filled("HEAD") or (), strict=False):
+        if not head.isdecimal():
+            raise InputError(f"the head {head!r:.20} is no number; mend column HEAD", row.where)
+    return values.sentence(
+        columns["FORM"],
+        **values.tree(filled("HEAD"), filled("DEPREL")),
+        pos=filled("UPOS"),
+        text=block.metadata.get("text"),
+        id=block.metadata.get("sent_id"),
+        source=block.where,
+        **fields,
+    )

@@ -1,0 +1,134 @@
+"""Documents from files, folders, standard input, dataset names and iterables."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from syntaxre.errors import InputError
+from syntaxre.formats import downloads, records
+from syntaxre.formats.detection import JSON, detect
+from syntaxre.formats.files import File, open_file
+from syntaxre.formats.folders import corpus_files
+from syntaxre.formats.json_values import json_values
+from syntaxre.formats.readers import READERS
+from syntaxre.formats.report import OnFault, Report
+from syntaxre.text.document import Document
+
+Location = str | os.PathLike[str]
+Source = Location | Iterable[Location | Document | Mapping[str, Any]]
+
+FORMATS = (*records.RECORDS, *READERS)
+_ALIASES = {"bio": "conll", "json": "jsonl", "pure": "dygie", "spacy": "docbin", "tsv": "csv"}
+
+
+def read(source: Source, format: str | None = None) -> list[Document]:
+    """All the documents of ``source``. See `stream`."""
+    return list(stream(source, format))
+
+
+def stream(
+    source: Source, format: str | None = None, *, on_fault: OnFault | None = None
+) -> Iterator[Document]:
+    """The documents of ``source``, one at a time.
+
+    Whatever is changed or left out is summed up in `InputWarning`s after each file or folder.
+
+    Args:
+        source: A file, a folder, ``"-"`` for standard input, ``"semeval:train"`` or
+            ``"semeval:test"``, or an iterable of these, of documents and of dicts.
+        format: One of `FORMATS`; detected from the content when left out.
+        on_fault: Called with the `InputError` of each bad record, after which reading goes on.
+            Without it, the first fault is raised.
+    """
+    if format is not None:
+        format = _ALIASES.get(format.lower(), format.lower())
+        if format not in FORMATS:
+            raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    if isinstance(source, str | os.PathLike):
+        return _from_location(source, format, on_fault)
+    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        raise InputError(
+            f"cannot read a {type(source).__name__}; pass a path, one split of a dataset, or a "
+            "list of paths, documents or dicts"
+        )
+    return _from_iterable(source, format, on_fault)
+
+
+def detect_format(path: Location) -> str:
+    """The one of `FORMATS` that a file or folder is read as."""
+    report = Report()
+    with open_file(_files(path, None, report)[0], report) as file:
+        if (format := detect(file)) != JSON:
+            return format
+        for where, value in json_values(file):
+            with report.guard(where):
+                return records.detect(records.unwrapped(value)[0])
+    return "jsonl"
+
+
+def _from_iterable(
+    source: Iterable[Any], format: str | None, on_fault: OnFault | None
+) -> Iterator[Document]:
+    report = Report(on_fault)
+    features = getattr(source, "features", None)
+    for number, item in enumerate(source, 1):
+        if isinstance(item, Document):
+            yield item
+        elif isinstance(item, str | os.PathLike):
+            yield from _from_location(item, format, on_fault)
+        else:
+            with report.guard(f"<records>:{number}") as where:
+                kind = format if format in records.RECORDS else None
+                yield from records.read(records.with_names(item, features), kind, where, report)
+    report.warn()
+
+
+def _from_location(
+    location: Location, format: str | None, on_fault: OnFault | None
+) -> Iterator[Document]:
+    report = Report(on_fault)
+    first: tuple[str, str] | None = None
+    with report.guard(os.fspath(location)):
+        for path in _files(location, format, report):
+            with report.guard(str(path or "<stdin>")), open_file(path, report) as file:
+                if not file.magic and format is None and file.suffix != ".ann":
+                    continue
+                found = format or detect(file)
+                first = first or (found, file.name)
+                if found != first[0]:
+                    raise InputError(
+                        f"this reads as {found}, but {first[1]} as {first[0]}; keep one format "
+                        "in a folder, name the format, or pass the files one by one"
+                    )
+                yield from _from_file(file, found)
+    report.warn()
+
+
+def _from_file(file: File, format: str) -> Iterator[Document]:
+    if format in READERS:
+        yield from READERS[format].read(file)
+        return
+    kind = None if format == JSON else format
+    for where, value in json_values(file):
+        for record in records.unwrapped(value):
+            with file.report.guard(where):
+                yield from records.read(record, kind, where, file.report)
+
+
+def _files(location: Location, format: str | None, report: Report) -> list[Path | None]:
+    if location == "-":
+        return [None]
+    if location in downloads.DATASETS:
+        return [downloads.fetch(str(location))]
+    name = os.path.expanduser(location)  # noqa: PTH111 (Path raises for an unknown user)
+    if not os.path.exists(name):  # noqa: PTH110 (Path raises for a name that is too long)
+        remedy = "check the path"
+        if re.match(r"\w+://", name):
+            remedy = "download it, and pass its path"
+        elif name.startswith("semeval"):
+            remedy += f", or name one of the datasets {' and '.join(downloads.DATASETS)}"
+        raise InputError(f"no such file or folder; {remedy}", f"{name:.300}")
+    path = Path(name)
+    return [*corpus_files(path, format, report)] if path.is_dir() else [path]

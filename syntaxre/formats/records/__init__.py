@@ -1,0 +1,103 @@
+"""Formats whose unit is a JSON object or a dict.
+
+Each module has the ``KEYS`` that it knows, ``matches(record)``, and ``read(record, where,
+report)``, which yields documents.
+"""
+
+from collections.abc import Iterator, Mapping
+from types import ModuleType
+from typing import Any
+
+from syntaxre.errors import InputError
+from syntaxre.formats.records import (
+    crossre,
+    dygie,
+    fewrel,
+    jsonl,
+    opennre,
+    rows,
+    sachan,
+    spert,
+    tacred,
+)
+from syntaxre.formats.report import Report
+from syntaxre.formats.values import mapping
+from syntaxre.text.document import Document
+
+# The first that matches a record reads it.
+RECORDS: dict[str, ModuleType] = {
+    "jsonl": jsonl,
+    "tacred": tacred,
+    "sachan": sachan,
+    "dygie": dygie,
+    "crossre": crossre,
+    "fewrel": fewrel,
+    "opennre": opennre,
+    "spert": spert,
+    "rows": rows,
+}
+
+
+def from_dict(record: Mapping[str, Any]) -> Document:
+    """The document of one record, in JSON lines or any other of the JSON formats."""
+    report = Report()
+    documents = [*read(record, None, None, report)]
+    report.warn()
+    if len(documents) != 1:
+        raise InputError(f"the record holds {len(documents)} documents; pass [record] to read")
+    return documents[0]
+
+
+def detect(value: Any) -> str:
+    if fewrel.is_grouped(value):
+        return "fewrel"
+    return _format_of(mapping(value, "a record"))
+
+
+def read(value: Any, format: str | None, where: str | None, report: Report) -> Iterator[Document]:
+    if format in (None, "fewrel") and fewrel.is_grouped(value):
+        yield from fewrel.read_grouped(value, where, report)
+        return
+    record = mapping(value, "a record")
+    module = RECORDS[format or _format_of(record)]
+    yield from module.read(record, where, report)
+    if unknown := [key for key in record if key not in module.KEYS and record[key] not in ("", [])]:
+        report.note_keys(unknown, where)
+
+
+def unwrapped(value: Any) -> list[Any]:
+    """The records of ``{"data": [...]}``; any other value is itself one record."""
+    if isinstance(value, dict) and not fewrel.is_grouped(value):
+        inner = [item for item in value.values() if isinstance(item, list) and item]
+        if len(inner) == 1 and isinstance(inner[0][0], dict) and not _matching(mapping(value, "")):
+            return inner[0]
+    return [value]
+
+
+def with_names(value: Any, feature: Any) -> Any:
+    """``value`` with the class numbers of a Hugging Face feature replaced by their names."""
+    if feature is None:
+        return value
+    if isinstance(feature, list):
+        feature = feature[0]
+    feature = getattr(feature, "feature", feature)
+    if isinstance(value, list):
+        return [with_names(item, feature) for item in value]
+    if isinstance(value, Mapping) and isinstance(feature, Mapping):
+        return {key: with_names(item, feature.get(key)) for key, item in value.items()}
+    names = getattr(feature, "names", ())
+    if names and type(value) is int and value < len(names):
+        return names[value] if value >= 0 else None  # hidden test labels are -1
+    return value
+
+
+def _matching(record: Mapping[str, Any]) -> str | None:
+    return next((name for name, module in RECORDS.items() if module.matches(record)), None)
+
+
+def _format_of(record: Mapping[str, Any]) -> str:
+    if format := _matching(record):
+        return format
+    raise InputError(
+        f'no known format has the keys {[*record]!r:.120}; give each record "words" or "text"'
+    )

@@ -1,0 +1,94 @@
+"""Our own records. With ``words``, offsets count words; with only ``text``, characters."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from syntaxre.errors import InputError
+from syntaxre.formats.report import Report
+from syntaxre.formats.values import Record, identifier, integer, items, label, objects, required
+from syntaxre.text.annotations import Frame, Relation, Span
+from syntaxre.text.document import Document
+
+_PER_WORD = ("heads", "deprels", "pos", "offsets")
+KEYS = {
+    *("id", "text", "words", "sentence_starts", "provisional", "entities", "relations", "frames"),
+    *_PER_WORD,
+}
+_INNER_KEYS = {
+    "entities": {"start", "end", "label", "score", "start_char", "end_char"},
+    "arguments": {"start", "end", "label", "score", "start_char", "end_char"},
+    "relations": {"head", "tail", "label", "score"},
+    "frames": {"predicate", "arguments"},
+}
+_FOREIGN = {"token", "tokens", "sentences", "h", "label", "relation"}
+
+
+def matches(record: Record) -> bool:
+    if "words" in record:
+        return "ner_tags" not in record and "tags" not in record
+    return (
+        "text" in record
+        and ("entities" in record or _FOREIGN.isdisjoint(record))
+        and ("tokens" not in record)
+    )
+
+
+def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
+    entities = [*map(span, _objects(record, "entities", where, report))]
+    relations = [
+        Relation(_index(item, "head"), _index(item, "tail"), _label(item), item.get("score"))
+        for item in _objects(record, "relations", where, report)
+    ]
+    frames = read_frames(record, where, report)
+    starts = record.get("sentence_starts")
+    if starts is not None:
+        starts = [integer(start, "a sentence start") for start in items(starts, "sentence_starts")]
+    fields: dict[str, Any] = {
+        "id": identifier(record, "id"),
+        "sentence_starts": starts,
+        "source": where,
+    }
+    if "words" in record:
+        per_word = {name: items(record[name], repr(name)) for name in _PER_WORD if name in record}
+        if "heads" in per_word:
+            heads = per_word["heads"]
+            per_word["heads"] = [h if h is None else integer(h, "a head") for h in heads]
+        fields |= per_word | {"entities": entities, "relations": relations, "frames": frames}
+        provisional = record.get("provisional") in (True, "true")
+        yield Document(record["words"], text=record.get("text"), provisional=provisional, **fields)
+        return
+    text = required(record, "text")
+    if given := [name for name in _PER_WORD if name in record]:
+        raise InputError(f'{given[0]} are given without the words; add "words"')
+    if entities or relations or frames or starts or not isinstance(text, str):
+        yield Document.from_text(text, entities, relations, frames, **fields)
+    else:
+        yield Document.from_marked(text, **fields)
+
+
+def read_frames(record: Record, where: str | None, report: Report) -> list[Frame]:
+    return [
+        Frame(_index(item, "predicate"), [*map(span, _objects(item, "arguments", where, report))])
+        for item in _objects(record, "frames", where, report)
+    ]
+
+
+def span(item: Record) -> Span:
+    return Span(_index(item, "start"), _index(item, "end"), _label(item), item.get("score"))
+
+
+def _objects(record: Record, key: str, where: str | None, report: Report) -> list[dict[str, Any]]:
+    found = objects(record, key)
+    if unknown := {name for item in found for name in item} - _INNER_KEYS[key]:
+        report.note_keys((f"{key}.{name}" for name in sorted(unknown)), where)
+    return found
+
+
+def _index(item: Record, key: str) -> int:
+    return integer(required(item, key), repr(key))
+
+
+def _label(item: Record) -> str | None:
+    """Our own labels stay exactly as written."""
+    value = item.get("label")
+    return value if value and isinstance(value, str) else label(value)

@@ -1,0 +1,118 @@
+"""Values as corpora spell them, turned into a document's."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from syntaxre.errors import InputError
+from syntaxre.text.annotations import Frame, Span
+from syntaxre.text.document import Document
+
+ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+ESCAPE = re.compile("|".join(ESCAPES), re.IGNORECASE)
+_INTEGER = re.compile(r"\s*(-?\d{1,18})(\.0+)?\s*")
+
+Record = Mapping[str, Any]
+
+
+def unescape(word: str) -> str:
+    """``word`` with brackets in place of the Penn Treebank's names for them."""
+    return ESCAPE.sub(lambda name: ESCAPES[name[0].upper()], word) if "B-" in word.upper() else word
+
+
+def sentence(words: Any, **fields: Any) -> Document:
+    """A document of one tokenised sentence."""
+    words = tokens(words)
+    return Document(words, sentence_starts=[0] if words else None, **fields)
+
+
+def tokens(value: Any) -> list[str]:
+    return [
+        unescape(word) if isinstance(word, str) else word for word in items(value, "the tokens")
+    ]
+
+
+def tree(heads: Any, deprels: Any = None) -> dict[str, Any]:
+    """A document's ``heads`` and ``deprels``, from heads that count from 1."""
+    if heads is None:
+        return {}
+    heads = [integer(head, "a head") for head in items(heads, "the heads")]
+    for word, head in enumerate(heads, 1):
+        if not 0 <= head <= len(heads) or head == word:
+            raise InputError(
+                f"word {word} of {len(heads)} has the head {head}; in this format heads count "
+                "from 1, and a root's head is 0"
+            )
+    if heads and 0 not in heads:
+        raise InputError("the heads form a cycle; in this format a root's head is 0")
+    if deprels is not None:
+        deprels = ["root" if name == "ROOT" else name for name in items(deprels, "the deprels")]
+    return {"heads": [head - 1 if head else None for head in heads], "deprels": deprels}
+
+
+def frame(predicate: int, spans: Iterable[Span]) -> Frame:
+    """A frame without the ``V`` span that only repeats its predicate."""
+    return Frame(predicate, [span for span in spans if span != Span(predicate, predicate + 1, "V")])
+
+
+def inclusive(start: Any, last: Any, name: Any = None) -> Span:
+    """The span from ``start`` up to and including ``last``."""
+    return Span(integer(start, "a start"), integer(last, "an end") + 1, label(name))
+
+
+def integer(value: Any, what: str) -> int:
+    if type(value) is int:
+        return value
+    if isinstance(value, str | float) and (match := _INTEGER.fullmatch(str(value))):
+        return int(match[1])
+    raise InputError(f"{what} must be a whole number, got {value!r:.40}")
+
+
+def label(value: Any) -> str | None:
+    """A label without surrounding space; None for a blank."""
+    if value is None or isinstance(value, str):
+        return (value or "").strip() or None
+    raise InputError(
+        f"the label {value!r:.40} is no name; replace class numbers by their names, or pass the "
+        "Hugging Face dataset itself, whose features hold them"
+    )
+
+
+def identifier(record: Record, *keys: str) -> Any:
+    """The first of ``keys`` that the record has; numbers become strings."""
+    value = next((record[key] for key in keys if key in record), None)
+    return str(value) if type(value) is int else value
+
+
+def required(record: Record, key: str) -> Any:
+    if record.get(key) is None:
+        raise InputError(f"the key {key!r} is missing beside {[*record]!r:.120}; add it")
+    return record[key]
+
+
+def items(value: Any, what: str, at_least: int = 0) -> Sequence[Any]:
+    if not isinstance(value, list | tuple) or len(value) < at_least:
+        size = f" of {at_least} items" if at_least else ""
+        raise InputError(f"{what} must be a list{size}, got {value!r:.60}")
+    return value
+
+
+def mapping(value: Any, what: str) -> dict[str, Any]:
+    """An object with its keys in lower case, its nulls left out, and arrays as lists."""
+    if not isinstance(value, Mapping):
+        raise InputError(f"{what} must be an object with named keys, got {value!r:.60}")
+    return {
+        str(key).strip().lower(): item.tolist() if hasattr(item, "tolist") else item
+        for key, item in value.items()
+        if item is not None
+    }
+
+
+def objects(record: Record, key: str) -> list[dict[str, Any]]:
+    """The list of objects under ``key``, which Arrow may have turned into an object of lists."""
+    value = record.get(key, ())
+    if isinstance(value, Mapping) and all(isinstance(column, list) for column in value.values()):
+        if len({len(column) for column in value.values()}) > 1:
+            raise InputError(f"the lists under {key!r} differ in length; give a list of objects")
+        value = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
+    return [mapping(item, f"each of {key!r}") for item in items(value, repr(key))]

@@ -1,0 +1,173 @@
+"""Documents to JSON lines, and to the files that the official scorers take."""
+
+import gzip
+import json
+import os
+import re
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from syntaxre.errors import InputError
+from syntaxre.formats.report import Report
+from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.bio import outermost, spans_to_tags
+from syntaxre.text.document import Document
+from syntaxre.text.segmentation import locate_words
+
+# UTF-8 cannot hold surrogates, and some programs end a line at the other three.
+_UNSAFE = re.compile("[\ud800-\udfff\x85\u2028\u2029]")
+_BREAKS = re.compile(r"\s")
+
+
+def write(
+    documents: Iterable[Document], target: str | os.PathLike[str] | IO[str], format: str = "jsonl"
+) -> None:
+    """Write ``documents`` as they come.
+
+    Args:
+        documents: What to write.
+        target: A text stream, or a path, which changes only once all is written. A name that
+            ends in ``.gz`` is compressed.
+        format: ``jsonl`` keeps everything. ``semeval`` is an answer file, ``conll`` has entities
+            as BIO columns, and ``conll2005`` has frames as props columns.
+    """
+    if format not in WRITERS:
+        raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITERS)}")
+    report = Report()
+    with _opened(target) as output:
+        for document in documents:
+            output.write(WRITERS[format](document, report))
+    report.warn()
+
+
+def to_dict(document: Document) -> dict[str, Any]:
+    """The JSON lines record of ``document``, from which `from_dict` makes an equal one."""
+
+    def span(span: Span) -> dict[str, Any]:
+        record = {"start": span.start, "end": span.end, "label": span.label, "score": span.score}
+        if document.offsets is not None:
+            record["start_char"], record["end_char"] = document.char_span(span)
+        return _present(record)
+
+    def relation(link: Relation) -> dict[str, Any]:
+        return _present(
+            {"head": link.head, "tail": link.tail, "label": link.label, "score": link.score}
+        )
+
+    record: dict[str, Any] = {"id": document.id, "text": document.text}
+    for name in ("words", "heads", "deprels", "pos", "sentence_starts"):
+        column = getattr(document, name)
+        record[name] = None if column is None else [*column]
+    offsets = document.offsets
+    if offsets is not None and [*offsets] != locate_words(document.text or "", document.words):
+        record["offsets"] = [[*pair] for pair in offsets]
+    record["provisional"] = document.provisional or None
+    record["entities"] = [*map(span, document.entities)]
+    record["relations"] = [*map(relation, document.relations)]
+    record["frames"] = [
+        {"predicate": frame.predicate, "arguments": [*map(span, frame.arguments)]}
+        for frame in document.frames
+    ]
+    return _present(record)
+
+
+def _jsonl(document: Document, report: Report) -> str:
+    line = json.dumps(to_dict(document), ensure_ascii=False)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
+
+
+def _semeval(document: Document, report: Report) -> str:
+    labels = [relation.label for relation in document.relations]
+    if document.id is None or len(labels) != 1 or labels[0] is None:
+        raise InputError(
+            "a SemEval answer needs an id and exactly one labelled pair; write jsonl instead",
+            document.where,
+        )
+    return f"{document.id}\t{labels[0]}\n"
+
+
+def _conll(document: Document, report: Report) -> str:
+    tags = spans_to_tags(_flat(document.entities, document, report), len(document.words))
+    ends = {sentence.end for sentence in document.sentences}
+    lines = []
+    for i, (word, tag) in enumerate(zip(document.words, tags, strict=True), 1):
+        lines.append(f"{_cell(word, document, report)}\t{_cell(tag, document, report)}\n")
+        if i == len(tags) or (i in ends and not tags[i].startswith("I-")):
+            lines.append("\n")
+    return "".join(lines)
+
+
+def _conll2005(document: Document, report: Report) -> str:
+    rows = [["-"] for _ in document.words]
+    for frame in sorted(document.frames, key=lambda frame: frame.predicate):
+        word = frame.predicate
+        if rows[word][0] != "-":
+            raise InputError(f"word {word} has two frames; write jsonl instead", document.where)
+        target = _cell(document.words[word], document, report)
+        rows[word][0] = "_" if target == "-" else target
+        spans = _flat(frame.arguments, document, report)
+        if not any(span.start <= word < span.end for span in spans):
+            spans.append(Span(word, word + 1, "V"))
+        for row in rows:
+            row.append("*")
+        for span in spans:
+            rows[span.start][-1] = f"({_cell(span.label or '', document, report)}*"
+            rows[span.end - 1][-1] += ")"
+    return "".join("\t".join(row) + "\n" for row in rows) + "\n" * bool(rows)
+
+
+WRITERS: dict[str, Callable[[Document, Report], str]] = {
+    "jsonl": _jsonl,
+    "semeval": _semeval,
+    "conll": _conll,
+    "conll2005": _conll2005,
+}
+
+
+def _flat(spans: Sequence[Span], document: Document, report: Report) -> list[Span]:
+    kept = outermost(span for span in spans if span.label)
+    for _ in range(len(spans) - len(kept)):
+        report.note("an overlapping or unlabelled span was not written", document.where)
+    return kept
+
+
+def _cell(text: str, document: Document, report: Report) -> str:
+    """The scorers split their columns at any white space."""
+    cell, changes = _BREAKS.subn("_", text)
+    if changes:
+        report.note("white space in a word or label was written as _", document.where)
+    return cell
+
+
+def _present(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if value is not None}
+
+
+@contextmanager
+def _opened(target: str | os.PathLike[str] | IO[str]) -> Iterator[IO[str]]:
+    if not isinstance(target, str | os.PathLike):
+        yield target
+        return
+    path = Path(target)
+    # A device or a pipe cannot be replaced, and a link must go on pointing at the file.
+    in_place = path.exists() and not path.is_file()
+    final = path if in_place else path.resolve()
+    draft = final if in_place else final.with_name(f".{uuid.uuid4().hex}.partial")
+    opener: Any = gzip.open if path.suffix == ".gz" else open
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        output = opener(draft, "wt", encoding="utf-8", errors="backslashreplace", newline="\n")
+    except OSError as error:
+        problem = f"cannot be written: {error.strerror}; choose another path"
+        raise InputError(problem, str(path)) from None
+    try:
+        with output:
+            yield output
+        if not in_place:
+            draft.replace(final)
+    finally:
+        if not in_place:
+            draft.unlink(missing_ok=True)
