@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from syntaxre.errors import InputError
@@ -29,6 +29,8 @@ _ESCAPES = {
     "\\*": "*",
 }
 _ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)), re.IGNORECASE | re.ASCII)
+_JOINS_LEFT = re.compile(r"[.,;:!?%)\]}]+|-|['\u2019](s|re|ve|ll|d|m)|n['\u2019]t", re.IGNORECASE)
+_JOINS_RIGHT = frozenset("([{$-")
 
 
 class Passage(NamedTuple):
@@ -77,11 +79,11 @@ class Analysis(NamedTuple):
 def split(document: Document, starts: Starts, norms: Norms) -> Iterator[Passage]:
     """The passages of a document: from each known start of a sentence to the next."""
     words = [_ESCAPE.sub(lambda m: _ESCAPES[m[0].upper()], encodable(w)) for w in document.words]
-    spaces = [True] * len(words)
-    normed: list[str | None] = [None] * len(words)
     if document.text is not None and document.offsets is not None:
         spaces = [document.text[end : end + 1].isspace() for _, end in document.offsets]
         normed = [*map(norms.get, document.offsets)]
+    else:
+        spaces, normed = _likely_spaces(words), [None] * len(words)
     for a, b in pairwise([*_cuts(document, starts), len(words)]):
         yield Passage(words[a:b], spaces[a:b], normed[a:b], [True, *starts[a + 1 : b]])
 
@@ -117,6 +119,15 @@ def merge(
         sentence_starts=firsts,
         entities=document.entities or (found if entities else ()),
     )
+
+
+def _likely_spaces(words: list[str]) -> list[bool]:
+    # The parser reads spaces too. With one after every word, three times as many heads differ from
+    # those of the raw text.
+    return [
+        not (after is None or word in _JOINS_RIGHT or _JOINS_LEFT.fullmatch(after))
+        for word, after in zip_longest(words, words[1:])
+    ]
 
 
 def _cuts(document: Document, starts: Starts) -> Iterator[int]:

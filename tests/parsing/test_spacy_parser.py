@@ -75,6 +75,15 @@ def test_the_parser_sees_the_tokenizers_norms():
     assert seen == ["i", "will", "not"]
 
 
+def test_the_parser_sees_real_spaces_or_likely_ones():
+    seen = []
+    Language.component("text_reader", func=lambda doc: seen.append(doc.text) or doc)
+    words = ["Mia", "'s", "-LRB-", "$", "5", "-RRB-", "tip", "."]
+    documents = [Document(words), Document(["a", ",", "b"], text="a ,b")]
+    SpacyParser(blank_with("text_reader"), cache=False)(documents)
+    assert seen == ["Mia's ($5) tip.", "a ,b"]
+
+
 def test_annotations_follow_the_new_words(parser):
     text = "Don't sell Zorbolabs."
     frame = Frame(6, [Span(11, 20, "ARG1")])
