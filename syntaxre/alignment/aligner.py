@@ -1,0 +1,113 @@
+"""Words to wordpiece ids, with markers spliced in."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from syntaxre.errors import InputError, InputWarning
+
+NO_WORD = -1
+_REMEMBERED_WORDS = 200_000
+
+
+class Alignment(NamedTuple):
+    """A backbone's input ``ids``, and the word of each; -1 for special tokens and markers."""
+
+    ids: list[int]
+    word_ids: list[int]
+
+
+class WordAligner:
+    """Turns words into wordpieces so that every word has at least one.
+
+    A word that spells a special token, such as ``[SEP]``, stays ordinary text. The tokenizer is
+    copied, and its own padding and truncation are ignored.
+
+    Args:
+        tokenizer: A Hugging Face tokenizer that is backed by the ``tokenizers`` library.
+        max_word_pieces: A longer word is cut to this many pieces, with a warning.
+    """
+
+    def __init__(self, tokenizer: Any, *, max_word_pieces: int = 64) -> None:
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise InputError(
+                f"{type(tokenizer).__name__} is not backed by the tokenizers library; pass one "
+                "that is, as AutoTokenizer gives for a model with a tokenizer.json"
+            )
+        self.backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self.backend.no_padding()
+        self.backend.no_truncation()
+        self.max_word_pieces = max_word_pieces
+        self.pad_id: int = tokenizer.pad_token_id or 0
+        self.unknown_id: int = tokenizer.unk_token_id or 0
+        self._special_ids = set(tokenizer.all_special_ids) - {self.unknown_id}
+        self._remembered: dict[str, list[int]] = {}
+
+        probe = self.backend.encode("a")
+        inside = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+        self.prefix: list[int] = probe.ids[: inside[0]]
+        self.suffix: list[int] = probe.ids[inside[-1] + 1 :]
+
+    def pieces(self, word: str) -> list[int]:
+        """The ids of one word; the unknown id if the tokenizer gives none."""
+        if word not in self._remembered:
+            if len(self._remembered) >= _REMEMBERED_WORDS:
+                self._remembered.clear()
+            self._remembered[word] = self._split(word)
+        return self._remembered[word]
+
+    def align(
+        self,
+        words: Sequence[str | int],
+        *,
+        before: Mapping[int, Sequence[int]] | None = None,
+        after: Mapping[int, Sequence[int]] | None = None,
+    ) -> Alignment:
+        """The ids of ``words`` between the tokenizer's special tokens.
+
+        Args:
+            words: The words. An id in a word's place masks it.
+            before: Marker ids to put before the word at each index.
+            after: Marker ids to put after it.
+        """
+        before, after = before or {}, after or {}
+        ids, word_ids = [*self.prefix], [NO_WORD] * len(self.prefix)
+        for i, word in enumerate(words):
+            opening, closing = before.get(i, ()), after.get(i, ())
+            pieces = self.pieces(word) if isinstance(word, str) else [word]
+            ids += [*opening, *pieces, *closing]
+            word_ids += [NO_WORD] * len(opening) + [i] * len(pieces) + [NO_WORD] * len(closing)
+        return Alignment(ids + self.suffix, word_ids + [NO_WORD] * len(self.suffix))
+
+    def pad(self, alignments: Sequence[Alignment]) -> dict[str, Tensor]:
+        """``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``."""
+        return {
+            "input_ids": pad_rows([row.ids for row in alignments], self.pad_id),
+            "attention_mask": pad_rows([[1] * len(row.ids) for row in alignments], 0),
+            "word_ids": pad_rows([row.word_ids for row in alignments], NO_WORD),
+        }
+
+    def _split(self, word: str) -> list[int]:
+        # Byte-level tokenizers mark the start of a word by the space before it.
+        ids = self._encode(" " + word)
+        if not self._special_ids.isdisjoint(ids):
+            spelled = [" " + word[0], *word[1:]]
+            ids = [i for part in spelled for i in self._encode(part) if i not in self._special_ids]
+        if len(ids) > self.max_word_pieces:
+            message = f"the backbone sees only the first {self.max_word_pieces} pieces of a word"
+            warnings.warn(f"{message}: {word:.30}...", InputWarning, stacklevel=2)
+        return ids[: self.max_word_pieces] or [self.unknown_id]
+
+    def _encode(self, text: str) -> list[int]:
+        text = text.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
+        return self.backend.encode(text, add_special_tokens=False).ids
+
+
+def pad_rows(rows: Sequence[Sequence[int]], fill: int) -> Tensor:
+    """Lists of any lengths as one ``[rows, longest]`` tensor."""
+    width = max(map(len, rows), default=0)
+    return torch.tensor([[*row, *[fill] * (width - len(row))] for row in rows], dtype=torch.long)

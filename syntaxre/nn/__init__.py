@@ -1,0 +1,1 @@
+"""The graph, the layers over it and the CRF, in torch alone."""

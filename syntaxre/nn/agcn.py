@@ -1,0 +1,117 @@
+"""The attentive graph convolution with dependency types."""
+
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+
+from syntaxre.errors import InputError
+from syntaxre.nn.edges import edge_dot, edge_softmax, edge_sum
+from syntaxre.nn.graph import Graph
+from syntaxre.nn.layer import EdgeTypes, GraphLayer, plain_deprels
+
+
+class AttentiveTypedGCN(GraphLayer):
+    """A-GCN (Tian et al. 2021, Eq. 3-7). With ``e_ij`` the embedding of an edge's type::
+
+        p_ij = softmax_j([h_i; e_ij] . [h_j; e_ij] / scale)
+        h_i <- relu(sum_j p_ij (W (h_j + W_T e_ij) + b))
+
+    The defaults are the paper's layer. With neither attention nor types it is `GCN`.
+
+    Args:
+        dim: Width of the states.
+        deprels: The dependency labels' names, or the number of their ids.
+        num_layers: Depth of the stack. Layers share the type embeddings and nothing else.
+        attention: If false, ``p_ij`` is the edge's weight (Table 5).
+        types: If false, ``e_ij`` is left out (Table 5).
+        residual: Add each layer's input to its output.
+        learned_query: Score with ``W_Q h_i`` for ``h_i``. Without it, a word's product with
+            itself outweighs those with its neighbours.
+        plus: Both ``residual`` and ``learned_query``: the model ``agcn+``.
+        scale: The divisor of the scores, by default ``sqrt(dim)``. With 1 they are Eq. 3's.
+        type_dim: Width of the type embeddings.
+        dropout: Dropout on each layer's input.
+    """
+
+    def __init__(
+        self,
+        dim: int,
+        deprels: int | Sequence[str] = 0,
+        *,
+        num_layers: int = 2,
+        attention: bool = True,
+        types: bool = True,
+        residual: bool = False,
+        learned_query: bool = False,
+        plus: bool = False,
+        scale: float | None = None,
+        type_dim: int = 32,
+        dropout: float = 0.0,
+    ) -> None:
+        residual, learned_query = residual or plus, learned_query or plus
+        super().__init__(
+            dim,
+            num_layers,
+            deprels=plain_deprels(deprels),
+            attention=attention,
+            types=types,
+            residual=residual,
+            learned_query=learned_query,
+            scale=scale,
+            type_dim=type_dim,
+            dropout=dropout,
+        )
+        if not attention and (learned_query or scale is not None):
+            raise InputError("learned_query, plus and scale change the attention, which is off")
+        if scale is not None and scale <= 0:
+            raise InputError(f"scale divides the scores and must be above 0, got {scale}")
+        self.attention, self.residual = attention, residual
+        self.scale = dim**0.5 if scale is None else scale
+        self.edge_types = EdgeTypes(deprels, type_dim) if types else None
+        self.deprels = () if self.edge_types is None else self.edge_types.names
+        self.layers = nn.ModuleList(
+            _Weights(dim, type_dim if types else None, learned_query) for _ in range(num_layers)
+        )
+        self.dropout = nn.Dropout(dropout)
+
+    def propagate(self, h: Tensor, graph: Graph) -> tuple[Tensor, list[Tensor]]:
+        if self.edge_types is not None:
+            self.edge_types.check(graph)
+        weights = []
+        for layer in self.layers:
+            assert isinstance(layer, _Weights)
+            x = self.dropout(h)
+            p = self._edge_weights(layer, x, graph)
+            # W is linear, so it is applied once a node, after the sums.
+            gathered = edge_sum(p, x, graph.targets, graph.sources, len(x))
+            if self.edge_types is not None and layer.type_projection is not None:
+                types = edge_sum(p, self.edge_types.weight, graph.targets, graph.types, len(x))
+                gathered = gathered + layer.type_projection(types)
+            out = layer.linear(gathered)
+            if not self.attention:  # the weights do not sum to 1, and each brings its bias
+                degree = p.new_zeros(len(x)).index_add(0, graph.targets, p)
+                out = out + (degree[:, None] - 1).to(out.dtype) * layer.linear.bias
+            h = h + out.relu_() if self.residual else out.relu_()
+            weights.append(p)
+        return h, weights
+
+    def _edge_weights(self, layer: "_Weights", h: Tensor, graph: Graph) -> Tensor:
+        if not self.attention:
+            return h.new_ones(len(graph.types)) if graph.weights is None else graph.weights
+        scores = edge_dot(layer.query(h), h, graph.targets, graph.sources)
+        if self.edge_types is not None:
+            scores = scores + self.edge_types.weight.square().sum(1).index_select(0, graph.types)
+        return edge_softmax(scores / self.scale, graph.targets, len(h), graph.weights)
+
+
+class _Weights(nn.Module):
+    """One layer's ``W`` and ``b``, ``W_T`` and ``W_Q``."""
+
+    def __init__(self, dim: int, type_dim: int | None, learned_query: bool) -> None:
+        super().__init__()
+        self.linear = nn.Linear(dim, dim)
+        self.type_projection = nn.Linear(type_dim, dim, bias=False) if type_dim else None
+        self.query = nn.Linear(dim, dim, bias=False) if learned_query else nn.Identity()
+
+
+AGCN = AttentiveTypedGCN

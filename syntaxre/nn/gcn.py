@@ -1,0 +1,30 @@
+"""The standard graph convolution."""
+
+from torch import Tensor, nn
+
+from syntaxre.nn.edges import edge_sum
+from syntaxre.nn.graph import Graph
+from syntaxre.nn.layer import GraphLayer
+
+
+class GCN(GraphLayer):
+    """Graph convolution without normalisation (Tian et al. 2021, Eq. 2).
+
+    ``h_i <- relu(sum_j a_ij (W h_j + b))``, where ``a_ij`` is the weight of the edge.
+
+    Args:
+        dim: Width of the states.
+        num_layers: Depth of the stack.
+        dropout: Dropout on each layer's input.
+    """
+
+    def __init__(self, dim: int, *, num_layers: int = 2, dropout: float = 0.0) -> None:
+        super().__init__(dim, num_layers, dropout=dropout)
+        self.layers = nn.ModuleList(nn.Linear(dim, dim) for _ in range(num_layers))
+        self.dropout = nn.Dropout(dropout)
+
+    def propagate(self, h: Tensor, graph: Graph) -> tuple[Tensor, list[Tensor]]:
+        a = h.new_ones(len(graph.types)) if graph.weights is None else graph.weights
+        for linear in self.layers:
+            h = edge_sum(a, linear(self.dropout(h)), graph.targets, graph.sources, len(h)).relu()
+        return h, [a] * len(self.layers)
