@@ -1,0 +1,1 @@
+"""Backbones joined to graph layers."""

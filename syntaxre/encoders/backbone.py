@@ -1,0 +1,93 @@
+"""Loading a Hugging Face backbone, with its traps closed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers.utils import logging
+
+from syntaxre.errors import InputError
+
+Backbone = str | os.PathLike[str] | torch.nn.Module
+
+
+def load_backbone(backbone: Backbone, tokenizer: Any = None) -> tuple[Any, Any]:
+    """The model, in training mode and without its pooler, and its tokenizer."""
+    model: Any = backbone if isinstance(backbone, torch.nn.Module) else _pretrained(backbone)
+    if isinstance(model, PreTrainedModel):
+        model = model.base_model
+    if getattr(model.config, "is_encoder_decoder", False):
+        raise InputError(f"{model.config.model_type} has a decoder; choose an encoder such as BERT")
+    for module in list(model.modules()):
+        # Weights that get no gradient stop distributed training.
+        if getattr(module, "pooler", None) is not None:
+            module.pooler = None
+    if tokenizer is None or isinstance(tokenizer, str | os.PathLike):
+        tokenizer = _tokenizer(os.fspath(tokenizer or model.config.name_or_path))
+    if len(tokenizer) > model.get_input_embeddings().num_embeddings:
+        raise InputError(
+            f"the tokenizer has {len(tokenizer)} tokens, more than the backbone has embeddings; "
+            "pass the backbone's own tokenizer"
+        )
+    return model.train(), tokenizer
+
+
+def position_limit(model: Any) -> int:
+    """The most pieces that the model takes. RoBERTa and its kin skip their first positions."""
+    positions = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(positions, "padding_idx", None)
+    skipped = 0 if padding is None else padding + 1
+    return getattr(model.config, "max_position_embeddings", 512) - skipped
+
+
+def _pretrained(name: str | os.PathLike[str]) -> Any:
+    try:
+        with _quietly():
+            # A checkpoint's own half precision would not survive AdamW.
+            model, report = AutoModel.from_pretrained(
+                os.fspath(name), dtype=torch.float32, output_loading_info=True
+            )
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"cannot load the backbone {os.fspath(name)!r}; give a Hub name that can be reached, "
+            f"or a folder with a config, weights and a tokenizer ({_first_line(error)})"
+        ) from error
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise InputError(
+            f"the backbone {os.fspath(name)!r} lacks {len(missing)} of its weights, such as "
+            f"{missing[0]}; save or download it again"
+        )
+    return model
+
+
+def _tokenizer(name: str) -> Any:
+    problem = f"found no tokenizer for the backbone {name!r}; save one with it, or pass tokenizer="
+    if not name:
+        raise InputError(problem)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{problem} ({_first_line(error)})") from error
+    # Without tokenizer files, transformers makes one that knows only the special tokens.
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(problem)
+    return tokenizer
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without the table of unused weights; the ones that matter are checked."""
+    level = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)

@@ -1,0 +1,159 @@
+"""What every encoder shares: the backbone, its markers, and the batch."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from syntaxre.alignment.aligner import Alignment, WordAligner, pad_rows
+from syntaxre.alignment.pooling import check_pooling, pool_words
+from syntaxre.encoders.backbone import Backbone, load_backbone, position_limit
+from syntaxre.errors import InputError
+from syntaxre.nn.graph import Graph
+from syntaxre.text.document import Document
+
+Batch = dict[str, Any]
+
+
+class EncoderOutput(NamedTuple):
+    """States of the ``words``, ``[batch, words, dim]``, and ``pieces``, ``[batch, pieces, dim]``."""
+
+    words: Tensor
+    pieces: Tensor
+
+
+class Encoder(nn.Module):
+    """A backbone that gives one state a word. Subclasses write ``forward(batch)``.
+
+    Args:
+        backbone: A Hub name, a folder, or a loaded model, which loses its pooler.
+        gnn: Any module that is called as ``gnn(x, graph)``. If it has a list ``deprels``, the
+            graph's label ids follow that list.
+        pooling: How a word's pieces become its state: ``first``, ``mean``, ``sum`` or ``max``.
+        tokenizer: A tokenizer or its name; by default the backbone's.
+        max_pieces: The longest input, by default all that the backbone takes.
+
+    Attributes:
+        options: The keyword arguments from which a saved model rebuilds the encoder.
+    """
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        gnn: nn.Module | None = None,
+        *,
+        pooling: str = "first",
+        tokenizer: Any = None,
+        max_pieces: int | None = None,
+    ) -> None:
+        super().__init__()
+        check_pooling(pooling)
+        self.backbone, self.tokenizer = load_backbone(backbone, tokenizer)
+        self.dim: int = self.backbone.config.hidden_size
+        if (width := getattr(gnn, "dim", self.dim)) != self.dim:
+            raise InputError(f"the layer is {width} wide; the backbone needs one of {self.dim}")
+        limit = position_limit(self.backbone)
+        self.max_pieces = limit if max_pieces is None else max_pieces
+        if not 16 <= self.max_pieces <= limit:
+            raise InputError(f"max_pieces must be from 16 to {limit}, got {self.max_pieces}")
+        self.gnn, self.pooling = gnn, pooling
+        self.options: dict[str, Any] = {"pooling": pooling, "max_pieces": max_pieces}
+        self.aligner = WordAligner(self.tokenizer, max_word_pieces=min(64, self.max_pieces // 8))
+        self.marker_names: list[str] = []
+        self.register_parameter("markers", None)
+
+    @property
+    def needs_trees(self) -> bool:
+        return self.gnn is not None
+
+    @property
+    def deprels(self) -> Sequence[str]:
+        """The dependency labels that the layer knows."""
+        names = getattr(self.gnn, "deprels", ())
+        if names is None:
+            raise InputError(
+                "the layer knows only the number of its deprels, so it cannot read documents; "
+                "build it with their names, such as data.deprels"
+            )
+        return names
+
+    @property
+    def budget(self) -> int:
+        """The pieces that words and markers may fill."""
+        return self.max_pieces - len(self.aligner.prefix) - len(self.aligner.suffix)
+
+    def add_markers(self, names: Iterable[str]) -> list[int]:
+        """Ids for tokens of our own, which follow the vocabulary's. Call it before training.
+
+        Their embeddings are apart from the backbone's, so they learn at the rate of new weights,
+        and also when the backbone is frozen. No text can spell them.
+        """
+        names = list(names)
+        table = self.backbone.get_input_embeddings().weight.detach()
+        if new := [name for name in dict.fromkeys(names) if name not in self.marker_names]:
+            rows = torch.randn(len(new), table.shape[1]).to(table) * table[:5000].std()
+            old = [self.markers.detach()] if self.marker_names else []
+            self.markers: Tensor = nn.Parameter(torch.cat([*old, rows]))
+            self.marker_names += new
+        return [len(table) + self.marker_names.index(name) for name in names]
+
+    def collate(
+        self,
+        documents: Sequence[Document],
+        alignments: Sequence[Alignment] | None = None,
+        rows: Sequence[int] | None = None,
+    ) -> Batch:
+        """The batch that ``forward`` takes.
+
+        It has ``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``,
+        ``word_mask``, ``[batch, words]``, and the word ``graph`` if there are trees.
+
+        Args:
+            documents: Documents that fit the backbone.
+            alignments: Their pieces, if they are to hold markers.
+            rows: The alignment of each document, if some share one and differ only in their graphs.
+        """
+        alignments = alignments or [self.aligner.align(document.words) for document in documents]
+        for document, row in zip(documents, rows or range(len(alignments)), strict=True):
+            if (size := len(alignments[row].ids)) > self.max_pieces:
+                raise InputError(
+                    f"{size} pieces are more than the {self.max_pieces} that fit; "
+                    "split the document, or use a task, which cuts windows",
+                    document.where,
+                )
+        batch: Batch = self.aligner.pad(alignments)
+        batch["word_mask"] = pad_rows([[1] * len(d.words) for d in documents], 0).bool()
+        if len(alignments) < len(documents):
+            batch["rows"] = torch.tensor(rows)
+        if self.needs_trees or all(document.heads is not None for document in documents):
+            batch["graph"] = Graph.from_documents(documents, self.deprels)
+        return batch
+
+    def embed(self, batch: Batch) -> Tensor:
+        """The pieces' embeddings, without positions.
+
+        Where the optional ``batch["added_ids"]`` holds a marker's id, that marker is added.
+        """
+        table, ids = self.backbone.get_input_embeddings(), batch["input_ids"]
+        if not self.marker_names:
+            return table(ids)
+        size = len(table.weight)
+
+        def markers_at(ids: Tensor) -> Tensor:
+            rows = nn.functional.embedding((ids - size).clamp_min(0), self.markers)
+            return rows * (ids >= size)[..., None]
+
+        embeddings = table(ids.clamp_max(size - 1)) * (ids < size)[..., None] + markers_at(ids)
+        return embeddings + markers_at(batch["added_ids"]) if "added_ids" in batch else embeddings
+
+    def run_backbone(self, embeddings: Tensor, batch: Batch, **options: Any) -> Tensor:
+        """The backbone's last states, ``[batch, pieces, dim]``."""
+        mask = batch["attention_mask"]
+        return self.backbone(inputs_embeds=embeddings, attention_mask=mask, **options)[0]
+
+    def pool(self, pieces: Tensor, batch: Batch) -> Tensor:
+        """``[batch, pieces, dim]`` to ``[batch, words, dim]``."""
+        width = batch["word_mask"].shape[1]
+        words = pool_words(pieces, batch["word_ids"], self.pooling, num_words=width)
+        return words.index_select(0, batch["rows"]) if "rows" in batch else words

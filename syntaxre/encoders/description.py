@@ -1,0 +1,73 @@
+"""An encoder as plain data, from which it is rebuilt offline and without pickle."""
+
+import json
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer
+from transformers import AutoConfig, AutoModel, PreTrainedModel, PreTrainedTokenizerFast
+
+from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.models import MODELS
+from syntaxre.errors import InputError
+
+_CLASSES = {cls.__name__: cls for row in MODELS.values() for cls in row[:2] if cls is not None}
+
+
+def describe_encoder(encoder: Encoder) -> dict[str, Any]:
+    """Everything about ``encoder`` but its weights."""
+
+    def part(module: Any) -> dict[str, Any]:
+        cls = type(module)
+        if _CLASSES.get(cls.__name__) is cls:
+            return {"class": cls.__name__, "options": module.options}
+        return {"class": f"{cls.__module__}.{cls.__qualname__}"}
+
+    backbone, tokenizer = encoder.backbone, encoder.tokenizer
+    stock = isinstance(backbone, PreTrainedModel) and type(backbone).__module__.startswith(
+        "transformers."
+    )
+    description = {
+        **part(encoder),
+        "gnn": None if encoder.gnn is None else part(encoder.gnn),
+        "deprels": list(getattr(encoder.gnn, "deprels", None) or ()),
+        "markers": encoder.marker_names,
+        "backbone": {
+            "name": backbone.config.name_or_path,
+            "wrapper": None if stock else type(backbone).__name__,
+            "config": json.loads(backbone.config.to_json_string(use_diff=False)),
+        },
+        "special_tokens": {k: v for k, v in tokenizer.special_tokens_map.items() if type(v) is str},
+    }
+    return {**json.loads(json.dumps(description)), "tokenizer": encoder.aligner.backend.to_str()}
+
+
+def rebuild_encoder(description: dict[str, Any], given: Encoder | None = None) -> Encoder:
+    """The described encoder with untrained weights, or ``given`` made ready for the saved ones."""
+    encoder = _build(description) if given is None else given
+    if list(getattr(encoder.gnn, "deprels", None) or ()) != description["deprels"]:
+        raise InputError(f"the encoder must be built with the deprels {description['deprels']}")
+    encoder.add_markers(description["markers"])
+    return encoder
+
+
+def _build(description: dict[str, Any]) -> Encoder:
+    gnn, backbone = description["gnn"], description["backbone"]
+    names = [description["class"], gnn and gnn["class"], backbone["wrapper"]]
+    if foreign := [name for name in names if name and name not in _CLASSES]:
+        raise InputError(
+            f"the model was built with {foreign[0]}, which syntaxre cannot rebuild; build the "
+            "encoder as for training, and pass it as encoder="
+        )
+    config = AutoConfig.for_model(**backbone["config"])
+    config.name_or_path = backbone["name"]
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer.from_str(description["tokenizer"]),
+        **description["special_tokens"],
+    )
+    return _CLASSES[description["class"]](
+        AutoModel.from_config(config, dtype=torch.float32),
+        gnn and _CLASSES[gnn["class"]](**gnn["options"]),
+        tokenizer=tokenizer,
+        **description["options"],
+    )

@@ -1,0 +1,130 @@
+"""A graph layer inside every attention layer of a stock backbone."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+from syntaxre.alignment.lifting import lift_graph
+from syntaxre.encoders.backbone import Backbone
+from syntaxre.encoders.base import Batch, Encoder, EncoderOutput
+from syntaxre.errors import InputError
+
+_ATTENTION = "syntaxre_joint_fusion"
+_Fuse = Callable[[nn.Module, Tensor, Tensor], tuple[Tensor, Tensor]]
+
+
+def _attend(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    *args: Any,
+    fuse: _Fuse | None = None,
+    **options: Any,
+) -> Any:
+    """Stock attention, after ``fuse``, which arrives as a keyword of the backbone's forward."""
+    if fuse is not None:
+        key, value = fuse(module, key, value)
+    return sdpa_attention_forward(module, query, key, value, *args, **options)
+
+
+AttentionInterface.register(_ATTENTION, _attend)
+AttentionMaskInterface.register(_ATTENTION, sdpa_mask)  # or padding would go unmasked
+
+
+class JointFusion(Encoder):
+    """Joint Fusion (Sachan et al. 2021). Once, and then in every layer of the backbone::
+
+        z = gnn(wordpiece + position embeddings)
+        K += P_K z,  V += P_V z
+
+    It attaches to BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA, ModernBERT and other backbones that
+    use transformers' attention interface, and raises for the rest.
+
+    Args:
+        zero_init: Start ``P_K`` and ``P_V`` at zero, and so from the pretrained function.
+
+    Other arguments are `Encoder`'s; a word's state is by default the sum of its pieces.
+    """
+
+    gnn: nn.Module
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        gnn: nn.Module,
+        *,
+        zero_init: bool = True,
+        pooling: str = "sum",
+        **options: Any,
+    ) -> None:
+        super().__init__(backbone, gnn, pooling=pooling, **options)
+        self.options["zero_init"] = zero_init
+        self.projections = nn.ModuleList()
+        for index, (module, width) in enumerate(self._attention_modules()):
+            module.fusion_index = index
+            projection = nn.Linear(self.dim, 2 * width, bias=False)  # P_K and P_V
+            if zero_init:
+                nn.init.zeros_(projection.weight)
+            self.projections.append(projection)
+
+    def forward(self, batch: Batch) -> EncoderOutput:
+        self._check_attached()
+        graph = lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
+        embeddings = self.embed(batch)
+        x = self.backbone.embeddings(input_ids=None, inputs_embeds=embeddings)
+        if hasattr(self.backbone, "embeddings_project"):  # ELECTRA's embeddings can be narrower
+            x = self.backbone.embeddings_project(x)
+        # `z` travels with this call, so a checkpointed layer recomputes with the right one.
+        pieces = self.run_backbone(embeddings, batch, fuse=partial(self._fuse, self.gnn(x, graph)))
+        return EncoderOutput(self.pool(pieces, batch), pieces)
+
+    def _fuse(self, z: Tensor, module: Any, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+        added = self.projections[module.fusion_index](z).unflatten(-1, (2, key.shape[1], -1))
+        to_key, to_value = added.permute(2, 0, 3, 1, 4)  # [batch, heads, pieces, width] each
+        return key + to_key.to(key.dtype), value + to_value.to(value.dtype)
+
+    def _attention_modules(self) -> list[tuple[Any, int]]:
+        """Attach, and find by a trial run each layer's attention module and its keys' width."""
+        found: list[tuple[Any, int]] = []
+
+        def record(module: nn.Module, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+            found.append((module, key.shape[1] * key.shape[3]))
+            return key, value
+
+        config = self.backbone.config
+        if getattr(self.backbone, "_supports_sdpa", False) and hasattr(self.backbone, "embeddings"):
+            self.backbone.set_attn_implementation(_ATTENTION)
+        if config._attn_implementation == _ATTENTION:
+            ids = torch.tensor([self.aligner.align(["a"]).ids], device=self.backbone.device)
+            with torch.no_grad():
+                self.backbone(input_ids=ids, attention_mask=torch.ones_like(ids), fuse=record)
+        distinct = len({id(module) for module, _ in found})
+        if not distinct == len(found) == config.num_hidden_layers:
+            raise InputError(
+                f"Joint Fusion reaches {distinct} of the {config.num_hidden_layers} attention layers "
+                f"of this {config.model_type} backbone; use LateFusion, or a backbone of the BERT, "
+                "RoBERTa, XLM-R, DistilBERT, ELECTRA or ModernBERT family"
+            )
+        return found
+
+    def _check_attached(self) -> None:
+        if self.backbone.config._attn_implementation != _ATTENTION:
+            raise InputError(
+                "the backbone's attention implementation was changed, which switches Joint Fusion "
+                "off; leave it as JointFusion set it"
+            )
+        if not self.backbone.is_gradient_checkpointing:
+            return
+        for module in self.backbone.modules():
+            checkpoint = getattr(module, "_gradient_checkpointing_func", None)
+            if checkpoint and getattr(checkpoint, "keywords", {}).get("use_reentrant", True):
+                raise InputError(
+                    "Joint Fusion needs gradient_checkpointing_enable({'use_reentrant': False})"
+                )

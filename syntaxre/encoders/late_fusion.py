@@ -1,0 +1,34 @@
+"""A graph layer on top of the backbone, behind a gate."""
+
+from typing import Any
+
+from torch import nn
+
+from syntaxre.alignment.lifting import lift_graph
+from syntaxre.encoders.backbone import Backbone
+from syntaxre.encoders.base import Batch, Encoder, EncoderOutput
+
+
+class LateFusion(Encoder):
+    """Late Fusion (Sachan et al. 2021). With ``v`` the backbone's wordpiece states::
+
+        g = sigmoid(W v + b)
+        out = g * v + (1 - g) * gnn(v)
+
+    Arguments are `Encoder`'s; a word's state is by default the sum of its pieces.
+    """
+
+    gnn: nn.Module
+
+    def __init__(
+        self, backbone: Backbone, gnn: nn.Module, *, pooling: str = "sum", **options: Any
+    ) -> None:
+        super().__init__(backbone, gnn, pooling=pooling, **options)
+        self.gate = nn.Linear(self.dim, self.dim)
+
+    def forward(self, batch: Batch) -> EncoderOutput:
+        graph = lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
+        v = self.run_backbone(self.embed(batch), batch)
+        g = self.gate(v).sigmoid()
+        pieces = g * v + (1 - g) * self.gnn(v, graph)
+        return EncoderOutput(self.pool(pieces, batch), pieces)

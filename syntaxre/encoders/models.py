@@ -1,0 +1,59 @@
+"""The encoders that ``--model`` names."""
+
+from collections.abc import Sequence
+from inspect import signature
+from typing import Any
+
+from syntaxre.encoders.backbone import Backbone, load_backbone
+from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.joint_fusion import JointFusion
+from syntaxre.encoders.late_fusion import LateFusion
+from syntaxre.encoders.word import WordEncoder
+from syntaxre.errors import InputError
+from syntaxre.nn.agcn import AGCN
+from syntaxre.nn.gat import GAT
+from syntaxre.nn.gcn import GCN
+from syntaxre.nn.syntax_gnn import SyntaxGNN
+
+# The encoder, its layer, and the options that make the layer this model's.
+MODELS: dict[str, tuple[type[Encoder], Any, dict[str, Any]]] = {
+    "plain": (WordEncoder, None, {}),
+    "gcn": (WordEncoder, GCN, {}),
+    "gat": (WordEncoder, GAT, {}),
+    "agcn": (WordEncoder, AGCN, {}),
+    "agcn+": (WordEncoder, AGCN, {"plus": True}),
+    "late": (LateFusion, SyntaxGNN, {}),
+    "joint": (JointFusion, SyntaxGNN, {}),
+}
+_ENCODER_OPTIONS = ("pooling", "max_pieces", "tokenizer", "zero_init")
+
+
+def check_model(model: str, options: dict[str, Any]) -> None:
+    """Raise unless ``model`` exists and takes ``options``."""
+    if model not in MODELS:
+        raise InputError(f"unknown model {model!r}; choose one of {', '.join(MODELS)}")
+    known = [name for name in _ENCODER_OPTIONS if name != "zero_init" or model == "joint"]
+    if layer := MODELS[model][1]:
+        known += [name for name in signature(layer).parameters if name not in ("dim", "deprels")]
+    if layer is SyntaxGNN:
+        known.append("types")
+    if unknown := sorted(options.keys() - set(known)):
+        raise InputError(f"the model {model} has no option {unknown[0]}; it has {', '.join(known)}")
+
+
+def build_encoder(
+    model: str, backbone: Backbone, deprels: Sequence[str] = (), **options: Any
+) -> Encoder:
+    """The encoder for a name: plain, gcn, gat, agcn, agcn+, late or joint.
+
+    Each of ``options`` goes to the encoder or to its layer, whichever takes it. ``types=True``
+    lets the Syntax-GNN of ``late`` and ``joint`` read ``deprels``.
+    """
+    check_model(model, options)
+    encoder, layer, preset = MODELS[model]
+    own = {name: options.pop(name) for name in _ENCODER_OPTIONS if name in options}
+    backbone, own["tokenizer"] = load_backbone(backbone, own.get("tokenizer"))
+    if layer is AGCN or (layer is SyntaxGNN and options.pop("types", False)):
+        options["deprels"] = deprels
+    dim = backbone.config.hidden_size  # type: ignore[union-attr]
+    return encoder(backbone, layer and layer(dim, **preset | options), **own)

@@ -1,0 +1,1 @@
+"""Task metrics as summed counts, which add up exactly over batches and processes."""

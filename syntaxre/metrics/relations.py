@@ -1,0 +1,82 @@
+"""Metrics for relation extraction."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from torch import Tensor
+
+from syntaxre.metrics.counts import CountingF1, Item, scores
+
+# For each pair: its label, its several labels, or None if it got no answer.
+Answers = Sequence[str | Collection[str] | None]
+
+_DIRECTION = re.compile(r"\(e1,e2\)$|\(e2,e1\)$")
+SEMEVAL_RELATIONS = (
+    "Cause-Effect",
+    "Component-Whole",
+    "Content-Container",
+    "Entity-Destination",
+    "Entity-Origin",
+    "Instrument-Agency",
+    "Member-Collection",
+    "Message-Topic",
+    "Product-Producer",
+)
+
+
+class MicroF1(CountingF1):
+    """Micro-F1 without the ``negative`` label, as for TACRED and ACE05."""
+
+    def __init__(
+        self, labels: Iterable[str] = (), negative: str | None = None, **options: Any
+    ) -> None:
+        super().__init__((self.group(label) for label in labels if label != negative), **options)
+        self.negative = negative
+
+    @staticmethod
+    def group(label: str) -> str:
+        """The class under which ``label`` is counted."""
+        return label
+
+    def update(self, predicted: Answers, gold: Answers) -> None:
+        """Add pairs. Each has a label, several labels, or None for no answer."""
+        if len(predicted) != len(gold):
+            raise ValueError(f"got {len(predicted)} predictions for {len(gold)} gold answers")
+        self.count(self._items(predicted), self._items(gold))
+
+    def _items(self, answers: Answers) -> list[Item]:
+        return [
+            (self.group(label), (pair, label))
+            for pair, answer in enumerate(answers)
+            for label in ([answer] if isinstance(answer, str) else answer or ())
+            if label != self.negative
+        ]
+
+
+class SemEvalF1(MicroF1):
+    """The official score of SemEval-2010 Task 8.
+
+    F1 is averaged over the relations that occur in the gold answers, without ``Other``. A
+    prediction in the wrong direction is wrong.
+    """
+
+    name = "semeval-macro-f1"
+
+    def __init__(
+        self, labels: Iterable[str] = (), negative: str | None = "Other", **options: Any
+    ) -> None:
+        super().__init__([*SEMEVAL_RELATIONS, *labels], negative, **options)
+
+    @staticmethod
+    def group(label: str) -> str:
+        return _DIRECTION.sub("", label)
+
+    @staticmethod
+    def suits(labels: Iterable[str]) -> bool:
+        """Whether the positive ``labels`` are written with SemEval's directions."""
+        return {bool(_DIRECTION.search(label)) for label in labels} == {True}
+
+    def average(self, counts: Tensor) -> Tensor:
+        in_gold = counts[counts[:, 2] > 0]
+        return scores(in_gold).sum(0) / max(len(in_gold), 1)
