@@ -1,0 +1,3 @@
+from syntaxre.cli.main import main
+
+main()

@@ -1,0 +1,62 @@
+"""Flags from a YAML file, and ``--set NAME=VALUE``."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import typer
+import yaml
+
+from syntaxre.errors import InputError
+
+
+def apply_config(context: typer.Context, path: Path | None) -> Path | None:
+    """Make the file's values the defaults of the command's flags."""
+    if path is None:
+        return None
+    try:
+        values = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = f"is no valid YAML ({getattr(error, 'problem', error)}); mend it"
+        raise InputError(problem, f"{path}:{mark.line + 1}" if mark else str(path)) from error
+    if not isinstance(values, dict):
+        raise InputError("must map flags to values, such as 'epochs: 3'", str(path))
+    flags = {opt.lstrip("-"): p for p in context.command.params for opt in p.opts}
+    defaults = {}
+    for key, value in values.items():
+        flag = flags.get(str(key).replace("_", "-"))
+        if flag is None or flag.name == "config":
+            raise InputError(f"{key!r} is no flag; put other arguments under 'set'", str(path))
+        if isinstance(value, dict):
+            value = [f"{name}={json.dumps(setting)}" for name, setting in value.items()]
+        if flag.multiple and value is not None:
+            value = [*map(str, value if isinstance(value, list) else [value])]
+        defaults[str(flag.name)] = value
+    context.default_map = defaults
+    context.meta["configured_settings"] = defaults.get("settings") or []
+    return path
+
+
+def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str, Any]:
+    """The file's and then the command line's settings, with each value read as YAML."""
+    parsed = {}
+    for setting in [*context.meta.get("configured_settings", ()), *settings]:
+        name, equals, text = setting.partition("=")
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            equals = ""
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, such as attention=false; got {setting!r}")
+        parsed[name.replace("-", "_")] = number_or_text(value) if isinstance(value, str) else value
+    return parsed
+
+
+def number_or_text(text: str) -> float | str:
+    """A number if ``text`` is one. YAML itself takes ``1e-4`` for text."""
+    try:
+        return float(text)
+    except ValueError:
+        return text

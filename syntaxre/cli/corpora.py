@@ -1,0 +1,95 @@
+"""``syntaxre check`` and ``convert``: the commands that need no model."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import syntaxre
+from syntaxre.cli import options
+from syntaxre.cli.tables import print_table
+from syntaxre.data.trees import chunks, parse_where, with_trees
+from syntaxre.text.document import Document
+
+Files = Annotated[list[str], typer.Argument(help="Files or folders, or - for stdin.")]
+
+
+def documents_in(
+    files: list[str], format: str | None, trees: list[str] | None, split: str = "train"
+) -> Iterable[Document]:
+    """The documents of a command's arguments. They stream, unless trees are to be attached."""
+    documents = (d for name in files for d in syntaxre.stream(_named(name, split), format))
+    return with_trees(list(documents), trees) if trees else documents
+
+
+def convert(
+    files: Files,
+    format: options.Format = None,
+    trees: options.Trees = None,
+    parser: options.Parser = None,
+    reparse: Annotated[
+        bool, typer.Option("--reparse", help="Replace the data's own trees.")
+    ] = False,
+    to: Annotated[str, typer.Option(help="jsonl, semeval, conll or conll2005.")] = "jsonl",
+) -> None:
+    """Print a corpus as JSON lines. It is parsed only with --parser."""
+    documents = documents_in(files, format, trees)
+    if reparse and not parser:
+        raise typer.BadParameter("it needs --parser", param_hint="--reparse")
+    syntaxre.write(_parsed(documents, parser, reparse) if parser else documents, sys.stdout, to)
+
+
+def check(
+    files: Files,
+    format: options.Format = None,
+    negative: options.Negative = None,
+    pairs: options.Pairs = None,
+    type_pairs: options.TypePairs = None,
+    sentence_gap: options.SentenceGap = None,
+    as_json: options.Json = False,
+) -> None:
+    """Count a corpus and list all its faults. The exit status is 2 if it has any."""
+    allowed = options.type_pairs(type_pairs)
+    report = syntaxre.check(
+        [_named(name, "train") for name in files],
+        format,
+        negative=negative,
+        pairs=pairs,
+        type_pairs=None if isinstance(allowed, str) else allowed,
+        sentence_gap=sentence_gap or 0,
+    )
+    if as_json:
+        print(json.dumps(report))
+    else:
+        print_table(["count", ""], report["counts"].items())
+        lengths = report["lengths"].items()
+        print_table(["words", "median", "95%", "most"], ([k, *v.values()] for k, v in lengths))
+        for kind, counts in report["labels"].items():
+            total = sum(counts.values())
+            print_table([kind, "count", "%"], ([k, n, 100 * n / total] for k, n in counts.items()))
+        if found := report["candidates"]:
+            print(
+                f"{found['pairs']} pairs: {found['count']:,} candidates, {found['positive']:.1f}% "
+                f"positive, which reach {found['reachable']:.1f}% of the gold relations"
+            )
+        for message in report["warnings"]:
+            print(f"warning: {message}")
+        for fault in report["faults"]:
+            print(f"fault: {fault['where']}: {fault['problem']}")
+        print(f"faults: {len(report['faults'])}")
+    raise typer.Exit(2 if report["faults"] else 0)
+
+
+def _named(name: str, split: str) -> str:
+    return f"semeval:{split}" if name == "semeval" and not Path(name).is_file() else name
+
+
+def _parsed(documents: Iterable[Document], name: str, reparse: bool) -> Iterator[Document]:
+    from syntaxre.tasks.parsers import load_parser
+
+    parser = load_parser(name)
+    for chunk in chunks(documents):
+        yield from parse_where(chunk, parser, lambda d: reparse or d.heads is None)

@@ -1,0 +1,81 @@
+"""``syntaxre evaluate`` and ``predict``: the commands that run a saved model."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import syntaxre
+from syntaxre.cli import options
+from syntaxre.cli.corpora import documents_in
+from syntaxre.cli.tables import print_report
+from syntaxre.errors import InputError
+
+
+def evaluate(
+    model: options.Model,
+    files: Annotated[list[str], typer.Argument(help="Labelled files or folders, or 'semeval'.")],
+    format: options.Format = None,
+    parser: options.Parser = None,
+    trees: options.Trees = None,
+    batch_size: options.BatchSize = 64,
+    device: options.Device = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a model on labelled data, from 0 to 100."""
+    task, arguments = _open(model, parser, batch_size, device)
+    report = task.evaluate(documents_in(files, format, trees, split="test"), **arguments)
+    if as_json:
+        print(json.dumps(report))
+    else:
+        print_report(report)
+
+
+def predict(
+    model: options.Model,
+    files: Annotated[
+        list[str] | None, typer.Argument(help="Text or any corpus format; by default stdin.")
+    ] = None,
+    format: options.Format = None,
+    parser: options.Parser = None,
+    trees: options.Trees = None,
+    entities: Annotated[
+        str | None,
+        typer.Option(help="For input without entities: a NER model's folder, or 'parser'."),
+    ] = None,
+    all_pairs: Annotated[
+        bool, typer.Option("--all-pairs", help="Classify all candidates, not the listed pairs.")
+    ] = False,
+    to: Annotated[str, typer.Option(help="jsonl, semeval, conll or conll2005.")] = "jsonl",
+    batch_size: options.BatchSize = 64,
+    device: options.Device = None,
+) -> None:
+    """Annotate documents, and print one JSON line for each, in order."""
+    task, arguments = _open(model, parser, batch_size, device)
+    if task.name == "relation":
+        arguments |= {"entities": entities, "all_pairs": all_pairs}
+    elif entities or all_pairs:
+        raise InputError(f"--entities and --all-pairs are for relation models, not {task.name}")
+    if not files and sys.stdin.isatty():
+        print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
+    documents = documents_in(files or ["-"], format, trees, split="test")
+    syntaxre.write(task.stream(documents, **arguments), sys.stdout, to)
+
+
+def _open(
+    model: str, parser: str | None, batch_size: int, device: str | None
+) -> tuple[Any, dict[str, Any]]:
+    if not Path(model).is_dir():  # before the seconds that the imports take
+        raise InputError("is no folder; give the --out of syntaxre train", model)
+    import torch
+
+    from syntaxre.tasks.parsers import load_parser
+
+    try:
+        target = torch.zeros(1, device=device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"the device {device!r} is not available; try cpu") from error
+    task = syntaxre.load(model).to(target.device)
+    return task, {"parser": load_parser(parser) if parser else None, "batch_size": batch_size}

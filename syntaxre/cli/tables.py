@@ -1,0 +1,37 @@
+"""Results as tables in which users' text stays text."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A table on stdout, with numbers to the right."""
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for i, name in enumerate(header):
+        numeric = all(isinstance(row[i], int | float) for row in rows)
+        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    Console().print(table)
+
+
+def print_report(report: dict[str, Any], title: str = "", *, labels: bool = True) -> None:
+    """A metric's report: each label's figures, then one line with the score."""
+    if labels and (rows := report.get("labels")):
+        header = ["label", *next(iter(rows.values()))]
+        print_table(header, ([label, *row.values()] for label, row in rows.items()))
+    figures = ", ".join(f"{k} {v:.2f}" for k, v in report.items() if isinstance(v, float))
+    epoch = f" (epoch {report['epoch']})" if "epoch" in report else ""
+    print(f"{title} {report['metric']}: {figures}{epoch}".strip())
+
+
+def _cell(value: Any) -> Text:
+    if isinstance(value, int | float):
+        return Text(f"{value:.2f}" if isinstance(value, float) else f"{value:,}")
+    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value)))

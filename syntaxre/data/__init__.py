@@ -1,0 +1,1 @@
+"""DataModules, their batches, and the check of a corpus."""

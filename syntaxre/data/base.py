@@ -1,0 +1,207 @@
+"""What the DataModules share: reading, parsing, splitting and batching."""
+
+import getpass
+import os
+import random
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+from filelock import FileLock
+from pytorch_lightning import LightningDataModule
+from torch.utils.data import DataLoader
+
+from syntaxre.data.batches import LengthBuckets, batch_loader
+from syntaxre.data.splitting import hold_out
+from syntaxre.data.trees import Parser, parse_where, with_trees
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.formats import read, to_dict
+from syntaxre.text.document import Document
+from syntaxre.text.labels import label_set, near_duplicates
+from syntaxre.text.schemes import deprel_set, scheme_mismatch
+
+Source = str | os.PathLike[str] | Iterable[Any]
+
+
+class DataModule(LightningDataModule):
+    """A corpus for a task. It holds documents and strings; the task makes the tensors.
+
+    Files are read, and parsed, on first use.
+
+    Args:
+        train: A file or folder in any format that `read` knows, several of them, documents, an
+            iterable of dicts, or ``"semeval"`` to download that corpus.
+        val: The same, or the share of ``train`` to hold out. With None or 0, no validation.
+        test: The same as ``train``.
+        parser: A callable from documents to documents, for those that have no tree.
+        reparse: Replace the corpus's own trees by the parser's.
+        trees: CoNLL-U files whose trees go to the sentences with the same words.
+        format: The files' format, if detection should not decide.
+        batch_size: Examples in a batch, on each process.
+        limit: Train on a random sample of this many examples.
+        seed: The seed of the validation split and of that sample. The order of batches follows
+            torch's seed.
+        num_workers: Processes that prepare batches.
+        check_labels: Refuse labels that differ only in letter case or separators.
+    """
+
+    kind: ClassVar[str]
+
+    def __init__(
+        self,
+        train: Source | None = None,
+        val: Source | float | None = 0.1,
+        test: Source | None = None,
+        *,
+        parser: Parser | None = None,
+        reparse: bool = False,
+        trees: Source | None = None,
+        format: str | None = None,
+        batch_size: int = 32,
+        limit: int | None = None,
+        seed: int = 0,
+        num_workers: int = 0,
+        check_labels: bool = True,
+    ) -> None:
+        super().__init__()
+        if isinstance(val, int | float) and not 0 <= val < 1:
+            raise InputError(f"a validation share must be from 0 to below 1, got {val}")
+        if batch_size < 1 or (limit is not None and limit < 1):
+            raise InputError(f"batch_size and limit must be 1 or more, got {batch_size}, {limit}")
+        if parser is not None and not callable(parser):
+            raise InputError(f"the parser must be callable; use SpacyParser({parser!r})")
+        if reparse and parser is None:
+            raise InputError("reparse needs a parser; name one")
+        self.sources = {"train": train, "val": val, "test": test}
+        self.parser, self.reparse, self.trees, self.format = parser, reparse, trees, format
+        self.batch_size, self.limit, self.seed = batch_size, limit, seed
+        self.num_workers, self.check_labels = num_workers, check_labels
+        self.parsed = False
+
+    @cached_property
+    def corpus(self) -> dict[str, list[Document]]:
+        """The documents of ``train``, ``val`` and ``test`` as read, before parsing."""
+        corpus = {split: self._read(split) for split in self.sources}
+        if self.trees:
+            attached = iter(with_trees([d for split in corpus.values() for d in split], self.trees))
+            corpus = {name: [next(attached) for _ in split] for name, split in corpus.items()}
+        everything = [document for split in corpus.values() for document in split]
+        for fault in near_duplicates(everything, self.kind) if self.check_labels else ():
+            raise InputError(f"{fault.problem}, or turn check_labels off", fault.where)
+        return corpus
+
+    @cached_property
+    def documents(self) -> dict[str, list[Document]]:
+        """The documents of ``train``, ``val`` and ``test``, parsed and split."""
+        splits = {split: self._parse(documents) for split, documents in self.corpus.items()}
+        share = self.sources["val"]
+        if isinstance(share, float) and share and splits["train"]:
+            splits["train"], splits["val"] = hold_out(splits["train"], share, self.seed)
+        trained = deprel_set(splits["train"])
+        for split in ("val", "test"):
+            if mismatch := scheme_mismatch(trained, splits[split]):
+                warnings.warn(f"{split}: {mismatch}", InputWarning, stacklevel=2)
+        return splits
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The task's labels in ``train``, sorted."""
+        if labels := label_set(self.corpus["train"], self.kind):
+            return labels
+        where = next((document.source for document in self.corpus["train"]), None)
+        raise InputError(f"the training data has no labelled {self.kind}; check the task", where)
+
+    @cached_property
+    def deprels(self) -> list[str]:
+        """The dependency labels of the training documents, sorted."""
+        return deprel_set(self.documents["train"])
+
+    def examples(self, task: Any, split: str) -> list[Any]:
+        """The examples that ``task`` finds in ``train``, ``val`` or ``test``."""
+        documents, training = self.documents[split], split == "train"
+        examples = task.examples(documents, "train" if training else "evaluate")
+        if documents and not examples:
+            raise InputError(
+                f"the {split} data gives no examples; it needs documents with {self.kind}",
+                self.source_name(split),
+            )
+        if training and self.limit and self.limit < len(examples):
+            return random.Random(self.seed).sample(examples, self.limit)
+        return examples
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        return self._loader("train")
+
+    def val_dataloader(self) -> DataLoader[Any] | list[Any]:
+        return self._loader("val") if self.documents["val"] else []
+
+    def test_dataloader(self) -> DataLoader[Any]:
+        return self._loader("test")
+
+    def predict_dataloader(self) -> Iterator[dict[str, Any]]:
+        """The test documents as JSON records. Every process gets them all, in order."""
+        documents, size = self.documents["test"], 16 * self.batch_size
+        for start in range(0, len(documents), size):
+            yield {"records": [*map(to_dict, documents[start : start + size])]}
+
+    def _read(self, split: str) -> list[Document]:
+        source = self.sources[split]
+        if source is None or isinstance(source, int | float):
+            return []
+        if isinstance(source, str) and source == "semeval" and not Path(source).is_file():
+            if split == "val":
+                raise InputError("SemEval has no validation file; hold out a share, such as 0.1")
+            source = f"semeval:{split}"
+        if documents := read(source, self.format):
+            return documents
+        raise InputError(f"the {split} data holds no documents", self.source_name(split))
+
+    def source_name(self, split: str) -> str | None:
+        """The names of a split's files, without their folders; None if it has no files."""
+        source = self.sources[split]
+        paths = source if isinstance(source, list | tuple) else [source]
+        return ", ".join(Path(p).name for p in paths if isinstance(p, str | os.PathLike)) or None
+
+    def _parse(self, documents: list[Document]) -> list[Document]:
+        if self.parser is None:
+            return documents
+        self.parsed |= any(self.reparse or d.heads is None for d in documents)
+        with _one_process_at_a_time():
+            return parse_where(documents, self.parser, lambda d: self.reparse or d.heads is None)
+
+    def _loader(self, split: str) -> DataLoader[Any]:
+        if self.trainer is None:
+            raise InputError(
+                "loaders need a Trainer, whose task makes the batches; without one, use "
+                f"DataLoader(data.examples(task, {split!r}), collate_fn=task.collate)"
+            )
+        if not self.documents[split]:
+            raise InputError(f"the DataModule has no {split} data; pass it as {split}=")
+        task: Any = self.trainer.lightning_module
+        training = split == "train"
+        examples = self.examples(task, split)
+        sampler = LengthBuckets(
+            [example.size for example in examples],
+            self.batch_size,
+            shuffle=training,
+            # Processes must agree on the order, whatever their own seeds are.
+            seed=self.trainer.strategy.broadcast(torch.initial_seed()) if training else 0,
+            rank=self.trainer.global_rank,
+            processes=self.trainer.world_size,
+        )
+        # On resuming, workers draw the first batches before Lightning sets the epoch.
+        sampler.set_epoch(self.trainer.fit_loop.epoch_progress.current.processed)
+        return batch_loader(examples, task.collate, sampler, num_workers=self.num_workers)
+
+
+def _one_process_at_a_time() -> AbstractContextManager[Any]:
+    """Of a job's processes on one machine, the first parses and the others find its cache."""
+    if int(os.environ.get("WORLD_SIZE") or os.environ.get("SLURM_NTASKS") or 1) == 1:
+        return nullcontext()
+    job = f"{getpass.getuser()}-{os.environ.get('MASTER_PORT', '')}"
+    return FileLock(Path(tempfile.gettempdir()) / f"syntaxre-parse-{job}.lock")

@@ -1,0 +1,80 @@
+"""Batches of examples of like length, for one process or several."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from torch.utils.data import DataLoader, Dataset, DistributedSampler
+
+_BATCHES_A_POOL = 64
+
+
+class LengthBuckets(DistributedSampler[list[int]]):
+    """Yields the indices of each batch, so that little of it is padding.
+
+    All processes draw the same batches and deal them out. So that they take equally many steps,
+    training repeats a batch, and evaluation adds an empty one. It is a `DistributedSampler` so
+    that Lightning sets its epoch and does not wrap it.
+
+    Args:
+        sizes: Each example's length.
+        batch_size: Examples in a batch.
+        shuffle: Sort within random pools and shuffle the batches, anew each epoch.
+        seed: The seed of that order.
+        rank: This process's number.
+        processes: How many processes there are.
+    """
+
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        batch_size: int,
+        *,
+        shuffle: bool = False,
+        seed: int = 0,
+        rank: int = 0,
+        processes: int = 1,
+    ) -> None:
+        super().__init__(sizes, processes, rank, shuffle, seed)  # type: ignore[arg-type]
+        self.sizes, self.batch_size = sizes, batch_size
+
+    def __len__(self) -> int:
+        return -(-len(self.sizes) // (self.batch_size * self.num_replicas))
+
+    def __iter__(self) -> Iterator[list[int]]:
+        order, pool = list(range(len(self.sizes))), max(len(self.sizes), 1)
+        rng = random.Random(f"{self.seed}/{self.epoch}")
+        if self.shuffle:
+            rng.shuffle(order)
+            pool = self.batch_size * _BATCHES_A_POOL
+        batches = []
+        for start in range(0, len(order), pool):
+            # Longest first, so that running out of memory happens at once.
+            ranked = sorted(order[start : start + pool], key=lambda i: -self.sizes[i])
+            steps = range(0, len(ranked), self.batch_size)
+            batches += [ranked[i : i + self.batch_size] for i in steps]
+        if self.shuffle:
+            rng.shuffle(batches)
+        for i in range(self.rank, len(self) * self.num_replicas, self.num_replicas):
+            yield batches[i % len(batches)] if self.shuffle or i < len(batches) else []
+
+
+class _Batches(Dataset[dict[str, Any]]):
+    def __init__(self, examples: Sequence[Any], collate: Callable[[Any], dict[str, Any]]) -> None:
+        self.examples, self.collate = examples, collate
+
+    def __getitem__(self, indices: Any) -> dict[str, Any]:
+        if not indices:
+            return {"filler": True}
+        return self.collate([self.examples[i] for i in indices])
+
+
+def batch_loader(
+    examples: Sequence[Any],
+    collate: Callable[[Any], dict[str, Any]],
+    sampler: LengthBuckets,
+    **options: Any,
+) -> DataLoader[dict[str, Any]]:
+    """A loader of the sampler's batches. An empty one comes as ``{"filler": True}``."""
+    batches = _Batches(examples, collate)
+    return DataLoader(batches, batch_size=None, sampler=sampler, collate_fn=dict, **options)  # type: ignore[arg-type]

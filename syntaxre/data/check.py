@@ -1,0 +1,122 @@
+"""A corpus's counts and faults, in one pass."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.formats import stream
+from syntaxre.text.document import Document
+from syntaxre.text.labels import KINDS, find_negative, labels_of, near_duplicates
+from syntaxre.text.pairs import PairRules
+
+
+def check(
+    source: Any,
+    format: str | None = None,
+    *,
+    negative: str | None = None,
+    pairs: str | None = None,
+    type_pairs: Sequence[Sequence[str]] | None = None,
+    sentence_gap: int = 0,
+) -> dict[str, Any]:
+    """What a corpus holds, and all that is wrong with it. Keywords are `RelationTask`'s.
+
+    Returns:
+        ``counts``; ``lengths`` in words; ``labels`` with their counts; ``candidates``, with the
+        percentage of gold relations that they make ``reachable``; ``warnings``; and ``faults``,
+        each with ``where`` and ``problem``.
+    """
+    if pairs not in (None, "listed", "all"):
+        raise InputError(f"pairs must be listed or all, got {pairs!r}")
+    allowed = None if type_pairs is None else {tuple(pair) for pair in type_pairs}
+    tally = _Tally(PairRules(allowed, sentence_gap=sentence_gap))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        try:
+            for document in stream(source, format, on_fault=tally.faults.append):
+                tally.add(document)
+        except InputError as error:
+            tally.faults.append(error)
+    for kind in KINDS:
+        tally.faults += near_duplicates(tally.first_uses, kind)
+    if not tally.counts["documents"] and not tally.faults:
+        tally.faults.append(InputError("there are no documents; check the path"))
+    return {
+        "counts": dict(tally.counts),
+        "lengths": {name: _quantiles(sizes) for name, sizes in tally.lengths.items() if sizes},
+        "labels": {
+            kind: dict(found.most_common()) for kind, found in tally.labels.items() if found
+        },
+        "candidates": tally.candidates(negative, pairs),
+        "warnings": [str(w.message) for w in caught if issubclass(w.category, InputWarning)],
+        "faults": [{"where": f.where or "input", "problem": f.problem} for f in tally.faults],
+    }
+
+
+class _Tally:
+    def __init__(self, rules: PairRules) -> None:
+        self.rules = rules
+        self.faults: list[InputError] = []
+        self.counts: Counter[str] = Counter(documents=0)
+        self.lengths: dict[str, Counter[int]] = {"sentence": Counter(), "document": Counter()}
+        self.labels: dict[str, Counter[str]] = {kind: Counter() for kind in KINDS}
+        self.first_uses: list[Document] = []
+        # How many pairs have each set of labels: of those listed, proposed, and out of reach.
+        self.pairs: dict[str, Counter[tuple[str, ...]]] = {
+            name: Counter() for name in ("listed", "all", "unreached")
+        }
+
+    def add(self, document: Document) -> None:
+        self.counts.update(
+            documents=1,
+            sentences=len(document.sentences),
+            words=len(document.words),
+            parsed=int(document.heads is not None),
+            entities=len(document.entities),
+            relations=len(document.relations),
+            frames=len(document.frames),
+        )
+        self.lengths["document"][len(document.words)] += 1
+        self.lengths["sentence"].update(s.end - s.start for s in document.sentences)
+        known = sum(map(len, self.labels.values()))
+        for kind, found in self.labels.items():
+            found.update(label for label in labels_of(document, kind) if label is not None)
+        if sum(map(len, self.labels.values())) > known:
+            self.first_uses.append(document)
+        self.pairs["listed"].update(pair.labels for pair in self.rules.listed(document))
+        try:
+            for pair in self.rules.candidates(document):
+                self.pairs["all" if pair.proposed else "unreached"][pair.labels] += 1
+        except InputError as error:
+            self.faults.append(error)
+
+    def candidates(self, negative: str | None, pairs: str | None) -> dict[str, Any] | None:
+        if not (labels := self.labels["relations"]):
+            return None
+        negative = negative or find_negative(labels)
+        pairs = pairs or ("listed" if negative in labels else "all")
+
+        def related(name: str) -> Iterator[tuple[int, int]]:
+            return ((len({*own} - {negative}), n) for own, n in self.pairs[name].items())
+
+        total = self.pairs[pairs].total()
+        reached = sum(gold * n for gold, n in related(pairs))
+        missed = sum(gold * n for gold, n in related("unreached")) if pairs == "all" else 0
+        return {
+            "pairs": pairs,
+            "negative": negative,
+            "count": total,
+            "positive": 100 * sum(n for gold, n in related(pairs) if gold) / max(total, 1),
+            "reachable": 100 * reached / (reached + missed) if missed else 100.0,
+        }
+
+
+def _quantiles(sizes: Counter[int]) -> dict[str, int]:
+    def at(share: float, ranked: Iterable[tuple[int, int]]) -> int:
+        passed = 0
+        return next(size for size, n in ranked if (passed := passed + n) >= share * sizes.total())
+
+    shares = {"median": 0.5, "p95": 0.95, "max": 1.0}
+    return {name: at(share, sorted(sizes.items())) for name, share in shares.items()}

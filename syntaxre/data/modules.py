@@ -1,0 +1,48 @@
+"""The DataModule of each task. They take `DataModule`'s arguments."""
+
+from functools import cached_property
+
+from syntaxre.data.base import DataModule
+from syntaxre.text.labels import find_negative, label_set
+from syntaxre.text.pairs import PairRules
+
+
+class RelationDataModule(DataModule):
+    """Documents with entities and labelled relations, for a `RelationTask`."""
+
+    kind = "relations"
+
+    @cached_property
+    def entity_types(self) -> list[str]:
+        """The entity labels in ``train``, sorted."""
+        return label_set(self.corpus["train"], "entities")
+
+    @cached_property
+    def type_pairs(self) -> list[tuple[str | None, str | None]]:
+        """The ``(head type, tail type)`` of the positive relations of the training documents."""
+        negative = find_negative(self.labels)
+        pairs = {
+            (document.entities[relation.head].label, document.entities[relation.tail].label)
+            for document in self.documents["train"]
+            for relation in document.relations
+            if relation.label != negative
+        }
+        return sorted(pairs, key=str)
+
+    @cached_property
+    def multi_label(self) -> bool:
+        """Whether some pair in ``train`` has several labels."""
+        listed = (pair for d in self.corpus["train"] for pair in PairRules().listed(d))
+        return any(len(pair.labels) > 1 for pair in listed)
+
+
+class SRLDataModule(DataModule):
+    """Documents with frames, for an `SRLTask`."""
+
+    kind = "roles"
+
+
+class NERDataModule(DataModule):
+    """Documents with labelled entities, for a `NERTask`."""
+
+    kind = "entities"

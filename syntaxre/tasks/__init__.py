@@ -1,0 +1,1 @@
+"""LightningModules, and their training, saving and prediction."""

@@ -1,0 +1,124 @@
+"""Running a task over input of any size, without a Trainer."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import torch
+from pytorch_lightning.utilities import move_data_to_device
+
+from syntaxre import formats
+from syntaxre.data.batches import LengthBuckets
+from syntaxre.data.trees import Parser, chunks, parse_where
+from syntaxre.encoders.base import Batch
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.tasks.examples import Example
+from syntaxre.tasks.parsers import recorded_parser
+from syntaxre.text.document import Document
+from syntaxre.text.schemes import scheme_mismatch
+
+if TYPE_CHECKING:
+    from syntaxre.tasks.base import Task
+
+
+def parser_of(task: Task, given: Parser | None = None) -> Parser:
+    """The ``given`` parser, else the task's, which is loaded once."""
+    if given is not None:
+        return given
+    if task.parser is None:
+        task.parser = recorded_parser(task.provenance["parser"])
+    return task.parser
+
+
+def parsed_chunks(task: Task, inputs: Any, parser: Parser | None) -> Iterator[list[Document]]:
+    """The inputs as documents with the words and trees that ``task`` needs, some at a time."""
+    tokenizes = any(known is not None for known in (parser, task.provenance["parser"]))
+
+    def wanted(document: Document) -> bool:
+        if document.heads is not None:
+            return False
+        return task.encoder.needs_trees or (document.provisional and tokenizes)
+
+    warned = not task.encoder.needs_trees
+    for chunk in chunks(_documents(inputs)):
+        parsed = parse_where(chunk, lambda some: parser_of(task, parser)(some), wanted)
+        if not warned and (mismatch := scheme_mismatch(task.provenance["deprels"], parsed)):
+            warnings.warn(mismatch, InputWarning, stacklevel=3)
+            warned = True
+        yield parsed
+
+
+def annotated(task: Task, documents: Sequence[Document], batch_size: int) -> list[Document]:
+    """The documents with the task's predictions."""
+    examples = task.examples(documents, "predict")
+    found: list[list[Any]] = [[] for _ in examples]
+    with _evaluating(task):
+        for indices, batch in _batches(task, examples, batch_size):
+            predictions = iter(task.decode(task(batch), batch))
+            for i in indices:
+                found[i] = [(target, next(predictions)) for target in examples[i].targets]
+    answers: dict[int, list[Any]] = {}
+    for example, pairs in zip(examples, found, strict=True):
+        answers.setdefault(id(example.document), []).extend(pairs)
+    return [task.annotate(document, answers.get(id(document), [])) for document in documents]
+
+
+def evaluate(task: Task, inputs: Any, parser: Parser | None, batch_size: int) -> dict[str, Any]:
+    """The report of the task's metric."""
+    source = formats.stream(inputs) if isinstance(inputs, str) else inputs
+    task.metric.reset()
+    try:
+        with _evaluating(task):
+            for chunk in parsed_chunks(task, source, parser):
+                for _, batch in _batches(task, task.examples(chunk, "evaluate"), batch_size):
+                    task.score(task.decode(task(batch), batch), batch)
+        if not task.metric.has_gold:
+            raise InputError(
+                f"the input has no gold labels for the {task.name} task to be scored on"
+            )
+        # Each process has scored the whole input, so there is nothing to add up.
+        task.metric._to_sync = False
+        return task.metric.report()
+    finally:
+        task.metric._to_sync = task.metric.sync_on_compute
+        task.metric.reset()
+
+
+def _documents(inputs: Any) -> Iterator[Document]:
+    if isinstance(inputs, os.PathLike) or hasattr(inputs, "features"):
+        yield from formats.stream(inputs)
+        return
+    alone = isinstance(inputs, str | Document | Mapping) or not isinstance(inputs, Iterable)
+    items = [inputs] if alone else inputs
+    for is_text, run in groupby(items, lambda item: isinstance(item, str)):
+        documents = map(Document.from_marked, run) if is_text else formats.stream(run)
+        # A copy for each mention, so that a document given twice is answered twice.
+        yield from map(copy, documents)
+
+
+def _batches(
+    task: Task, examples: Sequence[Example], batch_size: int
+) -> Iterator[tuple[list[int], Batch]]:
+    if batch_size < 1:
+        raise InputError(f"batch_size must be 1 or more, got {batch_size}")
+    for indices in LengthBuckets([example.size for example in examples], batch_size):
+        batch = task.collate([examples[i] for i in indices])
+        yield indices, move_data_to_device(batch, task.device)
+
+
+@contextmanager
+def _evaluating(task: Task) -> Iterator[None]:
+    modes = [(module, module.training) for module in task.modules()]
+    task.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module, training in modes:
+            module.training = training

@@ -1,0 +1,72 @@
+"""A training run as plain values, and the objects that they stand for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from syntaxre.data.base import DataModule
+from syntaxre.data.modules import NERDataModule, RelationDataModule, SRLDataModule
+from syntaxre.encoders.backbone import load_backbone
+from syntaxre.encoders.models import build_encoder, check_model
+from syntaxre.errors import InputError
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.loading import TASKS
+from syntaxre.tasks.parsers import DEFAULT_PARSER, load_parser
+from syntaxre.tasks.saving import argument_names
+
+_DATA: dict[str, type[DataModule]] = {
+    "relation": RelationDataModule,
+    "srl": SRLDataModule,
+    "ner": NERDataModule,
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to train. Each of ``options`` goes to the DataModule, the task, the encoder or the
+    layer: the first of them that takes it.
+    """
+
+    task: str
+    model: str
+    backbone: Any
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.task not in TASKS:
+            raise InputError(f"unknown task {self.task!r}; choose one of {', '.join(TASKS)}")
+        for name in self._encoder_options():
+            if owners := [task for task, cls in TASKS.items() if name in argument_names(cls)]:
+                raise InputError(f"{name} is an option of {' and '.join(owners)}, not {self.task}")
+        check_model(self.model, self._encoder_options())
+
+    def build(self) -> tuple[Task, DataModule]:
+        """The task and its data. Cheap checks come first, parsing last."""
+        options = self._options_of(DataModule)
+        if isinstance(options.get("parser"), str):
+            options["parser"] = load_parser(options["parser"])
+        data = _DATA[self.task](**options)
+        labels = data.labels
+        bare = any(d.heads is None for split in data.corpus.values() for d in split)
+        if data.parser is None and bare and self.model != "plain":
+            data.parser = load_parser(DEFAULT_PARSER)
+
+        options = self._encoder_options()
+        backbone, options["tokenizer"] = load_backbone(self.backbone, options.get("tokenizer"))
+        encoder = build_encoder(self.model, backbone, data.deprels, **options)
+        options = self._options_of(TASKS[self.task])
+        if isinstance(data, RelationDataModule):
+            options.setdefault("multi_label", data.multi_label)
+            if options.get("marking") == "mask":
+                options.setdefault("entity_types", data.entity_types)
+            if options.get("type_pairs") == "seen":
+                options["type_pairs"] = data.type_pairs
+        return TASKS[self.task](encoder, labels, **options), data
+
+    def _options_of(self, cls: type) -> dict[str, Any]:
+        names = argument_names(cls) - {"encoder", "labels"}
+        return {name: value for name, value in self.options.items() if name in names}
+
+    def _encoder_options(self) -> dict[str, Any]:
+        taken = self._options_of(DataModule) | self._options_of(TASKS[self.task])
+        return {name: value for name, value in self.options.items() if name not in taken}

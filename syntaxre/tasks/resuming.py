@@ -1,0 +1,57 @@
+"""Checkpoints that survive a kill, and from which a run goes on exactly."""
+
+import pickle
+import random
+from pathlib import Path
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins import TorchCheckpointIO
+
+from syntaxre.errors import InputError
+from syntaxre.tasks.storage import replacing_files
+
+CHECKPOINT = "last.ckpt"
+
+
+class SafeCheckpointIO(TorchCheckpointIO):
+    """Writes beside the target and renames. Lightning's own goes by way of another folder."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, *_: Any, **__: Any) -> None:
+        with replacing_files(Path(path).parent) as staging:
+            torch.save(checkpoint, staging / Path(path).name)
+
+
+class Resumable(Callback):
+    """Seeds each epoch by its number, and stamps checkpoints with the run's ``settings``."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings = settings
+
+    def on_train_batch_start(
+        self, trainer: Trainer, pl_module: Any, batch: Any, batch_idx: int
+    ) -> None:
+        if batch_idx == 0:
+            name = f"{self.settings['seed']}/{trainer.current_epoch}/{trainer.global_rank}"
+            torch.manual_seed(random.Random(name).getrandbits(63))
+
+    def on_save_checkpoint(
+        self, trainer: Trainer, pl_module: Any, checkpoint: dict[str, Any]
+    ) -> None:
+        checkpoint["settings"] = self.settings
+
+
+def check_same_run(path: Path, settings: dict[str, Any]) -> None:
+    """Raise unless the checkpoint is whole and comes from a run with these settings."""
+    try:
+        saved = torch.load(path, "cpu", weights_only=True, mmap=True).get("settings", {})
+    except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+        raise InputError("is cut short or damaged; start anew with overwrite", str(path)) from error
+    for name, value in settings.items():
+        if saved.get(name) != value:
+            raise InputError(
+                f"comes from a run whose {name} was {saved.get(name)!r}, not {value!r}; resume "
+                "with the same settings, or start anew with overwrite",
+                str(path),
+            )

@@ -1,0 +1,76 @@
+"""Writing files so that a kill or a full disk leaves the last good ones whole."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from syntaxre.errors import InputError
+
+_WRITING, _WRITTEN = ".writing", ".written"
+
+
+@contextmanager
+def replacing_files(folder: Path) -> Iterator[Path]:
+    """A place to write files, which then replace their namesakes in ``folder``: all or none.
+
+    One rename commits them. If the process dies while they move in, `current_file` finds them.
+    """
+    staging = folder / _WRITING
+    with _explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        _move_in(folder)
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir()
+        try:
+            yield staging
+            for path in staging.iterdir():
+                with path.open("rb+") as file:
+                    os.fsync(file.fileno())
+            staging.rename(folder / _WRITTEN)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+        _move_in(folder)
+
+
+def current_file(folder: Path, name: str) -> Path:
+    """The file that was last committed under ``name``."""
+    waiting = folder / _WRITTEN / name
+    return waiting if waiting.exists() else folder / name
+
+
+def check_room(folder: Path, size: int = 0) -> None:
+    """Raise unless ``folder`` can be made and written to, and has ``size`` bytes free."""
+    with _explained(folder):
+        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        with tempfile.TemporaryFile(dir=existing):
+            free = shutil.disk_usage(existing).free
+    if free < size:
+        raise InputError(
+            f"the model and its checkpoints need {size / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB "
+            "are free; make room, or choose another folder",
+            str(folder),
+        )
+
+
+def _move_in(folder: Path) -> None:
+    if (written := folder / _WRITTEN).exists():
+        for path in written.iterdir():
+            path.replace(folder / path.name)
+        written.rmdir()
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    # torch.save reports a full disk as a RuntimeError.
+    except (OSError, SafetensorError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"cannot write here ({reason}); make room, or choose another folder", str(folder)
+        ) from error

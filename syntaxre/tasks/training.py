@@ -1,0 +1,142 @@
+"""Training from files to a model folder in one call."""
+
+import hashlib
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from pytorch_lightning import Callback, Trainer, seed_everything
+from pytorch_lightning.callbacks import ModelCheckpoint
+
+from syntaxre.data.base import DataModule, Source
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.tasks import saving
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.loading import load
+from syntaxre.tasks.progress import Progress
+from syntaxre.tasks.recipe import Recipe
+from syntaxre.tasks.resuming import CHECKPOINT, Resumable, SafeCheckpointIO, check_same_run
+from syntaxre.tasks.storage import check_room, current_file
+
+# Two checkpoints, while one replaces the other, each with the weights, the best weights and
+# AdamW's two moments.
+_COPIES_ON_DISK = 8
+
+
+def train(
+    task: str,
+    train: Source,
+    out: str | os.PathLike[str],
+    *,
+    model: str = "agcn",
+    backbone: Any = "FacebookAI/roberta-base",
+    epochs: int = 5,
+    seed: int = 0,
+    devices: int = 1,
+    nodes: int = 1,
+    accelerator: str = "auto",
+    precision: Any = "32-true",
+    resume: bool = False,
+    overwrite: bool = False,
+    **options: Any,
+) -> Task:
+    """Train, save the best validation epoch in ``out``, and score it on ``test`` if given.
+
+    Args:
+        task: ``relation``, ``srl`` or ``ner``.
+        train: The training data, as a DataModule takes it.
+        out: The model folder. It holds ``last.ckpt`` until the run is complete.
+        model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``.
+        backbone: A Hub name, a folder or a loaded model.
+        epochs: Passes over the data.
+        seed: Seeds weights, dropout and the order of batches, but not the validation split.
+        devices: Processes on each machine.
+        nodes: Machines.
+        accelerator: Lightning's, such as ``cpu`` or ``cuda``.
+        precision: Lightning's, such as ``bf16-mixed``.
+        resume: Go on from the checkpoint in ``out``, if there is one.
+        overwrite: Replace what ``out`` holds.
+        options: Arguments of the DataModule, the task, the encoder or the layer, such as ``val``,
+            ``test``, ``parser``, ``lr`` or ``num_layers``. A parser may be a name; if the model
+            needs trees that the data lacks, it is ``en_core_web_sm`` by default.
+
+    Returns:
+        The trained task, with its scores in ``reports``.
+    """
+    recipe = Recipe(task, model, backbone, {"train": train, **options})
+    if min(epochs, devices, nodes) < 1 or not 0 <= seed < 2**32:
+        raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")
+    folder = Path(out)
+    checkpoint = current_file(folder, CHECKPOINT)
+    resuming = resume and checkpoint.exists()
+    if resume and not resuming and not overwrite and saving.is_model(folder):
+        warnings.warn(f"{folder} is complete, so nothing is trained", InputWarning, stacklevel=2)
+        return load(folder)
+    if not resuming and not overwrite:
+        saving.check_free(folder, "ask to overwrite it")
+        if checkpoint.exists():
+            raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
+    check_room(folder)
+
+    seed_everything(seed, verbose=False)
+    module, data = recipe.build()
+    check_room(
+        folder, sum(p.nbytes for p in module.parameters()) * _COPIES_ON_DISK // (1 + resuming)
+    )
+    settings = {
+        **module.hparams,
+        "model": model,
+        "backbone": module.encoder.backbone.config.name_or_path,
+        "encoder": repr([module.encoder.options, getattr(module.encoder.gnn, "options", None)]),
+        "epochs": epochs,
+        "seed": seed,
+        "processes": devices * nodes,
+        "batch_size": data.batch_size,
+        "limit": data.limit,
+        "data": _digest(data),
+    }
+    if resuming:
+        check_same_run(checkpoint, settings)
+
+    hardware = {"devices": devices, "num_nodes": nodes, "accelerator": accelerator}
+    trainer = _trainer(
+        folder, Resumable(settings), max_epochs=epochs, precision=precision, **hardware
+    )
+    with warnings.catch_warnings():
+        for advice in ("does not have many workers", "exists and is not empty", "LeafSpec"):
+            warnings.filterwarnings("ignore", f".*{advice}")
+        trainer.fit(module, data, ckpt_path=checkpoint if resuming else None, weights_only=True)
+        if data.documents["test"]:
+            trainer.test(module, data, verbose=False)
+    module.save_pretrained(folder, overwrite=True)
+    if trainer.is_global_zero:
+        (folder / CHECKPOINT).unlink(missing_ok=True)
+    return module.eval()
+
+
+def _trainer(folder: Path, resumable: Callback, **options: Any) -> Trainer:
+    saver = ModelCheckpoint(
+        folder, Path(CHECKPOINT).stem, enable_version_counter=False, save_on_train_epoch_end=True
+    )
+    try:
+        return Trainer(
+            gradient_clip_val=1.0,
+            callbacks=[resumable, Progress(), saver],
+            plugins=[SafeCheckpointIO()],
+            logger=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+            num_sanity_val_steps=0,
+            **options,
+        )
+    except (MisconfigurationException, ValueError) as error:
+        raise InputError(" ".join(str(error).split())) from error
+
+
+def _digest(data: DataModule) -> str:
+    digest = hashlib.sha256()
+    for document in (*data.documents["train"], None, *data.documents["val"]):
+        digest.update(ascii(document).encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,52 @@
+"""Label names: which one means "no relation", and which look like slips of the pen."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from syntaxre.errors import InputError
+from syntaxre.text.document import Document
+
+NO_RELATION = "no_relation"
+# In order of precedence: a corpus with both `no_relation` and `Other` means the first.
+_NEGATIVES = ("norelation", "norel", "na", "n/a", "none", "nil", "null", "other")
+KINDS = ("relations", "entities", "roles")
+
+
+def spelling_key(label: str) -> str:
+    """``label`` without letter case, spaces, and hyphens or underscores between letters."""
+    return re.sub(r"\s|(?<=\w)[-_](?=[^\W\d])", "", label).casefold()
+
+
+def find_negative(labels: Iterable[str]) -> str | None:
+    """The label that by convention means "no relation", if there is one."""
+    by_key = {spelling_key(label): label for label in labels}
+    return next((by_key[key] for key in _NEGATIVES if key in by_key), None)
+
+
+def labels_of(document: Document, kind: str) -> list[str | None]:
+    """The labels of a document's ``relations``, ``entities`` or ``roles``."""
+    if kind == "roles":
+        return [span.label for frame in document.frames for span in frame.arguments]
+    return [annotation.label for annotation in getattr(document, kind)]
+
+
+def label_set(documents: Iterable[Document], kind: str) -> list[str]:
+    """The distinct labels of one kind, sorted."""
+    return sorted({label for d in documents for label in labels_of(d, kind) if label is not None})
+
+
+def near_duplicates(documents: Iterable[Document], kind: str) -> Iterator[InputError]:
+    """A fault for each label that differs from an earlier one only in case or separators."""
+    first_use: dict[str, tuple[str, Document]] = {}
+    seen: set[str | None] = {None}
+    for document in documents:
+        for label in labels_of(document, kind):
+            if label is None or label in seen:
+                continue
+            seen.add(label)
+            earlier, place = first_use.setdefault(spelling_key(label), (label, document))
+            if earlier != label:
+                yield InputError(
+                    f"the label {label!r} looks like {earlier!r} of {place.where}; spell them alike",
+                    document.where,
+                )

@@ -1,0 +1,109 @@
+"""Which pairs of a document's entities get classified."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from syntaxre import limits
+from syntaxre.errors import InputError
+from syntaxre.text.annotations import Span
+from syntaxre.text.document import Document
+
+_EXAMPLE_WORDS = 128
+
+
+class Pair(NamedTuple):
+    """Two entities by index, with their gold labels.
+
+    ``proposed`` is false for gold that the rules do not reach, which can only be missed.
+    """
+
+    head: int
+    tail: int
+    labels: tuple[str, ...] = ()
+    proposed: bool = True
+
+
+@dataclass(frozen=True)
+class PairRules:
+    """The rules for candidate pairs. A listed pair is subject to none of them.
+
+    Attributes:
+        type_pairs: The ``(head type, tail type)`` that may be related; None allows all.
+        symmetric: Labels that hold in both directions.
+        sentence_gap: How many sentences apart two entities may be; 0 keeps them in one.
+    """
+
+    type_pairs: Collection[Sequence[str | None]] | None = None
+    symmetric: Collection[str] = ()
+    sentence_gap: int = 0
+
+    def listed(self, document: Document, *, mirror: bool = False) -> list[Pair]:
+        """The pairs in ``relations``, once each; with ``mirror``, symmetric ones both ways."""
+        labels: dict[tuple[int, int], dict[str, None]] = {}
+        for relation in document.relations:
+            own = labels.setdefault((relation.head, relation.tail), {})
+            if relation.label is not None:
+                own[relation.label] = None
+                if mirror and relation.label in self.symmetric:
+                    labels.setdefault((relation.tail, relation.head), {})[relation.label] = None
+        return [Pair(head, tail, tuple(own)) for (head, tail), own in labels.items()]
+
+    def candidates(self, document: Document) -> list[Pair]:
+        """All ordered pairs that the rules allow, then the gold pairs that they do not."""
+        gold = {pair[:2]: pair.labels for pair in self.listed(document, mirror=True)}
+        pairs = [Pair(*ends, gold.pop(ends, ())) for ends in self._allowed(document)]
+        return pairs + [Pair(*ends, labels, False) for ends, labels in gold.items() if labels]
+
+    def mirrored(self, pair: Pair, document: Document) -> Collection[str]:
+        """The labels that the reverse of a candidate answers for, so that each counts once."""
+        head, tail = document.entities[pair.head], document.entities[pair.tail]
+        backwards = (head.start, head.end, pair.head) > (tail.start, tail.end, pair.tail)
+        if self._types_fit(head, tail) != self._types_fit(tail, head):
+            backwards = not self._types_fit(head, tail)
+        return self.symmetric if backwards else ()
+
+    def _types_fit(self, head: Span, tail: Span) -> bool:
+        return self.type_pairs is None or (head.label, tail.label) in self.type_pairs
+
+    def _allowed(self, document: Document) -> Iterator[tuple[int, int]]:
+        entities = document.entities
+        sentence = [sentence_index(document, entity.start) for entity in entities]
+        order = sorted(range(len(entities)), key=sentence.__getitem__)
+        ranked = sorted(sentence)
+        reach = [
+            (
+                bisect_left(ranked, s - self.sentence_gap),
+                bisect_right(ranked, s + self.sentence_gap),
+            )
+            for s in sentence
+        ]
+        if (count := sum(stop - start - 1 for start, stop in reach)) > limits.DOCUMENT_PAIRS:
+            raise InputError(
+                f"{count:,} pairs of entities are over the limit of {limits.DOCUMENT_PAIRS:,}; "
+                "split the document, or list the pairs under relations",
+                document.where,
+            )
+        for head, (start, stop) in enumerate(reach):
+            for tail in order[start:stop]:
+                if head != tail and self._types_fit(entities[head], entities[tail]):
+                    yield head, tail
+
+
+def sentence_index(document: Document, word: int) -> int:
+    """The number of the sentence that holds ``word``."""
+    return bisect_right(document.sentences, word, key=lambda sentence: sentence.start) - 1
+
+
+def context_of(document: Document, pair: Pair) -> Span:
+    """The words that a pair is read in: the sentences from one entity to the other.
+
+    A short document with two entities is one example, however it splits, and is read whole.
+    """
+    if len(document.entities) == 2 and len(document.words) <= _EXAMPLE_WORDS:
+        return Span(0, len(document.words))
+    spans = document.entities[pair.head], document.entities[pair.tail]
+    first = sentence_index(document, min(span.start for span in spans))
+    last = sentence_index(document, max(span.end for span in spans) - 1)
+    return Span(document.sentences[first].start, document.sentences[last].end)
