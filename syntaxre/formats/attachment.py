@@ -115,20 +115,15 @@ def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
     if document.provisional:
         document, owners = _retokenized(document, words)
     # Where an annotation cuts a word, the first piece takes the arcs and the others hang on it.
-    first = {owner: i for i, owner in reversed([*enumerate(owners)])}
+    first: dict[int | None, int] = {owner: i for i, owner in reversed([*enumerate(owners)])}
+    pieces = [(owner, first[owner] == i) for i, owner in enumerate(owners)]
+    labelled, tagged = len(deprels) == len(words), len(pos) == len(words)
     return document.replace(
-        heads=[
-            first[owner]
-            if first[owner] != i
-            else None
-            if (h := heads[owner]) is None
-            else first.get(h)
-            for i, owner in enumerate(owners)
-        ],
-        deprels=[deprels[owner] if first[owner] == i else "dep" for i, owner in enumerate(owners)]
-        if len(deprels) == len(words)
+        heads=[first.get(heads[owner] if leads else owner) for owner, leads in pieces],
+        deprels=[deprels[owner] if leads else "dep" for owner, leads in pieces]
+        if labelled
         else None,
-        pos=[pos[owner] for owner in owners] if len(pos) == len(words) else None,
+        pos=[pos[owner] for owner in owners] if tagged else None,
     )
 
 

@@ -10,8 +10,8 @@ from syntaxre.formats.files import File, Line
 from syntaxre.formats.values import frame
 from syntaxre.text.annotations import Frame, Span
 
-_METADATA = re.compile(r"#\s*([\w.]+)\s*=\s*(.*?)\s*$")
-_BRACKETS = re.compile(r"((?:\([^\s()*]+)*)\*?((?:[^\s()*]*\))*)")
+_METADATA = re.compile(r"#\s*([\w.]+)\s*=\s*(.*)")
+_BRACKETS = re.compile(r"((?:\([^\s()*]++)*)\*?((?:[^\s()*]*\))*)")
 _SPACES = re.compile(r"[ \t]+")
 TITLE_LINES = 10
 
@@ -64,7 +64,7 @@ def blocks(
     block = Block([], {})
     for number, text in lines:
         if is_comment(text):
-            if match := _METADATA.match(text.lstrip()):
+            if match := _METADATA.match(text.strip()):
                 block.metadata[match[1]] = match[2]
         elif text.strip() and any(cells := split(text)):
             block.rows.append(Row(file.at(number), cells))

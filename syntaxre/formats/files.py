@@ -119,7 +119,7 @@ class File:
         errors = "surrogateescape" if encoding == "utf-8" else "strict"
         decoder = io.TextIOWrapper(self.stream, encoding, errors, newline="")
         number, last = 1, "\n"
-        with _readable(self.name):
+        with _readable(self.name), decoder:
             while text := decoder.readline(_PIECE):
                 # CR CR LF is one line end that was converted twice.
                 if not (last == "\r" and text in ("\n", "\r\n")):
@@ -146,7 +146,7 @@ def open_file(path: Path | None, report: Report) -> Iterator[File]:
     name = "<stdin>" if path is None else str(path)
     with ExitStack() as stack:
         with _readable(name):
-            stream = io.BufferedReader(_Stdin()) if path is None else path.open("rb")
+            stream: Any = io.BufferedReader(_Stdin()) if path is None else path.open("rb")
             stack.enter_context(stream)
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = stack.enter_context(io.BufferedReader(gzip.GzipFile(fileobj=stream)))

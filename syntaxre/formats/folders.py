@@ -27,11 +27,11 @@ def corpus_files(folder: Path, format: str | None, report: Report) -> list[Path]
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
     if format in ("text", "document"):
-        files = [path for path in files if path.suffix != ".ann"]
+        files = [path for path in files if path.suffix.lower() != ".ann"]
     if not files:
         raise InputError("the folder holds no data files; check the path", str(folder))
     for ending, formats in _MAIN_FILES.items():
-        main = [path for path in files if path.name.removesuffix(".gz").endswith(ending)]
+        main = [path for path in files if path.name.lower().removesuffix(".gz").endswith(ending)]
         if main and format in (None, *formats):
             served = {path.with_suffix("") for path in main}
             for path in files:

@@ -93,9 +93,10 @@ def _from_location(
     with report.guard(os.fspath(location)):
         for path in _files(location, format, report):
             with report.guard(str(path or "<stdin>")), open_file(path, report) as file:
-                if not file.magic and format is None and file.suffix != ".ann":
-                    continue
                 found = format or detect(file)
+                if found not in ("brat", "docbin", "document") and not file.opening:
+                    report.note("the file is empty", file.name)
+                    continue
                 first = first or (found, file.name)
                 if found != first[0]:
                     raise InputError(

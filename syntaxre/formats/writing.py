@@ -19,6 +19,7 @@ from syntaxre.text.segmentation import locate_words
 
 # UTF-8 cannot hold surrogates, and some programs end a line at the other three.
 _UNSAFE = re.compile("[\ud800-\udfff\x85\u2028\u2029]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _BREAKS = re.compile(r"\s")
 
 
@@ -38,8 +39,17 @@ def write(
         raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITERS)}")
     report = Report()
     with _opened(target) as output:
+        encoding = getattr(output, "encoding", None) or "utf-8"
+        unsafe = _UNSAFE if encoding.lower().startswith("utf") else _NOT_ASCII
         for document in documents:
-            output.write(WRITERS[format](document, report))
+            text = WRITERS[format](document, report)
+            if format == "jsonl":
+                text = unsafe.sub(lambda match: json.dumps(match[0])[1:-1], text)
+            try:
+                output.write(text)
+            except UnicodeEncodeError:
+                problem = f"cannot be written as {encoding}; write to a path, or set PYTHONUTF8=1"
+                raise InputError(problem, document.where) from None
     report.warn()
 
 
@@ -75,8 +85,7 @@ def to_dict(document: Document) -> dict[str, Any]:
 
 
 def _jsonl(document: Document, report: Report) -> str:
-    line = json.dumps(to_dict(document), ensure_ascii=False)
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
+    return json.dumps(to_dict(document), ensure_ascii=False) + "\n"
 
 
 def _semeval(document: Document, report: Report) -> str:

@@ -5,6 +5,9 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
+from syntaxre import limits
+from syntaxre.errors import InputError
+
 Offsets = Sequence[tuple[int, int]]
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese: one character a word
@@ -28,6 +31,10 @@ def rough_words(text: str) -> list[tuple[int, int]]:
         ):
             start = offsets.pop()[0]
         offsets.append((start, end))
+        if len(offsets) > limits.DOCUMENT_WORDS:
+            raise InputError(
+                f"the text is over the limit of {limits.DOCUMENT_WORDS:,} words; split the document"
+            )
     return offsets
 
 

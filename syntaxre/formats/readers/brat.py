@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from syntaxre.errors import InputError
@@ -11,7 +12,7 @@ from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
 
 _ANNOTATION = re.compile(r"\s*([TREAMN#]\d\S*|\*)\s+(\S.*)")
-_MENTION = re.compile(r"(\S+)\s+(\d{1,12} \d{1,12}(?:; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_MENTION = re.compile(r"(\S+)\s+(\d{1,12}\s\d{1,12}(?:;\s?\d{1,12}\s\d{1,12})*)(?:\s(.*))?")
 _UNUSED = {"A": "an attribute", "M": "an attribute", "N": "a normalisation", "#": "a note"}
 
 
@@ -36,23 +37,18 @@ class _Link(NamedTuple):
 
 
 def matches(file: File) -> bool:
-    opening = _ANNOTATION.match(file.opening)
-    mention = opening and opening[1][0] == "T" and "\t" in file.opening
-    return file.suffix == ".ann" or bool(mention and opening and _MENTION.fullmatch(opening[2]))
+    return file.suffix == ".ann" or bool(re.match(r"T\d+\t\S+ \d+ \d+[\t;]", file.opening))
 
 
 def read(file: File) -> Iterator[Document]:
     if file.path is None:
         raise InputError("brat annotations need their text; pass the folder or the .ann file")
-    text_path = file.path.with_suffix(".txt")
     if file.suffix == ".txt":
-        with open_file(file.path.with_suffix(".ann"), file.report) as annotations:
+        with open_file(_beside(file.path, ".ann"), file.report) as annotations:
             yield from read(annotations)
         return
-    if not text_path.is_file():
-        raise InputError(f"its text is missing; put it beside it as {text_path.name}")
     mentions, triggers, links = _annotations(file)
-    with open_file(text_path, file.report) as text_file:
+    with open_file(_beside(file.path, ".txt"), file.report) as text_file:
         text = _as_annotated(text_file.text(), [*mentions.values()])
 
     entities: dict[str, Span] = {}
@@ -71,6 +67,13 @@ def read(file: File) -> Iterator[Document]:
     yield Document.from_text(
         text, entities.values(), relations, id=file.path.stem, source=file.at(1)
     )
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    for other in (path.with_suffix(suffix), path.with_suffix(suffix.upper())):
+        if other.is_file():
+            return other
+    raise InputError(f"{path.stem}{suffix} is missing; put it in the same folder")
 
 
 def _annotations(file: File) -> tuple[dict[str, _Mention], dict[str, str], list[_Link]]:
@@ -124,11 +127,11 @@ def _argument(text: str) -> tuple[str, str]:
 
 def _as_annotated(text: str, mentions: Sequence[_Mention]) -> str:
     """The text with the line ends and byte order mark that it had when it was annotated."""
-    unix = re.sub(r"\r\n?", "\n", text)
-    forms = [text, unix, unix.replace("\n", "\r\n")]
-    forms += [" " + form for form in forms]
     if all(mention.fits(text) for mention in mentions):
         return text
+    unix = re.sub(r"\r\n?", "\n", text)
+    forms = [text, unix, unix.replace("\n", "\r\n")]
+    forms += [" " + form for form in forms]  # a space stands in for the mark
     return max(forms, key=lambda form: sum(mention.fits(form) for mention in mentions))
 
 

@@ -13,11 +13,9 @@ _ENDING = re.compile(r"(?:^|\s)-$|\s(?:\([^\s()*]+)*\*(?:[^\s()*]*\))*$")
 
 
 def matches(file: File) -> bool:
-    return (
-        2 * sum(map(_is_row, file.head)) > len(file.head)
-        and (any("(V*" in line for line in file.head) or all(map(_is_row, file.head[:3])))
-        and len(file.head) > 1
-    )
+    rows = [*map(_is_row, file.head)]
+    mostly_rows = sum(rows) > max(len(rows) / 2, 1)
+    return mostly_rows and (all(rows) or any("(V*" in line for line in file.head))
 
 
 def read(file: File) -> Iterator[Document]:

@@ -14,9 +14,8 @@ _SLASHED = {"/.": ".", "/?": "?", "/-": "-"}  # how transcripts of speech end a 
 
 
 def matches(file: File) -> bool:
-    return file.opening.startswith("#begin document") or 2 * sum(map(is_row, file.head)) > len(
-        file.head
-    )
+    mostly_rows = 2 * sum(map(is_row, file.head)) > len(file.head)
+    return mostly_rows or file.opening.startswith("#begin document")
 
 
 def read(file: File) -> Iterator[Document]:

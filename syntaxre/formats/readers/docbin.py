@@ -1,6 +1,5 @@
 """spaCy's DocBin, with the relations and frames that our pipeline component leaves in it."""
 
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,12 +15,7 @@ from syntaxre.text.validation import check_heads, check_span
 
 
 def matches(file: File) -> bool:
-    try:
-        return b"version" in zlib.decompressobj().decompress(file.magic, 64) or (
-            file.magic.startswith(b"x\x9c")
-        )
-    except zlib.error:
-        return False
+    return file.magic.startswith(b"x\x9c")  # zlib's header
 
 
 def read(file: File) -> Iterator[Document]:

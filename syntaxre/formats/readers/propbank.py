@@ -9,7 +9,7 @@ from syntaxre.formats.values import sentence
 from syntaxre.text.document import Document
 
 _WORD, _ROLESET = 3, 7
-_ROW = re.compile(r"\s*\S+\s+\d+\s+\d+\s+\S+\s+\S+\s+(\S*\*\S*|-)\s+\S+\s+\S")
+_ROW = re.compile(r"\s*\S+\s+\d+\s+\d+\s+\S+\s+\S+\s+([^\s*]*\*\S*|-)\s+\S+\s+\S")
 
 
 def matches(file: File) -> bool:

@@ -11,7 +11,7 @@ from syntaxre.text.markup import MARKER
 
 _SENTENCE = re.compile(r'\s*(\d+)(?:[ \t]+(?=")| *\t\s*)(\S.*)')
 _COMMENT = re.compile(r'\s*"?(comment\b|#)', re.IGNORECASE)
-_LABEL = re.compile(r"[\w-]+\(e[12], ?e[12]\)|Other|Comment:")
+_LABEL = re.compile(r"[\w-]+\(e[12], ?e[12]\)|Other|Comment:.*")
 _RECORD_LINES = 100
 
 
@@ -20,7 +20,7 @@ def matches(file: File) -> bool:
     found = [match[2] for line in marked if (match := _SENTENCE.match(line))]
     # With further cells after the sentence, this is a table.
     alone = [text for text in found if "\t" not in text and (text[0] != '"' or text[-1] == '"')]
-    labels = sum(bool(_LABEL.match(line)) for line in file.head)
+    labels = sum(bool(_LABEL.fullmatch(line.strip())) for line in file.head)
     return bool(marked) and (2 * len(alone) >= len(marked) or 2 * labels > len(marked))
 
 

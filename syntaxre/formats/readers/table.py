@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -46,10 +46,10 @@ def read(file: File) -> Iterator[Document]:
     for role in ("text", "label", "id"):
         if roles.count(role) > 1:
             raise InputError(f"several of {layout.names} could be the {role}; keep one", file.at(1))
-    if unknown := [
-        name for name, role in zip(layout.names, roles, strict=True) if name and not role
-    ]:
+    if unknown := [name for name in layout.names if name and not _role(name)]:
         file.report.note(f"the columns {unknown!r:.200} were left out", file.name)
+    if layout.header is None:
+        file.report.note(f"with no header, the columns were read as {layout.names}", file.name)
     lines = after_title(file, layout.header.__eq__ if layout.header else MARKER.search)
     for number, line in lines:
         with file.report.guard(file.at(number)) as where:
@@ -84,8 +84,9 @@ def _split(line: str, delimiter: str, more: Iterable[str] = ()) -> list[str]:
         line, delimiter = re.sub(r" {2,}", "\t", line.strip()), "\t"
     if '"' not in line:
         return [cell.strip() for cell in line.split(delimiter)]
-    # TSV is often written without quoting, and then a quote is only a character.
-    literal = delimiter == "\t" and len(MARKER.findall(line)) == 4 and "\t" in line
+    # TSV is often written without quoting, and then a quote in the text is only a character.
+    plain = line.split("\t") if delimiter == "\t" else []
+    literal = len(plain) > 1 and any('"' in c and len(MARKER.findall(c)) == 4 for c in plain)
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     texts = (text + "\n" for text in chain([line], () if literal else more))
     try:
@@ -95,16 +96,16 @@ def _split(line: str, delimiter: str, more: Iterable[str] = ()) -> list[str]:
             raise InputError(
                 'the quotes do not pair up; quote the whole cell, and write "" for a quote in it'
             ) from None
-        cells = line.split(delimiter)
+        cells = plain
     return [cell.strip() for cell in cells]
 
 
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    for line in lines:
-        try:
-            yield _split(line, delimiter)
-        except InputError:
-            yield [line]
+def _cells(line: str, delimiter: str) -> list[str]:
+    """The cells of a line that may be no row at all."""
+    try:
+        return _split(line, delimiter)
+    except InputError:
+        return [line]
 
 
 def _layout(file: File) -> _Layout | None:
@@ -114,7 +115,7 @@ def _layout(file: File) -> _Layout | None:
         if MARKER.search(line):
             break
         for delimiter in _DELIMITERS:
-            [names] = _rows([line], delimiter)
+            names = _cells(line, delimiter)
             roles = {*map(_role, names)}
             if "text" in roles and len(names) > 1 and (named or data or roles & {"label", "id"}):
                 return _Layout(delimiter, names, line)
@@ -123,23 +124,22 @@ def _layout(file: File) -> _Layout | None:
         if data and len(names := line.split()) > 1 and all(map(_role, names)):
             return _Layout(_ALIGNED, names, line)
     for delimiter in _DELIMITERS:
-        rows = [*_rows(data, delimiter)]
-        shapes = [_guess_names(row, named or delimiter == "\t") for row in rows]
+        shapes = [_guess_names(line, delimiter, named or delimiter == "\t") for line in data]
         names = max(shapes, key=shapes.count, default=[])
         if names and 2 * shapes.count(names) > len(shapes):
             return _Layout(delimiter, names)
     return None
 
 
-def _guess_names(row: Sequence[str], surely_table: bool) -> list[str]:
+def _guess_names(line: str, delimiter: str, surely_table: bool) -> list[str]:
     """The columns of a row without a header: text and label in either order, after any id."""
-    names = ["text" if MARKER.search(cell) else "label" for cell in row if cell]
+    row = [cell for cell in _cells(line, delimiter) if cell]
+    names = ["text" if MARKER.search(cell) else "label" for cell in row]
     if len(names) == 3 and names[0] == "label":
         names[0] = "id"
     if sorted(names) not in (["label", "text"], ["id", "label", "text"]):
         return []
-    # Prose has commas too, but no lone word that ends a line without a full stop.
-    label = row[names.index("label")]
-    plain = names[-1] == "label" and re.fullmatch(r"[^\W\d]\S*[\w)]", label)
-    ended = row[names.index("text")].endswith((".", "!", "?", ">"))
-    return names if surely_table or (plain and ended) else []
+    # Prose has commas too, but does not end on a bare word that touches one.
+    ending = re.escape(delimiter) + r'("[^"]+"|[^\W\d][^\s,;|]*[\w)])$'
+    plain = names[-1] == "label" and re.search(ending, line.rstrip()[-200:])
+    return names if surely_table or plain else []

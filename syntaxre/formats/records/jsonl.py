@@ -20,17 +20,15 @@ _INNER_KEYS = {
     "relations": {"head", "tail", "label", "score"},
     "frames": {"predicate", "arguments"},
 }
-_FOREIGN = {"token", "tokens", "sentences", "h", "label", "relation"}
+_FOREIGN = {"token", "sentences", "h", "label", "relation"}
 
 
 def matches(record: Record) -> bool:
     if "words" in record:
         return "ner_tags" not in record and "tags" not in record
-    return (
-        "text" in record
-        and ("entities" in record or _FOREIGN.isdisjoint(record))
-        and ("tokens" not in record)
-    )
+    if "text" not in record or "tokens" in record:
+        return False
+    return "entities" in record or _FOREIGN.isdisjoint(record)
 
 
 def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
