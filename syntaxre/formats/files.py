@@ -108,8 +108,8 @@ class File:
         for piece in self._unseen:
             self._seen.append(piece)
             yield piece
-            if len(self._seen) > _PIECE:  # nothing but blank lines
-                return
+            if len(self._seen) > _PIECE:
+                raise InputError("it opens with a million blank lines; remove them", self.name)
 
     def _decoded(self) -> Iterator[Line]:
         for signature, remedy in _NOT_TEXT.items():

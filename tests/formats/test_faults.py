@@ -35,6 +35,7 @@ MARKED = "<e1>Mia</e1> runs <e2>Zorbo</e2>."
         ("semeval.txt", "</e2> (again)", " (again)", ":5: found the markers"),
         ("semeval.txt", "Other\n", "", ":5: the sentence has no label"),
         ("semeval.txt", " runs ", "\nruns ", ":1: the sentence lacks its closing quote"),
+        ("corenlp.txt", "-RRB-", "-RRB-\tnote", ":2: expected e1 TAB e2"),
         ("pairs.csv", "leads", "A(e1,e2)", ":2: expected 3 cells, got 4"),
         ("pairs.csv", "b,", 'b,"', ":3: the quotes do not pair up"),
         (
@@ -66,6 +67,7 @@ def test_a_fault_is_named_with_its_line(samples, save, name, old, new, message):
         (b"Mia\x00\x01", "binary data"),
         (b"Mia \x81", "encoding is damaged"),
         (gzip.compress(b"Mia runs.\n" * 9)[:-9], "gzip data is damaged"),
+        (f"Mia;Zorbo;leads;{MARKED}", "neither prose nor a known format"),
         ("a\tb\nc\td\n", "neither prose nor a known format"),
         ("<?xml version='1.0'?>\nMia\nruns\n", "neither prose nor a known format"),
         ('{"body": "Mia"}', r"no known format has the keys \['body'\]"),
@@ -73,7 +75,7 @@ def test_a_fault_is_named_with_its_line(samples, save, name, old, new, message):
         ('{"text": "a", "x": ' + "[" * 70 + "]" * 70 + "}", "nested deeper"),
         ('{"text": ' + "9" * 5000 + "}", "thousands of digits"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_unusable_files(save, content, message):
     with pytest.raises(InputError, match=message):

@@ -55,7 +55,7 @@ def _blocks(path: Path | None, file: File) -> Iterator[Block]:
 
 def _document(line: str, block: Block | None, **fields: Any) -> Document:
     cells = _cells(line)
-    if len(cells) != 4 or not strip_markers(cells[3], fields["source"])[1]:
+    if len(cells) != 4 or "\t" in cells[3] or not strip_markers(cells[3], fields["source"])[1]:
         raise InputError("expected e1 TAB e2 TAB label TAB tokens with <e1> and <e2> markers")
     words: list[str] = []
     at = {}

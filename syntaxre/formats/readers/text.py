@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 from syntaxre.formats.files import File
 from syntaxre.text.document import Document
+from syntaxre.text.markup import MARKER
 
 _NOT_PROSE = re.compile(
     r'\S *\t\s*\S|"\w+": *["\[{\d]|^\s*<(\?xml|!doctype|html)|[\x01-\x08]', re.I
 )
+_DELIMITER = re.compile(r"[,;|](?:[^\W\d]|<)")
 
 
 def matches(file: File) -> bool:
     """False for columns, JSON, markup and binary data, which must not pass as prose."""
-    odd = [bool(_NOT_PROSE.search(line)) for line in file.head]
+    odd = [*map(_is_odd, file.head)]
     return not odd or (2 * sum(odd) < len(odd) and not (odd[0] and file.opening.startswith("<")))
 
 
@@ -22,3 +24,8 @@ def read(file: File) -> Iterator[Document]:
         if text.strip():
             with file.report.guard(file.at(number)) as where:
                 yield Document.from_marked(text, id=str(number), source=where)
+
+
+def _is_odd(line: str) -> bool:
+    row = MARKER.search(line) and len(_DELIMITER.findall(line)) > 1
+    return bool(row or _NOT_PROSE.search(line))
