@@ -32,6 +32,7 @@ from .nn.graph import Graph as Graph
 from .nn.layer import GraphLayer as GraphLayer
 from .nn.syntax_gnn import SyntaxGNN as SyntaxGNN
 from .parsing import SpacyParser as SpacyParser
+from .parsing import from_spacy as from_spacy
 from .tasks.base import Task as Task
 from .tasks.loading import load as load
 from .tasks.ner import NERTask as NERTask

@@ -195,7 +195,7 @@ class DataModule(LightningDataModule):
             processes=self.trainer.world_size,
         )
         # On resuming, workers draw the first batches before Lightning sets the epoch.
-        sampler.set_epoch(self.trainer.fit_loop.epoch_progress.current.processed)
+        sampler.set_epoch(self.trainer.current_epoch)
         return batch_loader(examples, task.collate, sampler, num_workers=self.num_workers)
 
 

@@ -77,4 +77,4 @@ def batch_loader(
 ) -> DataLoader[dict[str, Any]]:
     """A loader of the sampler's batches. An empty one comes as ``{"filler": True}``."""
     batches = _Batches(examples, collate)
-    return DataLoader(batches, batch_size=None, sampler=sampler, collate_fn=dict, **options)  # type: ignore[arg-type]
+    return DataLoader(batches, batch_size=None, sampler=sampler, collate_fn=dict, **options)

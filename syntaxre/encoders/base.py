@@ -17,7 +17,7 @@ Batch = dict[str, Any]
 
 
 class EncoderOutput(NamedTuple):
-    """States of the ``words``, ``[batch, words, dim]``, and ``pieces``, ``[batch, pieces, dim]``."""
+    """``words`` is ``[batch, words, dim]``, and ``pieces`` is ``[batch, pieces, dim]``."""
 
     words: Tensor
     pieces: Tensor

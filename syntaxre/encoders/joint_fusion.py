@@ -108,9 +108,9 @@ class JointFusion(Encoder):
         distinct = len({id(module) for module, _ in found})
         if not distinct == len(found) == config.num_hidden_layers:
             raise InputError(
-                f"Joint Fusion reaches {distinct} of the {config.num_hidden_layers} attention layers "
-                f"of this {config.model_type} backbone; use LateFusion, or a backbone of the BERT, "
-                "RoBERTa, XLM-R, DistilBERT, ELECTRA or ModernBERT family"
+                f"Joint Fusion reaches {distinct} of the {config.num_hidden_layers} attention "
+                f"layers of this {config.model_type} backbone; use LateFusion, or a backbone of "
+                "the BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA or ModernBERT family"
             )
         return found
 

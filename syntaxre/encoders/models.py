@@ -52,8 +52,8 @@ def build_encoder(
     check_model(model, options)
     encoder, layer, preset = MODELS[model]
     own = {name: options.pop(name) for name in _ENCODER_OPTIONS if name in options}
-    backbone, own["tokenizer"] = load_backbone(backbone, own.get("tokenizer"))
+    loaded, own["tokenizer"] = load_backbone(backbone, own.get("tokenizer"))
     if layer is AGCN or (layer is SyntaxGNN and options.pop("types", False)):
         options["deprels"] = deprels
-    dim = backbone.config.hidden_size  # type: ignore[union-attr]
-    return encoder(backbone, layer and layer(dim, **preset | options), **own)
+    dim = loaded.config.hidden_size
+    return encoder(loaded, layer and layer(dim, **preset | options), **own)

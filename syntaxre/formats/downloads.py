@@ -1,9 +1,9 @@
 """Public corpora that are fetched by name, once, into the user's cache."""
 
-import os
 from pathlib import Path
 
 from syntaxre.errors import InputError
+from syntaxre.locations import cache_root
 
 _SEMEVAL = (
     "https://raw.githubusercontent.com/sahitya0000/Relation-Classification/"
@@ -23,12 +23,10 @@ DATASETS = {
 
 def fetch(name: str) -> Path:
     """The checksummed file of a dataset."""
-    import platformdirs
     import pooch
 
     url, sha256 = DATASETS[name]
-    cache = Path(os.environ.get("SYNTAXRE_CACHE") or platformdirs.user_cache_path("syntaxre"))
-    path = cache / "datasets" / name.partition(":")[0] / url.rpartition("/")[2]
+    path = cache_root() / "datasets" / name.partition(":")[0] / url.rpartition("/")[2]
     try:
         return Path(pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent))
     except OSError as error:

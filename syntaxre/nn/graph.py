@@ -131,7 +131,8 @@ class Graph(NamedTuple):
 
     def to(self, device: torch.device | str | int, **options: Any) -> Graph:
         """This graph on another device."""
-        return self._make(None if part is None else part.to(device, **options) for part in self)
+        parts: list[Any] = [None if part is None else part.to(device, **options) for part in self]
+        return Graph(*parts)
 
     def pack(self, x: Tensor) -> Tensor:
         """The real rows of ``x``: ``[batch, nodes, dim]`` to ``[real, dim]``."""

@@ -31,15 +31,16 @@ class GraphLayer(nn.Module):
         self.options = {"dim": dim, "num_layers": num_layers, **options}
 
     def propagate(self, h: Tensor, graph: Graph) -> tuple[Tensor, list[Tensor]]:
-        """New states ``[real, dim]``, and each layer's weights ``[edges]`` or ``[edges, heads]``."""
+        """New states ``[real, dim]``, and each layer's weights ``[edges(, heads)]``."""
         raise NotImplementedError
 
     def forward(self, x: Tensor, graph: Graph) -> Tensor:
         """``[batch, nodes, dim]`` in and out. Rows of padding come out as zeros."""
-        return graph.unpack(self.propagate(self._packed(x, graph), graph)[0])
+        h, _ = self.propagate(self._packed(x, graph), graph)
+        return graph.unpack(h)
 
     def attention_weights(self, x: Tensor, graph: Graph) -> Tensor:
-        """``[layers, batch, i, j]``: the weight that node ``i`` gives ``j``, averaged over heads."""
+        """``[layers, batch, i, j]``: the weight that node ``i`` gives ``j``; the heads' mean."""
         _, weights = self.propagate(self._packed(x, graph), graph)
         return torch.stack([graph.to_dense(w if w.dim() == 1 else w.mean(1)) for w in weights])
 

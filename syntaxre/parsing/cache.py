@@ -1,7 +1,6 @@
 """Parses on disk. The cache only saves time, so no fault in it stops a run."""
 
 import json
-import os
 import sqlite3
 import warnings
 import zlib
@@ -10,18 +9,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from syntaxre.errors import InputWarning
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS parses (key BLOB PRIMARY KEY, value BLOB)"
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-def cache_root() -> Path:
-    """``$SYNTAXRE_CACHE``, else the user's cache folder."""
-    folder = os.environ.get("SYNTAXRE_CACHE") or platformdirs.user_cache_path("syntaxre")
-    return Path(folder).expanduser()
 
 
 class ParseCache:

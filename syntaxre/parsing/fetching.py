@@ -14,7 +14,7 @@ from pathlib import Path
 import filelock
 
 from syntaxre.errors import InputError
-from syntaxre.parsing.cache import cache_root
+from syntaxre.locations import cache_root
 
 OFFICIAL = re.compile(r"[a-z]{2}_(core|dep|ent|sent)_(web|news|wiki|ud)_(sm|md|lg|trf)")
 RELEASES = "https://github.com/explosion/spacy-models/releases/download"

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from syntaxre.errors import InputError, InputWarning
+from syntaxre.locations import cache_root
 from syntaxre.parsing import pipelines
 from syntaxre.parsing.boundaries import Starts, given_starts, open_starts
-from syntaxre.parsing.cache import ParseCache, cache_root
+from syntaxre.parsing.cache import ParseCache
 from syntaxre.parsing.passages import Analysis, Passage, merge, split
 from syntaxre.parsing.tokenization import Norms, tokenize
 from syntaxre.text.document import Document

@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -78,10 +77,11 @@ def evaluate(task: Task, inputs: Any, parser: Parser | None, batch_size: int) ->
             for chunk in parsed_chunks(task, source, parser):
                 for _, batch in _batches(task, task.examples(chunk, "evaluate"), batch_size):
                     task.score(task.decode(task(batch), batch), batch)
+        if not task.metric.update_called:
+            raise InputError(f"the input has no gold for the {task.name} task to be scored on")
         if not task.metric.has_gold:
-            raise InputError(
-                f"the input has no gold labels for the {task.name} task to be scored on"
-            )
+            message = "the input has no positive gold labels, so every score is 0"
+            warnings.warn(message, InputWarning, stacklevel=3)
         # Each process has scored the whole input, so there is nothing to add up.
         task.metric._to_sync = False
         return task.metric.report()
@@ -96,10 +96,9 @@ def _documents(inputs: Any) -> Iterator[Document]:
         return
     alone = isinstance(inputs, str | Document | Mapping) or not isinstance(inputs, Iterable)
     items = [inputs] if alone else inputs
-    for is_text, run in groupby(items, lambda item: isinstance(item, str)):
-        documents = map(Document.from_marked, run) if is_text else formats.stream(run)
-        # A copy for each mention, so that a document given twice is answered twice.
-        yield from map(copy, documents)
+    records = (Document.from_marked(item) if isinstance(item, str) else item for item in items)
+    # A copy for each mention, so that a document given twice is answered twice.
+    yield from map(copy, formats.stream(records))
 
 
 def _batches(

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning import Callback, Trainer
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
 
@@ -54,10 +54,10 @@ class KeepBest(Callback):
             self.report = {**report, "epoch": trainer.current_epoch + 1}
             self.weights = {k: v.to("cpu", copy=True) for k, v in pl_module.state_dict().items()}
 
-    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+    def on_fit_end(self, trainer: Trainer, pl_module: Any) -> None:
         if self.report is not None:
             pl_module.load_state_dict(self.weights)
-            pl_module.reports["val"] = self.report  # type: ignore[operator]
+            pl_module.reports["val"] = self.report
         self.report, self.weights = None, {}
 
     def state_dict(self) -> dict[str, Any]:

@@ -18,7 +18,7 @@ class Progress(Callback):
         total = trainer.num_training_batches
         self.bar = tqdm(total=total, desc=self.title, unit="batch", leave=False, disable=hidden)
 
-    def on_train_batch_end(self, trainer: Trainer, pl_module: Any, outputs: Any, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, pl_module: Any, outputs: Any, *_: Any) -> None:
         self.loss += outputs["loss"].detach()
         self.steps += 1
         self.bar.update()

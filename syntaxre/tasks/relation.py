@@ -138,8 +138,8 @@ class RelationTask(Task):
     def decode(self, logits: Tensor, batch: Batch) -> list[dict[str, float]]:
         """Each pair's predicted labels, with their probabilities."""
         if not self.multi_label:
-            scores, ids = (part.tolist() for part in logits.float().softmax(1).max(1))
-            return [{self.labels[i]: score} for i, score in zip(ids, scores, strict=True)]
+            chances, ids = (part.tolist() for part in logits.float().softmax(1).max(1))
+            return [{self.labels[i]: p} for i, p in zip(ids, chances, strict=True)]
         answers = []
         for row in (logits.float() - logits[:, self._negative_id, None]).sigmoid().tolist():
             scores = {k: p for k, p in zip(self.labels, row, strict=True) if k != self.negative}

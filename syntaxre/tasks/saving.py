@@ -134,14 +134,15 @@ def argument_names(cls: type) -> set[str]:
 
 
 def extend_checkpoint(task: Task, checkpoint: dict[str, Any]) -> None:
-    checkpoint["syntaxre"] = _header(task)
+    encoder = describe_encoder(task.encoder)
+    checkpoint["syntaxre"] = {**_header(task), "encoder": encoder}
     # Not among the hparams themselves, or loggers would record the whole tokenizer.
-    checkpoint["hyper_parameters"] = {**task.hparams, "encoder": describe_encoder(task.encoder)}
+    checkpoint["hyper_parameters"] = {**task.hparams, "encoder": encoder}
 
 
 def restore_from_checkpoint(task: Task, checkpoint: dict[str, Any]) -> None:
     _check_format(checkpoint.get("syntaxre"), "the checkpoint")
-    rebuild_encoder(checkpoint["hyper_parameters"]["encoder"], task.encoder)
+    rebuild_encoder(checkpoint["syntaxre"]["encoder"], task.encoder)
     task.provenance = checkpoint["syntaxre"]["provenance"]
 
 

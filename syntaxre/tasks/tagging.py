@@ -38,7 +38,7 @@ class TaggingTask(Task):
     its tags.
 
     Args:
-        crf: Train a CRF. If false, each word has a softmax of its own. Decoding obeys BIO either way.
+        crf: Train a CRF. If false, each word has its own softmax; decoding still obeys BIO.
 
     Other arguments are `Task`'s.
     """

@@ -47,6 +47,7 @@ def near_duplicates(documents: Iterable[Document], kind: str) -> Iterator[InputE
             earlier, place = first_use.setdefault(spelling_key(label), (label, document))
             if earlier != label:
                 yield InputError(
-                    f"the label {label!r} looks like {earlier!r} of {place.where}; spell them alike",
+                    f"the label {label!r} looks like {earlier!r} of {place.where}; "
+                    "spell them alike",
                     document.where,
                 )

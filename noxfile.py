@@ -1,0 +1,18 @@
+"""``nox`` runs every check; ``nox --no-venv`` does so in the current environment."""
+
+import nox
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    session.install("-e", ".[lint]")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")
+    session.run("lint-imports")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    session.install("-e", ".[test,trf]")
+    session.run("pytest", "-n", "2", *session.posargs)

@@ -1,0 +1,91 @@
+"""A trained model as a spaCy component: ``nlp.add_pipe("syntaxre", config={"model": folder})``.
+
+spaCy imports this module for every pipeline, so the model's libraries load only on first use.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.util import minibatch
+
+import syntaxre
+from syntaxre.parsing import from_spacy
+from syntaxre.text.annotations import Span
+from syntaxre.text.document import Document
+from syntaxre.text.segmentation import rough_sentence_starts
+
+
+class SyntaxreComponent:
+    """Fills ``doc._.relations``, ``doc._.frames`` or ``doc.ents``, by the model's task.
+
+    It reuses the pipeline's parse and entities. Relations and frames are plain dicts that count
+    tokens, so that they survive ``DocBin(store_user_data=True)``.
+    """
+
+    def __init__(self, model: str, device: str = "cpu") -> None:
+        self.folder, self.device = Path(model), device
+        for name in ("relations", "frames"):
+            if not Doc.has_extension(name):
+                Doc.set_extension(name, default=[])
+
+    @cached_property
+    def task(self) -> Any:
+        return syntaxre.load(self.folder).to(self.device)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            # A text without entities is ordinary here, and needs no warning from the model.
+            wanted = [doc for doc in batch if self.task.name != "relation" or len(doc.ents) > 1]
+            for doc, found in zip(wanted, self.task.predict(map(_document, wanted)), strict=True):
+                self._annotate(doc, found)
+            yield from batch
+
+    def to_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> None:
+        self.task.save_pretrained(path, overwrite=True)
+
+    def from_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> "SyntaxreComponent":
+        self.folder = Path(path).absolute()
+        vars(self).pop("task", None)
+        return self
+
+    def _annotate(self, doc: Doc, found: Document) -> None:
+        tokens = [token.i for token in doc if not token.is_space]
+
+        def record(span: Span) -> dict[str, Any]:
+            start, end = tokens[span.start], tokens[span.end - 1] + 1
+            score = {} if span.score is None else {"score": span.score}
+            return {"start": start, "end": end, "label": span.label, **score}
+
+        if self.task.name == "relation":
+            ends = [*map(record, found.entities)]
+            doc._.relations = [
+                {"head": ends[r.head], "tail": ends[r.tail], "label": r.label, "score": r.score}
+                for r in found.relations
+            ]
+        elif self.task.name == "srl":
+            doc._.frames = [
+                {"predicate": tokens[frame.predicate], "arguments": [*map(record, frame.arguments)]}
+                for frame in found.frames
+            ]
+        else:
+            spans = map(record, found.entities)
+            doc.ents = [(span["label"], span["start"], span["end"]) for span in spans]  # type: ignore[assignment]
+
+
+@Language.factory("syntaxre", default_config={"device": "cpu"})
+def make_component(nlp: Language, name: str, model: str, device: str) -> SyntaxreComponent:
+    return SyntaxreComponent(model, device)
+
+
+def _document(doc: Doc) -> Document:
+    document = from_spacy(doc)
+    if document.sentence_starts is not None:
+        return document
+    return document.replace(sentence_starts=rough_sentence_starts(doc.text, document.offsets or ()))

@@ -1,0 +1,145 @@
+import io
+import json
+import re
+
+import pytest
+
+import syntaxre
+from syntaxre import Relation, Span
+from syntaxre.cli.main import main
+from tests.support import corpus, sentence
+
+SEMEVAL = '{}\t"The <e1>{}</e1> {} the <e2>bowl</e2>."\r\n{}\r\nComment:\r\n\r\n'
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch, backbone_folder):
+    def run(line, status=0):
+        if line.startswith("train"):
+            line += f" --backbone {backbone_folder} --accelerator cpu"
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        return out if status == 0 else out + err
+
+    monkeypatch.chdir(tmp_path)
+    syntaxre.write(corpus(20), "data.jsonl")
+    return run
+
+
+def lines(out):
+    return [json.loads(line) for line in out.splitlines()]
+
+
+def test_semeval_from_its_files_to_predictions(run, tmp_path, monkeypatch):
+    kinds = [("fell into", "Entity-Destination(e1,e2)"), ("outlived", "Other")]
+    text = "".join(SEMEVAL.format(i, f"cup{i}", *kinds[i % 2]) for i in range(1, 13))
+    (tmp_path / "TRAIN.TXT").write_text(text)
+    scores = json.loads(
+        run("train relation --train TRAIN.TXT --test TRAIN.TXT --out m --epochs 2 --json")
+    )
+    assert scores["test"]["metric"] == "semeval-macro-f1"
+    assert json.loads(run("evaluate m TRAIN.TXT --json")) == scores["test"]
+    assert "Entity-Destination" in run("evaluate m TRAIN.TXT")
+    assert syntaxre.load("m").provenance["parser"] == {"name": "en_core_web_sm", "version": "3.8.0"}
+    assert re.fullmatch(r"(\d+\t\S+\n){12}", run("predict m TRAIN.TXT --to semeval"))
+
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO("<e1>Mía</e1> sat on <e2>it</e2>.\n".encode()))
+    )
+    [record] = lines(run("predict m"))
+    assert [(e["start_char"], e["end_char"]) for e in record["entities"]] == [(0, 3), (11, 13)]
+    assert record["relations"][0].keys() == {"head", "tail", "label", "score"}
+
+
+@pytest.mark.parametrize(
+    ("task", "model", "key"), [("srl", "late", "frames"), ("ner", "joint", "entities")]
+)
+def test_tagging_tasks(run, task, model, key):
+    assert "val " in run(f"train {task} --train data.jsonl --out m --epochs 1 --model {model}")
+    assert 0 <= json.loads(run("evaluate m data.jsonl --json"))["f1"] <= 100
+    records = lines(run("predict m data.jsonl"))
+    assert [record["id"] for record in records] == [str(i) for i in range(20)]
+    assert '"score"' in json.dumps([record.get(key) for record in records])
+
+
+def test_flags_win_over_the_config_file(run, tmp_path):
+    (tmp_path / "a.yaml").write_text(
+        "train: data.jsonl\nval: 0.2\nepochs: 1\nlr: 1e-4\nnum-layers: 3\nmarking: mask\n"
+        "type_pairs: seen\nset: {attention: false, warmup: 0.5}\n"
+    )
+    run("train relation --config a.yaml --out m --num-layers 1 --set warmup=1e-1")
+    task = syntaxre.load("m")
+    assert (task.hparams.lr, task.hparams.warmup) == (1e-4, 0.1)
+    assert (task.hparams.entity_types, task.rules.type_pairs) == (["ORG", "PER"], {("PER", "ORG")})
+    assert (len(task.encoder.gnn.layers), task.encoder.gnn.attention) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train relation --train nothing.jsonl --out m", "nothing.jsonl"),
+        ("train relations --train data.jsonl --out m", "choose one of relation"),
+        ("train relation --train data.jsonl --out m --model bert", "choose one of plain"),
+        ("train ner --train data.jsonl --out m --graph full", "option of relation"),
+        ("train ner --train data.jsonl --out m --set depth=3", "no option depth"),
+        ("train ner --train data.jsonl --out m --set lr=3", "use --lr"),
+        ("train ner --train data.jsonl --out m --val 1.5", "below 1"),
+        ("train ner --train data.jsonl --out data.jsonl/m", "cannot write here"),
+        ("train ner --train data.jsonl --out m --precision 7", "Precision"),
+        ("train ner --config data.jsonl", "data.jsonl:2: is no valid YAML"),
+        ("predict m data.jsonl", "no folder"),
+        ("evaluate . data.jsonl", "no model folder"),
+    ],
+)
+def test_a_mistake_is_one_message_and_status_2(run, line, message):
+    assert message in run(line, status=2)
+
+
+def test_a_model_is_not_overwritten_unasked(run):
+    line = "train ner --train data.jsonl --out m --epochs 1 --model plain"
+    first = run(line)
+    assert "holds a model already" in run(line, status=2)
+    assert run(f"{line} --overwrite") == run(f"{line} --resume") == first
+
+
+def test_convert_parses_only_when_asked(run, tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\n<e1>Mia</e1> runs <e2>Zorbo</e2>.,leads\n")
+    assert "heads" not in lines(run("convert a.csv"))[0]
+    assert lines(run("convert a.csv --parser en_core_web_sm"))[0]["heads"] == [1, None, 1, 1]
+
+
+def test_check_counts_and_lists_every_fault(run, tmp_path):
+    across = sentence(
+        relations=[Relation(0, 1, "[b]leads")], heads=None, deprels=None, sentence_starts=[0, 2]
+    )
+    twice = sentence(entities=[Span(0, 1, "per"), Span(3, 4, "ORG")])
+    syntaxre.write([sentence(), across, twice], "a.jsonl")
+    good = (tmp_path / "a.jsonl").read_text()
+    (tmp_path / "a.jsonl").write_text(good + '{"words": ["a"], "heads": [0]}\n{"words": [\n')
+
+    report = syntaxre.check("a.jsonl")
+    assert [re.match(r"a.jsonl:(\d)", fault["where"])[1] for fault in report["faults"]] == [
+        "4",
+        "5",
+        "3",
+    ]
+    assert report["labels"]["relations"] == {"leads": 2, "[b]leads": 1}
+    assert report["candidates"]["reachable"] == pytest.approx(200 / 3)
+    assert report["lengths"]["sentence"] == {"median": 2, "p95": 4, "max": 4}
+    assert syntaxre.check("a.jsonl", sentence_gap=1)["candidates"]["reachable"] == 100
+    assert "[b]leads" in run("check a.jsonl", status=2)
+    assert json.loads(run("check data.jsonl --json"))["counts"]["documents"] == 20
+
+
+def test_the_demo_learns(run):
+    out = run("demo --out m")
+    assert float(re.search(r"held-out sentences, micro-f1: f1 (\S+),", out)[1]) > 60
+    assert (
+        syntaxre.load("m")
+        .predict("We put the <e1>keys</e1> into a <e2>drawer</e2>.")[0]
+        .relations[0]
+        .label
+        == "moved_into"
+    )

@@ -1,0 +1,133 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from syntaxre import AGCN, GAT, GCN, Graph, InputError, SyntaxGNN
+from tests.support import DEPRELS, random_documents
+
+LAYERS = {
+    "gcn": lambda: GCN(8),
+    "gat": lambda: GAT(8),
+    "agcn": lambda: AGCN(8, DEPRELS),
+    "agcn+": lambda: AGCN(8, DEPRELS, plus=True),
+    "agcn-unweighted": lambda: AGCN(8, DEPRELS, attention=False),
+    "syntax-gnn": lambda: SyntaxGNN(8, DEPRELS, num_heads=2),
+}
+GRAPH = Graph.from_documents(random_documents([6, 3]), DEPRELS)
+
+
+@pytest.fixture(params=LAYERS)
+def layer(request):
+    torch.manual_seed(0)
+    return LAYERS[request.param]().eval()
+
+
+def test_padding_is_ignored_and_comes_out_as_zero(layer):
+    x = torch.randn(2, 6, 8)
+    out = layer(x.masked_fill(~GRAPH.mask[..., None], torch.nan), GRAPH)
+    torch.testing.assert_close(out, layer(x, GRAPH))
+    assert not out[1, 3:].any()
+
+
+def test_weights_of_one_are_the_hard_graph(layer):
+    x = torch.randn(2, 6, 8)
+    assert torch.equal(
+        layer(x, GRAPH._replace(weights=torch.ones(len(GRAPH.types)))), layer(x, GRAPH)
+    )
+
+
+@pytest.mark.parametrize("size", [1, 100])
+def test_a_weight_of_zero_is_no_edge(layer, size):
+    x = size * torch.randn(2, 6, 8)
+    kept = (GRAPH.types == 0) | (torch.arange(len(GRAPH.types)) % 3 > 0)
+    weights = kept.float()
+    without = Graph(GRAPH.mask, GRAPH.rows, *(part[kept] for part in GRAPH[2:5]))
+    out = layer(x, GRAPH._replace(weights=weights))
+    torch.testing.assert_close(out, layer(x, without))
+
+
+def test_gradients_reach_the_weights(layer):
+    x = torch.randn(2, 6, 8, dtype=torch.double)
+    weights = (0.1 + torch.rand(len(GRAPH.types), dtype=torch.double)).requires_grad_()
+    layer.double()
+    assert torch.autograd.gradcheck(
+        lambda w: layer(x, GRAPH._replace(weights=w)), weights, fast_mode=True
+    )
+    assert torch.autograd.grad(layer(x, GRAPH._replace(weights=weights))[..., 0].sum(), weights)[
+        0
+    ].any()
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("autocast", [True, False])
+def test_half_precision_stays_finite(layer, device, dtype, autocast):
+    x = torch.randn(2, 6, 8, device=device)
+    x[..., 0] = 300  # the square of such an outlier overflows float16
+    layer.to(device)
+    if not autocast:
+        layer, x = layer.to(dtype), x.to(dtype)
+    with torch.autocast(device, dtype, enabled=autocast):
+        out = layer(x, GRAPH.to(device))
+    out.float().mean().backward()
+    assert out.isfinite().all()
+    assert all(parameter.grad.isfinite().all() for parameter in layer.parameters())
+
+
+def test_no_step_reads_a_value_back(layer):
+    """Meta tensors hold no values, so anything that would wait for a device raises."""
+    x = torch.empty(2, 6, 8, device="meta", requires_grad=True)
+    layer.to("meta")(x, GRAPH.to("meta")).sum().backward()
+    assert x.grad.shape == x.shape
+
+
+@pytest.mark.gpu
+def test_cuda_agrees_and_never_waits(layer):
+    x = torch.randn(2, 6, 8)
+    expected = layer(x, GRAPH)
+    layer, x, graph = layer.cuda(), x.cuda(), GRAPH.to("cuda")
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        out = layer(x, graph)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    torch.testing.assert_close(out.cpu(), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_compiles_into_one_graph(layer):
+    torch.compiler.reset()
+    x = torch.randn(2, 6, 8)
+    compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)
+    torch.testing.assert_close(compiled(x, GRAPH), layer(x, GRAPH))
+
+
+def test_reset_parameters_draws_every_matrix_anew(layer):
+    before = {name: p.clone() for name, p in layer.named_parameters() if p.dim() > 1}
+    layer.reset_parameters()
+    assert all(not torch.equal(layer.get_parameter(name), p) for name, p in before.items())
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: AGCN(8, attention=False, plus=True), "attention, which is off"),
+        (lambda: GAT(8, num_heads=3), "must divide"),
+        (lambda: GCN(8, num_layers=0), "1 or more"),
+        (lambda: GCN(4)(torch.zeros(2, 6, 8), GRAPH), "4 wide"),
+        (lambda: GCN(8)(torch.zeros(2, 9, 8), GRAPH), "one state a node"),
+        (lambda: GCN(8)(torch.zeros(2, 6, 8), torch.eye(6)), "from_dense"),
+        (lambda: AGCN(8, 1)(torch.zeros(2, 6, 8), GRAPH), "built for 1 deprels"),
+    ],
+)
+def test_mistakes_are_named(mistake, message):
+    with pytest.raises(InputError, match=message):
+        mistake()
+
+
+def test_importing_a_layer_loads_no_framework():
+    code = "import sys; from syntaxre import AGCN, Graph; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "torch" in loaded
+    assert not {"transformers", "spacy", "pytorch_lightning"} & set(loaded)
