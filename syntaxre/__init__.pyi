@@ -5,6 +5,7 @@ from .alignment.pooling import pool_words as pool_words
 from .data.base import DataModule as DataModule
 from .data.check import check as check
 from .data.modules import NERDataModule as NERDataModule
+from .data.modules import ParsingDataModule as ParsingDataModule
 from .data.modules import RelationDataModule as RelationDataModule
 from .data.modules import SRLDataModule as SRLDataModule
 from .encoders.base import Encoder as Encoder
@@ -19,6 +20,7 @@ from .formats import attach_trees as attach_trees
 from .formats import read as read
 from .formats import stream as stream
 from .formats import write as write
+from .metrics.attachment import AttachmentScore as AttachmentScore
 from .metrics.relations import MicroF1 as MicroF1
 from .metrics.relations import SemEvalF1 as SemEvalF1
 from .metrics.spans import RoleF1 as RoleF1
@@ -30,18 +32,24 @@ from .nn.gat import GAT as GAT
 from .nn.gcn import GCN as GCN
 from .nn.graph import Graph as Graph
 from .nn.layer import GraphLayer as GraphLayer
+from .nn.matrix_tree import arc_marginals as arc_marginals
 from .nn.syntax_gnn import SyntaxGNN as SyntaxGNN
 from .parsing import SpacyParser as SpacyParser
 from .parsing import from_spacy as from_spacy
 from .tasks.base import Task as Task
+from .tasks.dependency import ParsingTask as ParsingTask
+from .tasks.jackknifing import jackknife as jackknife
 from .tasks.loading import load as load
 from .tasks.ner import NERTask as NERTask
 from .tasks.relation import RelationTask as RelationTask
 from .tasks.srl import SRLTask as SRLTask
+from .tasks.trained_parser import BiaffineParser as BiaffineParser
 from .tasks.training import train as train
 from .text.annotations import Frame as Frame
 from .text.annotations import Relation as Relation
+from .text.annotations import SoftHead as SoftHead
 from .text.annotations import Span as Span
+from .text.controls import TreeControl as TreeControl
 from .text.document import Document as Document
 from .text.pruning import prune as prune
 

@@ -10,9 +10,11 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.tokens import Span as Mention
 from spacy.util import minibatch
 
 import syntaxre
+from syntaxre.errors import InputError
 from syntaxre.parsing import from_spacy
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
@@ -34,7 +36,10 @@ class SyntaxreComponent:
 
     @cached_property
     def task(self) -> Any:
-        return syntaxre.load(self.folder).to(self.device)
+        task = syntaxre.load(self.folder)
+        if task.name == "parsing":
+            raise InputError("is a parser, which is no spaCy component", str(self.folder))
+        return task.to(self.device)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -76,7 +81,7 @@ class SyntaxreComponent:
             ]
         else:
             spans = map(record, found.entities)
-            doc.ents = [(span["label"], span["start"], span["end"]) for span in spans]  # type: ignore[assignment]
+            doc.set_ents([Mention(doc, s["start"], s["end"], s["label"]) for s in spans])
 
 
 @Language.factory("syntaxre", default_config={"device": "cpu"})

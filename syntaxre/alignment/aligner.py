@@ -60,6 +60,10 @@ class WordAligner:
             self._remembered[word] = self._split(word)
         return self._remembered[word]
 
+    def sizes(self, words: Sequence[str]) -> list[int]:
+        """Each word's number of pieces."""
+        return [len(self.pieces(word)) for word in words]
+
     def align(
         self,
         words: Sequence[str | int],

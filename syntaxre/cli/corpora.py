@@ -11,7 +11,8 @@ import typer
 import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.tables import print_table
-from syntaxre.data.trees import chunks, parse_where, with_trees
+from syntaxre.data.trees import Parser, chunks, parse_where, with_trees
+from syntaxre.tasks.parsers import load_parser
 from syntaxre.text.document import Document
 
 Files = Annotated[list[str], typer.Argument(help="Files or folders, or - for stdin.")]
@@ -30,6 +31,7 @@ def convert(
     format: options.Format = None,
     trees: options.Trees = None,
     parser: options.Parser = None,
+    soft_heads: options.SoftHeads = None,
     reparse: Annotated[
         bool, typer.Option("--reparse", help="Replace the data's own trees.")
     ] = False,
@@ -37,9 +39,11 @@ def convert(
 ) -> None:
     """Print a corpus as JSON lines. It is parsed only with --parser."""
     documents = documents_in(files, format, trees)
-    if reparse and not parser:
-        raise typer.BadParameter("it needs --parser", param_hint="--reparse")
-    syntaxre.write(_parsed(documents, parser, reparse) if parser else documents, sys.stdout, to)
+    if (reparse or soft_heads) and not parser:
+        raise typer.BadParameter("it needs --parser", param_hint="--reparse or --soft-heads")
+    if parser:
+        documents = _parsed(documents, load_parser(parser, soft_heads), reparse)
+    syntaxre.write(documents, sys.stdout, to)
 
 
 def check(
@@ -87,9 +91,6 @@ def _named(name: str, split: str) -> str:
     return f"semeval:{split}" if name == "semeval" and not Path(name).is_file() else name
 
 
-def _parsed(documents: Iterable[Document], name: str, reparse: bool) -> Iterator[Document]:
-    from syntaxre.tasks.parsers import load_parser
-
-    parser = load_parser(name)
+def _parsed(documents: Iterable[Document], parser: Parser, reparse: bool) -> Iterator[Document]:
     for chunk in chunks(documents):
         yield from parse_where(chunk, parser, lambda d: reparse or d.heads is None)

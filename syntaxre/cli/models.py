@@ -12,6 +12,7 @@ from syntaxre.cli import options
 from syntaxre.cli.corpora import documents_in
 from syntaxre.cli.tables import print_report
 from syntaxre.errors import InputError
+from syntaxre.tasks.parsers import load_parser
 
 
 def evaluate(
@@ -19,13 +20,14 @@ def evaluate(
     files: Annotated[list[str], typer.Argument(help="Labelled files or folders, or 'semeval'.")],
     format: options.Format = None,
     parser: options.Parser = None,
+    soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
     batch_size: options.BatchSize = 64,
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a model on labelled data, from 0 to 100."""
-    task, arguments = _open(model, parser, batch_size, device)
+    task, arguments = _open(model, parser, soft_heads, batch_size, device)
     report = task.evaluate(documents_in(files, format, trees, split="test"), **arguments)
     if as_json:
         print(json.dumps(report))
@@ -40,6 +42,7 @@ def predict(
     ] = None,
     format: options.Format = None,
     parser: options.Parser = None,
+    soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
     entities: Annotated[
         str | None,
@@ -53,11 +56,13 @@ def predict(
     device: options.Device = None,
 ) -> None:
     """Annotate documents, and print one JSON line for each, in order."""
-    task, arguments = _open(model, parser, batch_size, device)
+    task, arguments = _open(model, parser, soft_heads, batch_size, device)
     if task.name == "relation":
         arguments |= {"entities": entities, "all_pairs": all_pairs}
     elif entities or all_pairs:
         raise InputError(f"--entities and --all-pairs are for relation models, not {task.name}")
+    if task.name == "parsing":
+        arguments["soft_heads"] = soft_heads or 0
     if not files and sys.stdin.isatty():
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
     documents = documents_in(files or ["-"], format, trees, split="test")
@@ -65,17 +70,22 @@ def predict(
 
 
 def _open(
-    model: str, parser: str | None, batch_size: int, device: str | None
+    model: str, parser: str | None, soft_heads: int | None, batch_size: int, device: str | None
 ) -> tuple[Any, dict[str, Any]]:
     if not Path(model).is_dir():  # before the seconds that the imports take
         raise InputError("is no folder; give the --out of syntaxre train", model)
     import torch
-
-    from syntaxre.tasks.parsers import load_parser
 
     try:
         target = torch.zeros(1, device=device or ("cuda" if torch.cuda.is_available() else "cpu"))
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"the device {device!r} is not available; try cpu") from error
     task = syntaxre.load(model).to(target.device)
-    return task, {"parser": load_parser(parser) if parser else None, "batch_size": batch_size}
+    if task.name == "parsing":
+        soft_heads = None  # the model's own, not its tokenizer's
+    elif soft_heads and not parser:
+        raise InputError("--soft-heads needs --parser")
+    return task, {
+        "batch_size": batch_size,
+        "parser": load_parser(parser, soft_heads) if parser else None,
+    }

@@ -5,7 +5,15 @@ from typing import Annotated
 import typer
 
 Format = Annotated[str | None, typer.Option(help="The input's format; by default it is detected.")]
-Parser = Annotated[str | None, typer.Option(help="A spaCy pipeline's name or folder.")]
+Parser = Annotated[
+    str | None,
+    typer.Option(
+        help="A spaCy pipeline, a folder of 'train parsing', or a control such as random."
+    ),
+]
+SoftHeads = Annotated[
+    int | None, typer.Option(min=0, help="Have a trained parser give each word this many heads.")
+]
 Trees = Annotated[
     list[str] | None,
     typer.Option(help="A CoNLL-U file whose trees go to the same sentences. May be repeated."),

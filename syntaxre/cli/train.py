@@ -20,7 +20,7 @@ def _flag(panel: str, text: str, *names: str, **settings: Any) -> Any:
 
 def train(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(help="relation, srl or ner.")],
+    task: Annotated[str, typer.Argument(help="relation, srl, ner or parsing.")],
     train: Annotated[
         list[str], typer.Option(help="A file or folder, or 'semeval'. May be repeated.")
     ],
@@ -33,6 +33,7 @@ def train(
     ] = None,
     format: options.Format = None,
     parser: options.Parser = None,
+    soft_heads: options.SoftHeads = None,
     reparse: Annotated[
         bool, typer.Option("--reparse", help="Replace the data's own trees.")
     ] = False,
@@ -40,7 +41,9 @@ def train(
     limit: Annotated[
         int | None, typer.Option(help="Train on a sample of this many examples.")
     ] = None,
-    model: Annotated[str, _flag("Model", "plain, gcn, gat, agcn, agcn+, late or joint.")] = "agcn",
+    model: Annotated[
+        str | None, _flag("Model", "plain, gcn, gat, agcn (the default), agcn+, late or joint.")
+    ] = None,
     backbone: Annotated[str, _flag("Model", "A Hub name or a folder.")] = "FacebookAI/roberta-base",
     num_layers: Annotated[
         int | None, _flag("Model", "Graph layers (2; 4 for late and joint).")

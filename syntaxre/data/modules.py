@@ -46,3 +46,14 @@ class NERDataModule(DataModule):
     """Documents with labelled entities, for a `NERTask`."""
 
     kind = "entities"
+
+
+class ParsingDataModule(DataModule):
+    """Documents with labelled trees, for a `ParsingTask`. A ``parser`` serves as its tokenizer."""
+
+    kind = "deprels"
+
+    @cached_property
+    def pos_tags(self) -> list[str]:
+        """The parts of speech in ``train``, sorted."""
+        return sorted({tag for document in self.corpus["train"] for tag in document.pos or ()})

@@ -14,7 +14,7 @@ def hold_out(
 
     Corpora that repeat a sentence for each of its pairs would otherwise leak into validation.
     """
-    keys = ["".join(document.words) for document in documents]
+    keys = _keys(documents)
     groups = list(dict.fromkeys(keys))
     if len(groups) < 2:
         raise InputError(
@@ -27,3 +27,18 @@ def hold_out(
         [document for document, key in zip(documents, keys, strict=True) if key not in held],
         [document for document, key in zip(documents, keys, strict=True) if key in held],
     )
+
+
+def fold_numbers(documents: Sequence[Document], folds: int) -> list[int]:
+    """A random fold for each document. Documents with the same words share one."""
+    keys = _keys(documents)
+    groups = list(dict.fromkeys(keys))
+    if not 2 <= folds <= len(groups):
+        raise InputError(f"folds must be from 2 to the {len(groups)} documents, got {folds}")
+    random.Random(0).shuffle(groups)
+    fold_of = {key: i % folds for i, key in enumerate(groups)}
+    return [fold_of[key] for key in keys]
+
+
+def _keys(documents: Sequence[Document]) -> list[str]:
+    return ["".join(document.words) for document in documents]

@@ -120,11 +120,9 @@ class JointFusion(Encoder):
                 "the backbone's attention implementation was changed, which switches Joint Fusion "
                 "off; leave it as JointFusion set it"
             )
-        if not self.backbone.is_gradient_checkpointing:
-            return
         for module in self.backbone.modules():
+            if not vars(module).get("gradient_checkpointing"):
+                continue
             checkpoint = getattr(module, "_gradient_checkpointing_func", None)
-            if checkpoint and getattr(checkpoint, "keywords", {}).get("use_reentrant", True):
-                raise InputError(
-                    "Joint Fusion needs gradient_checkpointing_enable({'use_reentrant': False})"
-                )
+            if getattr(checkpoint, "keywords", {}).get("use_reentrant", True):
+                raise InputError("Joint Fusion needs checkpointing with use_reentrant=False")

@@ -71,6 +71,8 @@ def to_dict(document: Document) -> dict[str, Any]:
     for name in ("words", "heads", "deprels", "pos", "sentence_starts"):
         column = getattr(document, name)
         record[name] = None if column is None else [*column]
+    if document.soft_heads is not None:
+        record["soft_heads"] = [[[*arc] for arc in arcs] for arcs in document.soft_heads]
     offsets = document.offsets
     if offsets is not None and [*offsets] != locate_words(document.text or "", document.words):
         record["offsets"] = [[*pair] for pair in offsets]

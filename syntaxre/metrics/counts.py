@@ -63,7 +63,7 @@ class CountingF1(Metric):
         rows = zip(self.labels, scores(counts).tolist(), counts.tolist(), strict=True)
         return {
             "metric": self.name,
-            **{name: result[name].item() for name in ("f1", "precision", "recall")},
+            **{name: result[name].item() for name in result if name != "counts"},
             "labels": {
                 label: dict(zip(names, figures + numbers, strict=True))
                 for label, figures, numbers in rows

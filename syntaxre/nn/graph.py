@@ -42,20 +42,23 @@ class Graph(NamedTuple):
 
     @classmethod
     def from_documents(cls, documents: Sequence[Document], deprels: Sequence[str] = ()) -> Graph:
-        """The documents' trees. An arc whose label is not in ``deprels`` counts as unlabelled."""
-        ids = {label: i for i, label in enumerate(deprels)}
+        """The documents' trees, or their soft heads as weighted edges.
+
+        An arc whose label is not in ``deprels`` counts as unlabelled.
+        """
+        ids = {label: LABELLED + 2 * i for i, label in enumerate(deprels)}
         width = max((len(document.words) for document in documents), default=0)
-        heads, labels = [], []
-        for document in documents:
-            if document.heads is None:
-                raise InputError("has no tree; parse it, as with SpacyParser()", document.where)
-            padding = [-1] * (width - len(document.words))
-            names = document.deprels or [""] * len(document.words)
-            heads.append([-1 if head is None else head for head in document.heads] + padding)
-            labels.append([ids.get(name, -1) for name in names] + padding)
+        arcs, weights = [], []
+        for b, document in enumerate(documents):
+            for word, head, label, weight in _arcs(document):
+                if head is not None:
+                    arcs.append((b * width + head, b * width + word, ids.get(label, UNLABELLED)))
+                    weights.append(weight)
         lengths = torch.tensor([len(document.words) for document in documents])
-        table = torch.tensor([heads, labels], dtype=torch.long).view(2, len(documents), width)
-        return cls._from_forest(table[0], table[1], torch.arange(width) < lengths[:, None])
+        edges = both_ways(*torch.tensor(arcs, dtype=torch.long).view(-1, 3).unbind(1))
+        soft = any(document.soft_heads is not None for document in documents)
+        mask = torch.arange(width) < lengths[:, None]
+        return cls.from_edges(mask, *edges, torch.tensor(2 * weights).float() if soft else None)
 
     @classmethod
     def from_heads(
@@ -75,7 +78,10 @@ class Graph(NamedTuple):
             raise InputError(f"heads, deprels and mask must all be [batch, nodes], got {shapes}")
         heads = heads.long().masked_fill(~mask, -1)
         _check_forest(heads, mask)
-        return cls._from_forest(heads, deprels.long(), mask)
+        b, i = (heads >= 0).nonzero(as_tuple=True)
+        dependents, governors = b * mask.shape[1] + i, b * mask.shape[1] + heads[b, i]
+        types = torch.where(deprels[b, i] < 0, UNLABELLED, LABELLED + 2 * deprels[b, i].long())
+        return cls.from_edges(mask, *both_ways(governors, dependents, types))
 
     @classmethod
     def from_dense(
@@ -122,13 +128,6 @@ class Graph(NamedTuple):
             weights = torch.cat([weights.new_ones(len(rows)), weights])[order]
         return cls(mask, rows, targets, sources, types, weights)
 
-    @classmethod
-    def _from_forest(cls, heads: Tensor, deprels: Tensor, mask: Tensor) -> Graph:
-        b, i = (heads >= 0).nonzero(as_tuple=True)
-        dependents, governors = b * mask.shape[1] + i, b * mask.shape[1] + heads[b, i]
-        types = torch.where(deprels[b, i] < 0, UNLABELLED, LABELLED + 2 * deprels[b, i])
-        return cls.from_edges(mask, *both_ways(governors, dependents, types))
-
     def to(self, device: torch.device | str | int, **options: Any) -> Graph:
         """This graph on another device."""
         parts: list[Any] = [None if part is None else part.to(device, **options) for part in self]
@@ -167,6 +166,16 @@ def both_ways(heads: Tensor, dependents: Tensor, types: Tensor) -> tuple[Tensor,
         torch.cat([dependents, heads]),
         torch.cat([types, types + 1]),
     )
+
+
+def _arcs(document: Document) -> list[tuple[int, int | None, str, float]]:
+    """Each arc's dependent, head, label and weight."""
+    if document.heads is None:
+        raise InputError("has no tree; parse it, as with SpacyParser()", document.where)
+    if document.soft_heads is not None:
+        return [(word, *arc) for word, arcs in enumerate(document.soft_heads) for arc in arcs]
+    labels = document.deprels or [""] * len(document.heads)
+    return [(word, head, labels[word], 1.0) for word, head in enumerate(document.heads)]
 
 
 def _check_forest(heads: Tensor, mask: Tensor) -> None:

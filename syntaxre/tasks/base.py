@@ -20,7 +20,7 @@ from syntaxre.formats import to_dict
 from syntaxre.tasks import inference, saving
 from syntaxre.tasks.examples import Example, Purpose
 from syntaxre.tasks.optimization import KeepBest, linear_schedule, parameter_groups
-from syntaxre.tasks.parsers import parser_record
+from syntaxre.tasks.parsers import DEFAULT_PARSER, parser_record
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 
@@ -46,6 +46,7 @@ class Task(LightningModule):
 
     name: ClassVar[str]
     monitor: ClassVar[str] = "f1"
+    default_parser: ClassVar[str] = DEFAULT_PARSER
     metric: Any
 
     def __init__(
@@ -160,8 +161,7 @@ class Task(LightningModule):
 
     def piece_counts(self, document: Document, context: Span) -> list[int]:
         """The number of pieces of each word in ``context``."""
-        pieces = self.encoder.aligner.pieces
-        return [len(pieces(word)) for word in document.words[context.start : context.end]]
+        return self.encoder.aligner.sizes(document.words[context.start : context.end])
 
     # Lightning
 
@@ -174,6 +174,7 @@ class Task(LightningModule):
         self.provenance = {
             "parser": parser_record(data.parser, used=data.parsed),
             "deprels": deprels,
+            "soft_heads": any(d.soft_heads is not None for d in data.documents["train"]),
             "data": {split: data.source_name(split) for split in data.sources},
         }
         self.reports = {}

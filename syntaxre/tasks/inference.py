@@ -31,7 +31,7 @@ def parser_of(task: Task, given: Parser | None = None) -> Parser:
     if given is not None:
         return given
     if task.parser is None:
-        task.parser = recorded_parser(task.provenance["parser"])
+        task.parser = recorded_parser(task.provenance["parser"] or {"name": task.default_parser})
     return task.parser
 
 
@@ -45,17 +45,22 @@ def parsed_chunks(task: Task, inputs: Any, parser: Parser | None) -> Iterator[li
         return task.encoder.needs_trees or (document.provisional and tokenizes)
 
     warned = not task.encoder.needs_trees
-    for chunk in chunks(_documents(inputs)):
+    for chunk in chunks(as_documents(inputs)):
         parsed = parse_where(chunk, lambda some: parser_of(task, parser)(some), wanted)
-        if not warned and (mismatch := scheme_mismatch(task.provenance["deprels"], parsed)):
+        if not warned and (mismatch := _mismatch(task, parsed)):
             warnings.warn(mismatch, InputWarning, stacklevel=3)
             warned = True
         yield parsed
 
 
-def annotated(task: Task, documents: Sequence[Document], batch_size: int) -> list[Document]:
-    """The documents with the task's predictions."""
-    examples = task.examples(documents, "predict")
+def annotated(
+    task: Task,
+    documents: Sequence[Document],
+    batch_size: int,
+    examples: Sequence[Example] | None = None,
+) -> list[Document]:
+    """The documents with the task's predictions, for all their examples unless those are given."""
+    examples = task.examples(documents, "predict") if examples is None else examples
     found: list[list[Any]] = [[] for _ in examples]
     with _evaluating(task):
         for indices, batch in _batches(task, examples, batch_size):
@@ -90,7 +95,8 @@ def evaluate(task: Task, inputs: Any, parser: Parser | None, batch_size: int) ->
         task.metric.reset()
 
 
-def _documents(inputs: Any) -> Iterator[Document]:
+def as_documents(inputs: Any) -> Iterator[Document]:
+    """A file, or one or many strings, records and documents, as documents."""
     if isinstance(inputs, os.PathLike) or hasattr(inputs, "features"):
         yield from formats.stream(inputs)
         return
@@ -99,6 +105,12 @@ def _documents(inputs: Any) -> Iterator[Document]:
     records = (Document.from_marked(item) if isinstance(item, str) else item for item in items)
     # A copy for each mention, so that a document given twice is answered twice.
     yield from map(copy, formats.stream(records))
+
+
+def _mismatch(task: Task, documents: Sequence[Document]) -> str | None:
+    if task.provenance.get("soft_heads") and any(d.words and not d.soft_heads for d in documents):
+        return "the model was trained on soft edges, but these trees have no soft heads"
+    return scheme_mismatch(task.provenance["deprels"], documents)
 
 
 def _batches(

@@ -5,12 +5,18 @@ from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.dependency import ParsingTask
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.relation import RelationTask
 from syntaxre.tasks.saving import read_config
 from syntaxre.tasks.srl import SRLTask
 
-TASKS: dict[str, type[Task]] = {"relation": RelationTask, "srl": SRLTask, "ner": NERTask}
+TASKS: dict[str, type[Task]] = {
+    "relation": RelationTask,
+    "srl": SRLTask,
+    "ner": NERTask,
+    "parsing": ParsingTask,
+}
 
 
 def load(folder: str | os.PathLike[str], **arguments: Any) -> Task:

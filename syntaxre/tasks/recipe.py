@@ -1,11 +1,17 @@
 """A training run as plain values, and the objects that they stand for."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from syntaxre.data.base import DataModule
-from syntaxre.data.modules import NERDataModule, RelationDataModule, SRLDataModule
+from syntaxre.data.modules import (
+    NERDataModule,
+    ParsingDataModule,
+    RelationDataModule,
+    SRLDataModule,
+)
 from syntaxre.encoders.backbone import load_backbone
 from syntaxre.encoders.models import build_encoder, check_model
 from syntaxre.errors import InputError
@@ -18,6 +24,7 @@ _DATA: dict[str, type[DataModule]] = {
     "relation": RelationDataModule,
     "srl": SRLDataModule,
     "ner": NERDataModule,
+    "parsing": ParsingDataModule,
 }
 
 
@@ -31,6 +38,7 @@ class Recipe:
     model: str
     backbone: Any
     options: Mapping[str, Any] = field(default_factory=dict)
+    soft_heads: int | None = None
 
     def __post_init__(self) -> None:
         if self.task not in TASKS:
@@ -43,8 +51,10 @@ class Recipe:
     def build(self) -> tuple[Task, DataModule]:
         """The task and its data. Cheap checks come first, parsing last."""
         options = self._options_of(DataModule)
-        if isinstance(options.get("parser"), str):
-            options["parser"] = load_parser(options["parser"])
+        if isinstance(options.get("parser"), str | os.PathLike):
+            options["parser"] = load_parser(os.fspath(options["parser"]), self.soft_heads)
+        elif self.soft_heads:
+            raise InputError("soft heads need a parser: a folder of syntaxre train parsing")
         data = _DATA[self.task](**options)
         labels = data.labels
         bare = any(d.heads is None for split in data.corpus.values() for d in split)
@@ -61,6 +71,8 @@ class Recipe:
                 options.setdefault("entity_types", data.entity_types)
             if options.get("type_pairs") == "seen":
                 options["type_pairs"] = data.type_pairs
+        if isinstance(data, ParsingDataModule):
+            options.setdefault("pos_tags", data.pos_tags)
         return TASKS[self.task](encoder, labels, **options), data
 
     def _options_of(self, cls: type) -> dict[str, Any]:

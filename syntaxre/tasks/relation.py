@@ -19,7 +19,7 @@ from syntaxre.tasks import inference
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.entity_markers import EntityMarkers
 from syntaxre.tasks.entity_sources import entity_finder
-from syntaxre.tasks.examples import Example, Purpose, warn_of
+from syntaxre.tasks.examples import IGNORED, Example, Purpose, warn_of
 from syntaxre.tasks.relation_batches import pair_batch
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
@@ -28,7 +28,6 @@ from syntaxre.text.pairs import Pair, PairRules, context_of
 from syntaxre.text.pruning import check_graph
 
 _SHARED_PAIRS = 128
-_IGNORED = -100
 
 
 class RelationTask(Task):
@@ -187,7 +186,7 @@ class RelationTask(Task):
             ).float()
         else:
             ids: dict[str | None, int] = {label: i for i, label in enumerate(self.labels)}
-            batch["labels"] = torch.tensor([ids.get(own[0], _IGNORED) for own in gold])
+            batch["labels"] = torch.tensor([ids.get(own[0], IGNORED) for own in gold])
         return batch
 
     def annotate(self, document: Document, answers: Sequence[tuple[Any, Any]]) -> Document:

@@ -10,7 +10,7 @@ from syntaxre.encoders.base import Batch, Encoder
 from syntaxre.tasks.entity_markers import EntityMarkers
 from syntaxre.tasks.examples import Example, excerpt
 from syntaxre.text.annotations import Span
-from syntaxre.text.pruning import prune
+from syntaxre.text.pruning import pruned
 
 
 def pair_batch(
@@ -28,11 +28,9 @@ def pair_batch(
                 Span(entity.start - context.start, entity.end - context.start, entity.label)
                 for entity in (document.entities[pair.head], document.entities[pair.tail])
             )
-            view = sentence
-            if encoder.needs_trees and sentence.heads is not None:
-                view = sentence.replace(heads=prune(sentence.heads, head, tail, graph))
+            view = pruned(sentence, head, tail, graph) if encoder.needs_trees else sentence
             if size > encoder.budget:
-                sizes = [len(encoder.aligner.pieces(word)) for word in view.words]
+                sizes = encoder.aligner.sizes(view.words)
                 kept = window_around(sizes, encoder.budget - markers.size(head, tail), (head, tail))
                 view = excerpt(view, kept)
                 head, tail = (

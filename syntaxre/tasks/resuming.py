@@ -42,12 +42,16 @@ class Resumable(Callback):
         checkpoint["settings"] = self.settings
 
 
-def check_same_run(path: Path, settings: dict[str, Any]) -> None:
-    """Raise unless the checkpoint is whole and comes from a run with these settings."""
+def checkpoint_settings(path: Path) -> dict[str, Any]:
+    """The settings that a checkpoint was stamped with."""
     try:
-        saved = torch.load(path, "cpu", weights_only=True, mmap=True).get("settings", {})
+        return torch.load(path, "cpu", weights_only=True, mmap=True).get("settings", {})
     except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
         raise InputError("is cut short or damaged; start anew with overwrite", str(path)) from error
+
+
+def check_same_run(saved: dict[str, Any], settings: dict[str, Any], path: Path) -> None:
+    """Raise unless the run at ``path`` had these settings."""
     for name, value in settings.items():
         if saved.get(name) != value:
             raise InputError(

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from syntaxre.alignment.aligner import pad_rows
-from syntaxre.alignment.windows import covering_windows
 from syntaxre.encoders.base import Batch, Encoder
 from syntaxre.errors import InputError
 from syntaxre.nn.crf import CRF
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.examples import Example, Purpose, excerpt, warn_of
+from syntaxre.tasks.examples import IGNORED, Example, Purpose, warn_of
+from syntaxre.tasks.stitching import sentence_batch, sentence_states
 from syntaxre.text import bio
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
@@ -33,7 +33,7 @@ class Tagged(NamedTuple):
 class TaggingTask(Task):
     """Tags each word of a sentence, in windows if the sentence is too long for the backbone.
 
-    A batch has ``labels``, the ids of ``self.tags``, and ``tag_mask``, both ``[sentences,
+    A batch has ``labels``, the ids of ``self.tags``, and ``sentence_mask``, both ``[sentences,
     words]``. Logits are ``[sentences, words, tags]``. A span's score is the mean probability of
     its tags.
 
@@ -43,7 +43,7 @@ class TaggingTask(Task):
     Other arguments are `Task`'s.
     """
 
-    predicate_id: int
+    predicate_id = 0
 
     def __init__(
         self,
@@ -63,23 +63,21 @@ class TaggingTask(Task):
         raise NotImplementedError
 
     def forward(self, batch: Batch) -> Tensor:
-        words = self.encoder(batch).words  # [windows, words, dim]
-        stitched = functional.embedding(batch["stitch"], words.flatten(0, 1))
-        return self.classifier(self.dropout(stitched))
+        return self.classifier(self.dropout(sentence_states(self.encoder, batch)))
 
     def loss(self, logits: Tensor, batch: Batch) -> Tensor:
-        tags, mask = batch["labels"], batch["tag_mask"]
+        tags, mask = batch["labels"], batch["sentence_mask"]
         if self.use_crf:
             total = self.crf(logits, tags, mask).sum()
         else:
-            wanted = tags.masked_fill(~mask, -100).flatten()
+            wanted = tags.masked_fill(~mask, IGNORED).flatten()
             total = functional.cross_entropy(logits.flatten(0, 1), wanted, reduction="sum")
         # Dividing by words would weigh a word less for being in a batch of long sentences.
         return total / len(mask)
 
     def decode(self, logits: Tensor, batch: Batch) -> list[list[Found]]:
         """Each sentence's spans, counted from its first word."""
-        mask = batch["tag_mask"]
+        mask = batch["sentence_mask"]
         best = self.crf.decode(logits, mask)
         chances = self.crf.marginals(logits, mask).gather(2, best[..., None]).squeeze(2)
         return [
@@ -112,26 +110,9 @@ class TaggingTask(Task):
         return examples
 
     def make_batch(self, examples: Sequence[Example]) -> Batch:
-        views: list[Document] = []
-        predicates, places = [], []
-        for document, sentence, _, [target] in examples:
-            anchor = None if target.predicate is None else target.predicate - sentence.start
-            sizes = self.piece_counts(document, sentence)
-            own: list[tuple[int, int]] = []
-            for words, answered in covering_windows(sizes, self.encoder.budget, anchor):
-                first = words.index(answered.start)
-                own += [(len(views), first + i) for i in range(len(answered))]
-                views.append(excerpt(document, [sentence.start + word for word in words]))
-                predicates += [] if anchor is None else [[words.index(anchor)]]
-            places.append(own)
-
-        batch = self.encoder.collate(views)
-        if predicates:
-            batch["added_ids"] = (batch["word_ids"] == pad_rows(predicates, 0)) * self.predicate_id
-        width = batch["word_mask"].shape[1]
-        batch["stitch"] = pad_rows([[row * width + i for row, i in own] for own in places], 0)
-        batch["tag_mask"] = pad_rows([[1] * len(own) for own in places], 0).bool()
         targets = [example.targets[0] for example in examples]
+        predicates = [target.predicate for target in targets if target.predicate is not None]
+        batch = sentence_batch(self.encoder, examples, predicates, self.predicate_id)
         batch["labels"] = pad_rows([self._tag_ids(target) for target in targets], 0)
         batch["gold"] = [_from_sentence_start(target.spans, target) for target in targets]
         return batch

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import warnings
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,19 @@ from pytorch_lightning import Callback, Trainer, seed_everything
 from pytorch_lightning.callbacks import ModelCheckpoint
 
 from syntaxre.data.base import DataModule, Source
-from syntaxre.errors import InputError, InputWarning
+from syntaxre.errors import InputError
 from syntaxre.tasks import saving
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.loading import load
 from syntaxre.tasks.progress import Progress
 from syntaxre.tasks.recipe import Recipe
-from syntaxre.tasks.resuming import CHECKPOINT, Resumable, SafeCheckpointIO, check_same_run
+from syntaxre.tasks.resuming import (
+    CHECKPOINT,
+    Resumable,
+    SafeCheckpointIO,
+    check_same_run,
+    checkpoint_settings,
+)
 from syntaxre.tasks.storage import check_room, current_file
 
 # Two checkpoints, while one replaces the other, each with the weights, the best weights and
@@ -30,8 +37,9 @@ def train(
     train: Source,
     out: str | os.PathLike[str],
     *,
-    model: str = "agcn",
+    model: str | None = None,
     backbone: Any = "FacebookAI/roberta-base",
+    soft_heads: int | None = None,
     epochs: int = 5,
     seed: int = 0,
     devices: int = 1,
@@ -45,11 +53,13 @@ def train(
     """Train, save the best validation epoch in ``out``, and score it on ``test`` if given.
 
     Args:
-        task: ``relation``, ``srl`` or ``ner``.
+        task: ``relation``, ``srl``, ``ner`` or ``parsing``.
         train: The training data, as a DataModule takes it.
         out: The model folder. It holds ``last.ckpt`` until the run is complete.
-        model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``.
+        model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``. By
+            default ``agcn``, and for parsing ``plain``.
         backbone: A Hub name, a folder or a loaded model.
+        soft_heads: Have a ``parser`` of our own give each word up to this many heads.
         epochs: Passes over the data.
         seed: Seeds weights, dropout and the order of batches, but not the validation split.
         devices: Processes on each machine.
@@ -65,16 +75,15 @@ def train(
     Returns:
         The trained task, with its scores in ``reports``.
     """
-    recipe = Recipe(task, model, backbone, {"train": train, **options})
+    model = model or ("plain" if task == "parsing" else "agcn")
+    recipe = Recipe(task, model, backbone, {"train": train, **options}, soft_heads)
     if min(epochs, devices, nodes) < 1 or not 0 <= seed < 2**32:
         raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")
     folder = Path(out)
     checkpoint = current_file(folder, CHECKPOINT)
     resuming = resume and checkpoint.exists()
-    if resume and not resuming and not overwrite and saving.is_model(folder):
-        warnings.warn(f"{folder} is complete, so nothing is trained", InputWarning, stacklevel=2)
-        return load(folder)
-    if not resuming and not overwrite:
+    finished = resume and not resuming and not overwrite and saving.is_model(folder)
+    if not (resuming or finished or overwrite):
         saving.check_free(folder, "ask to overwrite it")
         if checkpoint.exists():
             raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
@@ -97,8 +106,12 @@ def train(
         "limit": data.limit,
         "data": _digest(data),
     }
+    if finished:
+        check_same_run(saving.read_config(folder)["provenance"].get("run", {}), settings, folder)
+        print(f"{folder} is complete, so nothing is trained", file=sys.stderr)
+        return load(folder)
     if resuming:
-        check_same_run(checkpoint, settings)
+        check_same_run(checkpoint_settings(checkpoint), settings, checkpoint)
 
     hardware = {"devices": devices, "num_nodes": nodes, "accelerator": accelerator}
     trainer = _trainer(
@@ -110,6 +123,7 @@ def train(
         trainer.fit(module, data, ckpt_path=checkpoint if resuming else None, weights_only=True)
         if data.documents["test"]:
             trainer.test(module, data, verbose=False)
+    module.provenance["run"] = settings
     module.save_pretrained(folder, overwrite=True)
     if trainer.is_global_zero:
         (folder / CHECKPOINT).unlink(missing_ok=True)

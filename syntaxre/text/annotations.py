@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,14 @@ class Relation:
     tail: int
     label: str | None = None
     score: float | None = None
+
+
+class SoftHead(NamedTuple):
+    """One of a word's likely heads, None for being the root, with that arc's label."""
+
+    head: int | None
+    deprel: str
+    probability: float
 
 
 @dataclass(frozen=True, slots=True)

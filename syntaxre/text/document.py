@@ -10,7 +10,7 @@ from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.text import segmentation
-from syntaxre.text.annotations import Frame, Relation, Span
+from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
 from syntaxre.text.markup import strip_markers
 from syntaxre.text.trees import tree_starts
 from syntaxre.text.validation import check_span, validate
@@ -32,6 +32,8 @@ class Document:
         text: The raw text, if known.
         id: The user's name for the document.
         pos: Universal part-of-speech tags.
+        soft_heads: Each word's likeliest heads. Graphs have these arcs, weighted by their
+            probabilities, in place of those of ``heads``, the best tree.
         sentence_starts: The first word of each sentence, if known. See `sentences`.
         offsets: Each word's characters in ``text``; found by search when left out.
         provisional: The words are a rough split of ``text``, which a parser may redo.
@@ -48,6 +50,7 @@ class Document:
     id: str | None = None
     _: KW_ONLY
     pos: Sequence[str] | None = None
+    soft_heads: Sequence[Sequence[SoftHead]] | None = None
     sentence_starts: Sequence[int] | None = None
     offsets: Sequence[tuple[int, int]] | None = field(default=None, repr=False)
     provisional: bool = False
@@ -70,6 +73,8 @@ class Document:
             pairs = (tuple(pair) if isinstance(pair, Iterable) else (pair,) for pair in offsets)
             object.__setattr__(self, "offsets", tuple(pairs))
         try:
+            if self.soft_heads is not None:
+                object.__setattr__(self, "soft_heads", _as_soft_heads(self.soft_heads))
             validate(self)
         except InputError as error:
             raise InputError(error.problem, self.where) from None
@@ -115,7 +120,9 @@ class Document:
         return cls.from_text(plain, entities, relations, **options)
 
     def replace(self, **changes: Any) -> Document:
-        """A copy with some fields changed."""
+        """A copy with some fields changed. New heads drop the soft heads of the old ones."""
+        if "heads" in changes:
+            changes = {"soft_heads": None, **changes}
         if "words" in changes or "text" in changes:
             changes = {"offsets": None, "provisional": False, **changes}
         return replace(self, **changes)
@@ -220,3 +227,10 @@ class Document:
             provisional=True,
             source=self.source,
         )
+
+
+def _as_soft_heads(rows: Iterable[Iterable[Any]]) -> tuple[tuple[SoftHead, ...], ...]:
+    try:
+        return tuple(tuple(SoftHead(*arc) for arc in row) for row in rows)
+    except TypeError:
+        raise InputError("soft_heads must list [head, deprel, probability] for each word") from None

@@ -24,7 +24,9 @@ def find_negative(labels: Iterable[str]) -> str | None:
 
 
 def labels_of(document: Document, kind: str) -> list[str | None]:
-    """The labels of a document's ``relations``, ``entities`` or ``roles``."""
+    """The labels of a document's ``relations``, ``entities``, ``roles`` or ``deprels``."""
+    if kind == "deprels":
+        return list(document.deprels or ())
     if kind == "roles":
         return [span.label for frame in document.frames for span in frame.arguments]
     return [annotation.label for annotation in getattr(document, kind)]

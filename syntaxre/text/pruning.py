@@ -3,7 +3,8 @@
 import re
 
 from syntaxre.errors import InputError
-from syntaxre.text.annotations import Span
+from syntaxre.text.annotations import SoftHead, Span
+from syntaxre.text.document import Document
 from syntaxre.text.trees import Heads, ancestors, shortest_path, span_head
 
 _GRAPHS = re.compile(r"full|local|global|local\+global|path\+\d+")
@@ -22,7 +23,7 @@ def prune(heads: Heads, first: Span, second: Span, graph: str = "local+global") 
     """``heads`` with None in place of every arc that ``graph`` drops.
 
     If the entities lie in different trees, the later root first becomes a dependent of the
-    earlier one.
+    earlier one, unless there are no arcs at all.
 
     Args:
         heads: The forest.
@@ -36,7 +37,7 @@ def prune(heads: Heads, first: Span, second: Span, graph: str = "local+global") 
     ends = span_head(heads, first), span_head(heads, second)
     joined = list(heads)
     earlier, later = sorted(ancestors(heads, word)[-1] for word in ends)
-    if earlier != later:
+    if earlier != later and any(head is not None for head in heads):
         joined[later] = earlier
     if graph == "full":
         return joined
@@ -49,3 +50,17 @@ def prune(heads: Heads, first: Span, second: Span, graph: str = "local+global") 
     touching = set(ends) if graph.startswith("local") else set()
     kept = dict(arc for arc in arcs if near.issuperset(arc) or not touching.isdisjoint(arc))
     return [kept.get(word) for word in range(len(heads))]
+
+
+def pruned(document: Document, first: Span, second: Span, graph: str) -> Document:
+    """The document with its tree pruned. A word keeps its soft heads if it keeps its arc."""
+    if document.heads is None:
+        return document
+    heads = prune(document.heads, first, second, graph)
+    if document.soft_heads is None:
+        return document.replace(heads=heads)
+    soft = [
+        arcs if new == old else [] if new is None else [SoftHead(new, "", 1.0)]
+        for new, old, arcs in zip(heads, document.heads, document.soft_heads, strict=True)
+    ]
+    return document.replace(heads=heads, soft_heads=soft)

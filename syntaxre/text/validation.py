@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from syntaxre import limits
 from syntaxre.errors import InputError
-from syntaxre.text.annotations import Frame, Relation, Span
+from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
 
 if TYPE_CHECKING:
     from syntaxre.text.document import Document
@@ -22,8 +22,11 @@ def validate(document: Document) -> None:
     count = len(document.words)
     if document.heads is not None:
         check_heads(document.heads)
-    elif document.deprels is not None:
-        raise InputError("deprels are given without heads; add the heads")
+    elif document.deprels is not None or document.soft_heads is not None:
+        raise InputError("deprels or soft_heads are given without heads; add the heads")
+    for word, arcs in enumerate(document.soft_heads or ()):
+        for arc in arcs:
+            _check_soft_head(arc, word, count)
     for entity in document.entities:
         check_span(entity, count, "words")
     for relation in document.relations:
@@ -78,7 +81,7 @@ def _check_words(document: Document) -> None:
         raise InputError(
             f"{count:,} words are over the limit of {limits.DOCUMENT_WORDS:,}; split the document"
         )
-    for name in ("heads", "deprels", "pos", "offsets"):
+    for name in ("heads", "deprels", "pos", "soft_heads", "offsets"):
         column = getattr(document, name)
         if column is not None and len(column) != count:
             raise InputError(f"{count} words have {len(column)} {name}; give one for each word")
@@ -89,6 +92,16 @@ def _check_words(document: Document) -> None:
     for name in ("text", "id"):
         if not isinstance(getattr(document, name), str | None):
             raise InputError(f"{name} must be a string, got {getattr(document, name)!r}")
+
+
+def _check_soft_head(arc: SoftHead, word: int, count: int) -> None:
+    head, deprel, probability = arc
+    if head == word or not (head is None or _is_index(head, count)):
+        raise InputError(f"soft head {head!r} of word {word} is no other word; {_HEAD_CONVENTION}")
+    if not (
+        isinstance(deprel, str) and isinstance(probability, int | float) and 0 <= probability <= 1
+    ):
+        raise InputError(f"{[*arc]} of word {word} needs a label, and a probability from 0 to 1")
 
 
 def _check_relation(relation: Relation, entities: int) -> None:

@@ -143,3 +143,20 @@ def test_the_demo_learns(run):
         .label
         == "moved_into"
     )
+
+
+def test_a_parser_its_soft_edges_and_jackknifing(run, backbone_folder):
+    assert "uas" in run("train parsing --train data.jsonl --out p --epochs 1")
+    assert "soft_heads" in lines(run("predict p data.jsonl --soft-heads 2"))[0]
+    assert "soft_heads" in lines(run("convert data.jsonl --parser p --reparse --soft-heads 2"))[0]
+    line = f"jackknife data.jsonl --folds 2 --epochs 1 --soft-heads 2 --backbone {backbone_folder}"
+    first = run(f"{line} --out folds")
+    assert [(r["id"], len(r["frames"]), "soft_heads" in r) for r in lines(first)] == [
+        (str(i), 1, True) for i in range(20)
+    ]
+    assert run(f"{line} --out folds") == first
+    assert "resume with the same settings" in run(f"{line} --out folds --folds 3", status=2)
+
+
+def test_a_control_serves_as_a_parser(run):
+    assert lines(run("convert data.jsonl --parser chain --reparse"))[0]["heads"][:3] == [None, 0, 1]

@@ -9,7 +9,7 @@ from syntaxre.formats.values import Record, identifier, integer, items, label, o
 from syntaxre.text.annotations import Frame, Relation, Span
 from syntaxre.text.document import Document
 
-_PER_WORD = ("heads", "deprels", "pos", "offsets")
+_PER_WORD = ("heads", "deprels", "pos", "soft_heads", "offsets")
 KEYS = {
     *("id", "text", "words", "sentence_starts", "provisional", "entities", "relations", "frames"),
     *_PER_WORD,

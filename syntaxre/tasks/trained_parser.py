@@ -1,0 +1,90 @@
+"""A trained `ParsingTask` wherever a parser serves."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+import torch
+
+from syntaxre.errors import InputError
+from syntaxre.formats import from_dict, to_dict
+from syntaxre.locations import cache_root
+from syntaxre.parsing.cache import ParseCache
+from syntaxre.tasks.dependency import ParsingTask
+from syntaxre.tasks.inference import as_documents
+from syntaxre.tasks.saving import CONFIG, WEIGHTS, read_config
+from syntaxre.tasks.storage import current_file
+from syntaxre.text.document import Document
+
+_CACHE_STEP = 1024
+
+
+class BiaffineParser:
+    """Parses documents, or raw text, with a folder from ``syntaxre train parsing``.
+
+    Args:
+        folder: The model folder. It is loaded when the cache lacks a parse.
+        soft_heads: Also give each word up to this many likely heads, which become soft edges.
+        cache: Whether to keep parses on disk, or the folder to keep them in.
+        device: Where to parse; by default a GPU if there is one.
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        soft_heads: int = 0,
+        cache: bool | str | os.PathLike[str] = True,
+        device: str | None = None,
+    ) -> None:
+        if (task := read_config(folder)["task"]) != ParsingTask.name:
+            raise InputError(f"holds a {task} model, and is no parser", os.fspath(folder))
+        if soft_heads < 0:
+            raise InputError(f"soft_heads must be 0 or more, got {soft_heads}")
+        self.name = str(Path(folder).absolute())
+        self.soft_heads, self.cache, self.device = soft_heads, cache, device
+
+    @cached_property
+    def version(self) -> str:
+        """A digest of the model."""
+        digest = hashlib.sha256()
+        for name in (WEIGHTS, CONFIG):
+            with current_file(Path(self.name), name).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
+
+    @cached_property
+    def task(self) -> ParsingTask:
+        with torch.random.fork_rng([]):  # or a cache hit would change what a seed trains
+            task = ParsingTask.from_pretrained(self.name)
+        return task.to(self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+    def __call__(self, documents: Iterable[Document | str]) -> list[Document]:
+        given = [*as_documents(documents)]
+        if self.cache is False:
+            return self.task.predict(given, soft_heads=self.soft_heads)
+        cache = ParseCache(cache_root() if self.cache is True else Path(self.cache).expanduser())
+        steps = range(0, len(given), _CACHE_STEP)
+        return [
+            d for start in steps for d in self._cached(given[start : start + _CACHE_STEP], cache)
+        ]
+
+    def _cached(self, documents: list[Document], cache: ParseCache) -> list[Document]:
+        keys = [
+            hashlib.sha256(ascii((self.version, self.soft_heads, to_dict(d))).encode()).digest()
+            for d in documents
+        ]
+        records = cache.read(keys)
+        if missing := {
+            key: d for key, d in zip(keys, documents, strict=True) if key not in records
+        }:
+            parsed = self.task.predict(missing.values(), soft_heads=self.soft_heads)
+            fresh = dict(zip(missing, map(to_dict, parsed), strict=True))
+            cache.write(fresh)
+            records |= fresh
+        return [
+            from_dict(records[key]).replace(source=document.source)
+            for key, document in zip(keys, documents, strict=True)
+        ]
