@@ -9,6 +9,9 @@ from syntaxre import AGCN, Graph
 
 
 class _TypedAttention(MessagePassing):
+    def forward(self, x: Tensor, edges: Tensor, bonus: Tensor, shift: Tensor) -> Tensor:
+        return self.propagate(edges, x=x, bonus=bonus, shift=shift)
+
     def message(
         self, x_i: Tensor, x_j: Tensor, bonus: Tensor, shift: Tensor, index: Tensor
     ) -> Tensor:
@@ -25,7 +28,7 @@ def geometric(model: AGCN, h: Tensor, graph: Graph) -> Tensor:
     for layer in model.layers:
         bonus = table.square().sum(1).index_select(0, graph.types)
         shift = layer.type_projection(table).index_select(0, graph.types)
-        h = layer.linear(_PASSING.propagate(edges, x=h, bonus=bonus, shift=shift)).relu()
+        h = layer.linear(_PASSING(h, edges, bonus, shift)).relu()
     return h
 
 

@@ -56,13 +56,12 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Count a corpus and list all its faults. The exit status is 2 if it has any."""
-    allowed = options.type_pairs(type_pairs)
     report = syntaxre.check(
         [_named(name, "train") for name in files],
         format,
         negative=negative,
         pairs=pairs,
-        type_pairs=None if isinstance(allowed, str) else allowed,
+        type_pairs=options.type_pairs(type_pairs),
         sentence_gap=sentence_gap or 0,
     )
     if as_json:

@@ -9,7 +9,7 @@ from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import stream
 from syntaxre.text.document import Document
 from syntaxre.text.labels import KINDS, find_negative, labels_of, near_duplicates
-from syntaxre.text.pairs import PairRules
+from syntaxre.text.pairs import Pair, PairRules
 
 
 def check(
@@ -18,7 +18,7 @@ def check(
     *,
     negative: str | None = None,
     pairs: str | None = None,
-    type_pairs: Sequence[Sequence[str]] | None = None,
+    type_pairs: Sequence[Sequence[str]] | str | None = None,
     sentence_gap: int = 0,
 ) -> dict[str, Any]:
     """What a corpus holds, and all that is wrong with it. Keywords are `RelationTask`'s.
@@ -30,7 +30,8 @@ def check(
     """
     if pairs not in (None, "listed", "all"):
         raise InputError(f"pairs must be listed or all, got {pairs!r}")
-    allowed = None if type_pairs is None else {tuple(pair) for pair in type_pairs}
+    seen = type_pairs == "seen"
+    allowed = None if type_pairs is None or seen else {tuple(pair) for pair in type_pairs}
     tally = _Tally(PairRules(allowed, sentence_gap=sentence_gap))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
@@ -49,7 +50,7 @@ def check(
         "labels": {
             kind: dict(found.most_common()) for kind, found in tally.labels.items() if found
         },
-        "candidates": tally.candidates(negative, pairs),
+        "candidates": tally.candidates(negative, pairs, seen),
         "warnings": [str(w.message) for w in caught if issubclass(w.category, InputWarning)],
         "faults": [{"where": f.where or "input", "problem": f.problem} for f in tally.faults],
     }
@@ -63,8 +64,8 @@ class _Tally:
         self.lengths: dict[str, Counter[int]] = {"sentence": Counter(), "document": Counter()}
         self.labels: dict[str, Counter[str]] = {kind: Counter() for kind in KINDS}
         self.first_uses: list[Document] = []
-        # How many pairs have each set of labels: of those listed, proposed, and out of reach.
-        self.pairs: dict[str, Counter[tuple[str, ...]]] = {
+        # How many pairs have each set of labels and types: of those listed, proposed, and out of reach.
+        self.pairs: dict[str, Counter[tuple[tuple[str, ...], Any]]] = {
             name: Counter() for name in ("listed", "all", "unreached")
         }
 
@@ -85,21 +86,32 @@ class _Tally:
             found.update(label for label in labels_of(document, kind) if label is not None)
         if sum(map(len, self.labels.values())) > known:
             self.first_uses.append(document)
-        self.pairs["listed"].update(pair.labels for pair in self.rules.listed(document))
+
+        def kind_of(pair: Pair) -> tuple[tuple[str, ...], Any]:
+            return pair.labels, tuple(document.entities[i].label for i in (pair.head, pair.tail))
+
+        self.pairs["listed"].update(map(kind_of, self.rules.listed(document)))
         try:
             for pair in self.rules.candidates(document):
-                self.pairs["all" if pair.proposed else "unreached"][pair.labels] += 1
+                self.pairs["all" if pair.proposed else "unreached"][kind_of(pair)] += 1
         except InputError as error:
             self.faults.append(error)
 
-    def candidates(self, negative: str | None, pairs: str | None) -> dict[str, Any] | None:
+    def candidates(
+        self, negative: str | None, pairs: str | None, seen: bool
+    ) -> dict[str, Any] | None:
         if not (labels := self.labels["relations"]):
             return None
         negative = negative or find_negative(labels)
         pairs = pairs or ("listed" if negative in labels else "all")
 
+        if seen:
+            wanted = {types for own, types in self.pairs["listed"] if {*own} - {negative}}
+            kept = {kind: n for kind, n in self.pairs["all"].items() if kind[1] in wanted}
+            self.pairs["all"] = Counter(kept)
+
         def related(name: str) -> Iterator[tuple[int, int]]:
-            return ((len({*own} - {negative}), n) for own, n in self.pairs[name].items())
+            return ((len({*own} - {negative}), n) for (own, _), n in self.pairs[name].items())
 
         total = self.pairs[pairs].total()
         reached = sum(gold * n for gold, n in related(pairs))

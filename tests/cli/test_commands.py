@@ -129,6 +129,8 @@ def test_check_counts_and_lists_every_fault(run, tmp_path):
     assert report["candidates"]["reachable"] == pytest.approx(200 / 3)
     assert report["lengths"]["sentence"] == {"median": 2, "p95": 4, "max": 4}
     assert syntaxre.check("a.jsonl", sentence_gap=1)["candidates"]["reachable"] == 100
+    assert report["candidates"]["count"] == 4
+    assert syntaxre.check("a.jsonl", type_pairs="seen")["candidates"]["count"] == 2
     assert "[b]leads" in run("check a.jsonl", status=2)
     assert json.loads(run("check data.jsonl --json"))["counts"]["documents"] == 20
 

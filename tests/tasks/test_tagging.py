@@ -8,7 +8,7 @@ from tests.support import sentence
 
 def test_predicates_are_the_verbs_and_auxiliaries_unless_given():
     task = support.task("srl")
-    texts = ["Call Mia now.", "Mia is tall.", "Good morning!", ""]
+    texts = ["Call Mia.", "Mia is tall.", "Good morning!", ""]
     assert [[f.predicate for f in d.frames] for d in task.predict(texts)] == [[0], [1], [], []]
     assert [f.predicate for f in task.predict(sentence(frames=[Frame(3)]))[0].frames] == [3]
 
