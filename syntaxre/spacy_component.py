@@ -48,7 +48,8 @@ class SyntaxreComponent:
         for batch in minibatch(docs, batch_size):
             # A text without entities is ordinary here, and needs no warning from the model.
             wanted = [doc for doc in batch if self.task.name != "relation" or len(doc.ents) > 1]
-            for doc, found in zip(wanted, self.task.predict(map(_document, wanted)), strict=True):
+            predictions = self.task.predict(map(_document, wanted), reparse=False)
+            for doc, found in zip(wanted, predictions, strict=True):
                 self._annotate(doc, found)
             yield from batch
 

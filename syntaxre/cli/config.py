@@ -51,6 +51,8 @@ def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str,
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, such as attention=false; got {setting!r}")
         parsed[name.replace("-", "_")] = number_or_text(value) if isinstance(value, str) else value
+    if clash := sorted(parsed.keys() & context.params.keys()):
+        raise InputError(f"{clash[0]} has a flag of its own; use --{clash[0].replace('_', '-')}")
     return parsed
 
 

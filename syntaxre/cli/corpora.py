@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,8 @@ import typer
 import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.tables import print_table
-from syntaxre.data.trees import Parser, chunks, parse_where, with_trees
+from syntaxre.data.trees import IDLE_PARSER, Parser, chunks, parse_where, with_trees
+from syntaxre.errors import InputWarning
 from syntaxre.tasks.parsers import load_parser
 from syntaxre.text.document import Document
 
@@ -91,5 +93,9 @@ def _named(name: str, split: str) -> str:
 
 
 def _parsed(documents: Iterable[Document], parser: Parser, reparse: bool) -> Iterator[Document]:
+    idle = not reparse
     for chunk in chunks(documents):
+        idle = idle and all(document.heads is not None for document in chunk)
         yield from parse_where(chunk, parser, lambda d: reparse or d.heads is None)
+    if idle:
+        warnings.warn(IDLE_PARSER, InputWarning, stacklevel=2)

@@ -14,12 +14,17 @@ from syntaxre.cli.tables import print_report
 from syntaxre.errors import InputError
 from syntaxre.tasks.parsers import load_parser
 
+Reparse = Annotated[
+    bool | None, typer.Option(help="Replace the input's own trees; by default as in training.")
+]
+
 
 def evaluate(
     model: options.Model,
     files: Annotated[list[str], typer.Argument(help="Labelled files or folders, or 'semeval'.")],
     format: options.Format = None,
     parser: options.Parser = None,
+    reparse: Reparse = None,
     soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
     batch_size: options.BatchSize = 64,
@@ -28,7 +33,9 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data, from 0 to 100."""
     task, arguments = _open(model, parser, soft_heads, batch_size, device)
-    report = task.evaluate(documents_in(files, format, trees, split="test"), **arguments)
+    report = task.evaluate(
+        documents_in(files, format, trees, split="test"), reparse=reparse, **arguments
+    )
     if as_json:
         print(json.dumps(report))
     else:
@@ -42,6 +49,7 @@ def predict(
     ] = None,
     format: options.Format = None,
     parser: options.Parser = None,
+    reparse: Reparse = None,
     soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
     entities: Annotated[
@@ -66,7 +74,7 @@ def predict(
     if not files and sys.stdin.isatty():
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
     documents = documents_in(files or ["-"], format, trees, split="test")
-    syntaxre.write(task.stream(documents, **arguments), sys.stdout, to)
+    syntaxre.write(task.stream(documents, reparse=reparse, **arguments), sys.stdout, to)
 
 
 def _open(

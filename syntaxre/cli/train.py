@@ -11,7 +11,6 @@ import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.config import apply_config, number_or_text, parse_settings
 from syntaxre.cli.tables import print_report
-from syntaxre.errors import InputError
 
 
 def _flag(panel: str, text: str, *names: str, **settings: Any) -> Any:
@@ -98,14 +97,10 @@ def train(
     if isinstance(only := _one_or_many(val), str):
         flags["val"] = only if Path(only).exists() else number_or_text(only)
     arguments = {name: value for name, value in flags.items() if value not in (None, [], ())}
-    extra = parse_settings(context, settings or ())
-    if clash := [name for name in extra if name in flags]:
-        raise InputError(f"{clash[0]} has a flag of its own; use --{clash[0].replace('_', '-')}")
-
-    trained = syntaxre.train(**arguments, **extra)
+    trained = syntaxre.train(**arguments, **parse_settings(context, settings or ()))
     if trained.global_rank != 0:
         return
-    print(f"saved {out}", file=sys.stderr)
+    print(f"the model is in {out}", file=sys.stderr)
     if as_json:
         print(json.dumps(trained.reports))
         return

@@ -18,9 +18,10 @@ from torch.utils.data import DataLoader
 
 from syntaxre.data.batches import LengthBuckets, batch_loader
 from syntaxre.data.splitting import hold_out
-from syntaxre.data.trees import Parser, parse_where, with_trees
+from syntaxre.data.trees import IDLE_PARSER, Parser, check_parser, parse_where, with_trees
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import read, to_dict
+from syntaxre.text.controls import TreeControl
 from syntaxre.text.document import Document
 from syntaxre.text.labels import label_set, near_duplicates
 from syntaxre.text.schemes import deprel_set, scheme_mismatch
@@ -73,15 +74,15 @@ class DataModule(LightningDataModule):
             raise InputError(f"a validation share must be from 0 to below 1, got {val}")
         if batch_size < 1 or (limit is not None and limit < 1):
             raise InputError(f"batch_size and limit must be 1 or more, got {batch_size}, {limit}")
-        if parser is not None and not callable(parser):
-            raise InputError(f"the parser must be callable; use SpacyParser({parser!r})")
+        if num_workers < 0:
+            raise InputError(f"num_workers must be 0 or more, got {num_workers}")
+        check_parser(parser)
         if reparse and parser is None:
             raise InputError("reparse needs a parser; name one")
         self.sources = {"train": train, "val": val, "test": test}
         self.parser, self.reparse, self.trees, self.format = parser, reparse, trees, format
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
         self.num_workers, self.check_labels = num_workers, check_labels
-        self.parsed = False
 
     @cached_property
     def corpus(self) -> dict[str, list[Document]]:
@@ -98,15 +99,31 @@ class DataModule(LightningDataModule):
     @cached_property
     def documents(self) -> dict[str, list[Document]]:
         """The documents of ``train``, ``val`` and ``test``, parsed and split."""
-        splits = {split: self._parse(documents) for split, documents in self.corpus.items()}
+        splits = dict(self._parsed)
+        if self.parser is not None and not self.parsed and self.kind != "deprels":
+            self._complain_of_idle_parser()
         share = self.sources["val"]
         if isinstance(share, float) and share and splits["train"]:
             splits["train"], splits["val"] = hold_out(splits["train"], share, self.seed)
-        trained = deprel_set(splits["train"])
-        for split in ("val", "test"):
-            if mismatch := scheme_mismatch(trained, splits[split]):
-                warnings.warn(f"{split}: {mismatch}", InputWarning, stacklevel=2)
+        for split, documents in splits.items():
+            if mismatch := scheme_mismatch(self.scheme_deprels, documents):
+                warnings.warn(f"in the {split} data: {mismatch}", InputWarning, stacklevel=2)
         return splits
+
+    @property
+    def parsed(self) -> bool:
+        """Whether the parser has any document to parse."""
+        documents = (d for split in self.corpus.values() for d in split)
+        return self.parser is not None and any(map(self._needs_parsing, documents))
+
+    @cached_property
+    def scheme_deprels(self) -> list[str]:
+        """The labels of the training trees: of the corpus's or the parser's, whichever are more."""
+        by_origin: tuple[list[Document], list[Document]] = [], []
+        for given, document in zip(self.corpus["train"], self._parsed["train"], strict=True):
+            by_origin[self._needs_parsing(given)].append(document)
+        own, parsed = by_origin
+        return deprel_set(own if len(own) >= len(parsed) else parsed)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -167,12 +184,27 @@ class DataModule(LightningDataModule):
         paths = source if isinstance(source, list | tuple) else [source]
         return ", ".join(Path(p).name for p in paths if isinstance(p, str | os.PathLike)) or None
 
-    def _parse(self, documents: list[Document]) -> list[Document]:
+    def _complain_of_idle_parser(self) -> None:
+        """An experiment on other trees must not quietly run on the corpus's own."""
+        soft = getattr(self.parser, "soft_heads", 0)
+        if soft and any(document.soft_heads for document in self.corpus["train"]):
+            return
+        if soft or isinstance(self.parser, TreeControl):
+            raise InputError(IDLE_PARSER)
+        warnings.warn(f"{IDLE_PARSER}. It is kept for raw text", InputWarning, stacklevel=2)
+
+    def _needs_parsing(self, document: Document) -> bool:
+        return self.reparse or document.heads is None
+
+    @cached_property
+    def _parsed(self) -> dict[str, list[Document]]:
         if self.parser is None:
-            return documents
-        self.parsed |= any(self.reparse or d.heads is None for d in documents)
+            return self.corpus
         with _one_process_at_a_time():
-            return parse_where(documents, self.parser, lambda d: self.reparse or d.heads is None)
+            return {
+                split: parse_where(documents, self.parser, self._needs_parsing)
+                for split, documents in self.corpus.items()
+            }
 
     def _loader(self, split: str) -> DataLoader[Any]:
         if self.trainer is None:

@@ -8,7 +8,7 @@ from typing import Any
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import stream
 from syntaxre.text.document import Document
-from syntaxre.text.labels import KINDS, find_negative, labels_of, near_duplicates
+from syntaxre.text.labels import KINDS, labels_of, near_duplicates, settle_negative
 from syntaxre.text.pairs import Pair, PairRules
 
 
@@ -64,7 +64,7 @@ class _Tally:
         self.lengths: dict[str, Counter[int]] = {"sentence": Counter(), "document": Counter()}
         self.labels: dict[str, Counter[str]] = {kind: Counter() for kind in KINDS}
         self.first_uses: list[Document] = []
-        # How many pairs have each set of labels and types: of those listed, proposed, and out of reach.
+        # Pairs by their labels and types: those listed, those proposed, and those out of reach.
         self.pairs: dict[str, Counter[tuple[tuple[str, ...], Any]]] = {
             name: Counter() for name in ("listed", "all", "unreached")
         }
@@ -102,8 +102,7 @@ class _Tally:
     ) -> dict[str, Any] | None:
         if not (labels := self.labels["relations"]):
             return None
-        negative = negative or find_negative(labels)
-        pairs = pairs or ("listed" if negative in labels else "all")
+        negative, pairs = settle_negative([*labels], negative, pairs, needed=False)
 
         if seen:
             wanted = {types for own, types in self.pairs["listed"] if {*own} - {negative}}

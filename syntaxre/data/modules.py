@@ -17,10 +17,9 @@ class RelationDataModule(DataModule):
         """The entity labels in ``train``, sorted."""
         return label_set(self.corpus["train"], "entities")
 
-    @cached_property
-    def type_pairs(self) -> list[tuple[str | None, str | None]]:
+    def type_pairs(self, negative: str | None = None) -> list[tuple[str | None, str | None]]:
         """The ``(head type, tail type)`` of the positive relations of the training documents."""
-        negative = find_negative(self.labels)
+        negative = negative or find_negative(self.labels)
         pairs = {
             (document.entities[relation.head].label, document.entities[relation.tail].label)
             for document in self.documents["train"]

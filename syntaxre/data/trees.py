@@ -10,7 +10,13 @@ from syntaxre.text.document import Document
 
 Parser = Callable[[list[Document]], Sequence[Document]]
 
+IDLE_PARSER = "the documents keep their own trees; to have the parser's, ask to reparse"
 _CHUNK_WORDS = 20_000
+
+
+def check_parser(parser: object) -> None:
+    if parser is not None and not callable(parser):
+        raise InputError(f"the parser must be callable, such as SpacyParser({parser!r})")
 
 
 def chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -35,6 +35,7 @@ def check_model(model: str, options: dict[str, Any]) -> None:
     known = [name for name in _ENCODER_OPTIONS if name != "zero_init" or model == "joint"]
     if layer := MODELS[model][1]:
         known += [name for name in signature(layer).parameters if name not in ("dim", "deprels")]
+        known.append("layer_dropout")
     if layer is SyntaxGNN:
         known.append("types")
     if unknown := sorted(options.keys() - set(known)):
@@ -47,7 +48,8 @@ def build_encoder(
     """The encoder for a name: plain, gcn, gat, agcn, agcn+, late or joint.
 
     Each of ``options`` goes to the encoder or to its layer, whichever takes it. ``types=True``
-    lets the Syntax-GNN of ``late`` and ``joint`` read ``deprels``.
+    lets the Syntax-GNN of ``late`` and ``joint`` read ``deprels``. The layer's ``dropout`` may
+    be given as ``layer_dropout``, as a task has a ``dropout`` too.
     """
     check_model(model, options)
     encoder, layer, preset = MODELS[model]
@@ -55,5 +57,7 @@ def build_encoder(
     loaded, own["tokenizer"] = load_backbone(backbone, own.get("tokenizer"))
     if layer is AGCN or (layer is SyntaxGNN and options.pop("types", False)):
         options["deprels"] = deprels
+    if "layer_dropout" in options:
+        options["dropout"] = options.pop("layer_dropout")
     dim = loaded.config.hidden_size
     return encoder(loaded, layer and layer(dim, **preset | options), **own)

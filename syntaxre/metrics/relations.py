@@ -1,17 +1,16 @@
 """Metrics for relation extraction."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from torch import Tensor
 
 from syntaxre.metrics.counts import CountingF1, Item, scores
+from syntaxre.text.labels import DIRECTION
 
 # For each pair: its label, its several labels, or None if it got no answer.
 Answers = Sequence[str | Collection[str] | None]
 
-_DIRECTION = re.compile(r"\(e1,e2\)$|\(e2,e1\)$")
 SEMEVAL_RELATIONS = (
     "Cause-Effect",
     "Component-Whole",
@@ -70,12 +69,7 @@ class SemEvalF1(MicroF1):
 
     @staticmethod
     def group(label: str) -> str:
-        return _DIRECTION.sub("", label)
-
-    @staticmethod
-    def suits(labels: Iterable[str]) -> bool:
-        """Whether the positive ``labels`` are written with SemEval's directions."""
-        return {bool(_DIRECTION.search(label)) for label in labels} == {True}
+        return DIRECTION.sub("", label)
 
     def average(self, counts: Tensor) -> Tensor:
         in_gold = counts[counts[:, 2] > 0]

@@ -106,6 +106,8 @@ class Graph(NamedTuple):
         present = (adjacency != 0) & others & mask[:, :, None] & mask[:, None, :]
         b, i, j = present.nonzero(as_tuple=True)
         kinds = torch.full_like(b, UNLABELLED) if types is None else LABELLED + types[b, i, j]
+        if types is not None and (kinds < LABELLED).any():
+            raise InputError("types holds a negative id at an edge; ids count from 0")
         weights = adjacency[b, i, j] if adjacency.is_floating_point() else None
         return cls.from_edges(mask, b * width + i, b * width + j, kinds.long(), weights)
 

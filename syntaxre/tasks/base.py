@@ -131,23 +131,34 @@ class Task(LightningModule):
         return list(self.stream(inputs, **options))
 
     def stream(
-        self, inputs: Any, *, parser: Parser | None = None, batch_size: int = 64
+        self,
+        inputs: Any,
+        *,
+        parser: Parser | None = None,
+        reparse: bool | None = None,
+        batch_size: int = 64,
     ) -> Iterator[Document]:
         """Like `predict`, but lazily, so that memory does not grow with the input.
 
         Args:
             inputs: Raw or marked strings, documents or JSON records; or the `Path` of a file.
             parser: For input without trees; by default the parser of training.
+            reparse: Replace the input's own trees too; by default as in training.
             batch_size: Examples in a batch.
         """
-        for chunk in inference.parsed_chunks(self, inputs, parser):
+        for chunk in inference.parsed_chunks(self, inputs, parser, reparse):
             yield from inference.annotated(self, self.prepare(chunk, parser), batch_size)
 
     def evaluate(
-        self, inputs: Any, *, parser: Parser | None = None, batch_size: int = 64
+        self,
+        inputs: Any,
+        *,
+        parser: Parser | None = None,
+        reparse: bool | None = None,
+        batch_size: int = 64,
     ) -> dict[str, Any]:
         """The scores on a labelled file or documents, from 0 to 100, with those of each label."""
-        return inference.evaluate(self, inputs, parser, batch_size)
+        return inference.evaluate(self, inputs, parser, reparse, batch_size)
 
     def save_pretrained(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a model folder, whole or not at all. Of several processes, only the first does."""
@@ -158,6 +169,13 @@ class Task(LightningModule):
     def from_pretrained(cls, folder: str | os.PathLike[str], **arguments: Any) -> Self:
         """A model folder as this class, in evaluation mode. ``arguments`` replace saved ones."""
         return saving.load_folder(cls, folder, arguments)
+
+    def check_known(self, labels: Iterable[str | None], document: Document) -> None:
+        """Raise for a training label that the head has no output for."""
+        for label in labels:
+            if label not in self.labels:
+                problem = f"the task lacks the label {label!r}; build it with this data's labels"
+                raise InputError(problem, document.where)
 
     def piece_counts(self, document: Document, context: Span) -> list[int]:
         """The number of pieces of each word in ``context``."""
@@ -173,7 +191,8 @@ class Task(LightningModule):
         self.parser = data.parser
         self.provenance = {
             "parser": parser_record(data.parser, used=data.parsed),
-            "deprels": deprels,
+            "reparse": data.reparse,
+            "deprels": data.scheme_deprels,
             "soft_heads": any(d.soft_heads is not None for d in data.documents["train"]),
             "data": {split: data.source_name(split) for split in data.sources},
         }
@@ -211,8 +230,15 @@ class Task(LightningModule):
 
     def predict_step(self, batch: Batch, batch_idx: int) -> list[Any]:
         if "records" in batch:
-            return [*map(to_dict, self.predict(batch["records"]))]
+            return [*map(to_dict, self.predict(batch["records"], reparse=False))]
         return self.decode(self(batch), batch)
+
+    def on_train_epoch_end(self) -> None:
+        if not torch.stack([weights.isfinite().all() for weights in self.parameters()]).all():
+            raise InputError(
+                f"training diverged in epoch {self.current_epoch + 1}; lower lr and new_lr, and "
+                "for half precision use bf16-mixed or 16-mixed"
+            )
 
     def on_validation_epoch_end(self) -> None:
         self._report("val")

@@ -116,6 +116,8 @@ class ParsingTask(Task):
         for document in documents:
             if purpose != "predict" and document.words and document.deprels is None:
                 raise InputError("has no labelled tree; give a treebank", document.where)
+            if purpose == "train":
+                self.check_known(document.deprels or (), document)
             for sentence in document.sentences:
                 if sentence.end - sentence.start > _MOST_WORDS:
                     problem = f"has a sentence of over {_MOST_WORDS:,} words; give sentence_starts"
@@ -153,6 +155,7 @@ class ParsingTask(Task):
         inputs: Any,
         *,
         parser: Parser | None = None,
+        reparse: bool | None = None,
         batch_size: int = 64,
         soft_heads: int = 0,
     ) -> Iterator[Document]:
@@ -161,7 +164,7 @@ class ParsingTask(Task):
         Args:
             soft_heads: Also give each word up to this many likely heads, with their probabilities.
         """
-        for chunk in inference.parsed_chunks(self, inputs, parser):
+        for chunk in inference.parsed_chunks(self, inputs, parser, reparse):
             documents = parse_where(
                 chunk, lambda raw: inference.parser_of(self, parser)(raw), lambda d: d.provisional
             )

@@ -14,7 +14,7 @@ from pytorch_lightning.utilities import move_data_to_device
 
 from syntaxre import formats
 from syntaxre.data.batches import LengthBuckets
-from syntaxre.data.trees import Parser, chunks, parse_where
+from syntaxre.data.trees import IDLE_PARSER, Parser, check_parser, chunks, parse_where
 from syntaxre.encoders.base import Batch
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.tasks.examples import Example
@@ -35,22 +35,31 @@ def parser_of(task: Task, given: Parser | None = None) -> Parser:
     return task.parser
 
 
-def parsed_chunks(task: Task, inputs: Any, parser: Parser | None) -> Iterator[list[Document]]:
+def parsed_chunks(
+    task: Task, inputs: Any, parser: Parser | None, reparse: bool | None
+) -> Iterator[list[Document]]:
     """The inputs as documents with the words and trees that ``task`` needs, some at a time."""
+    check_parser(parser)
     tokenizes = any(known is not None for known in (parser, task.provenance["parser"]))
+    if reparse is None:
+        reparse = task.encoder.needs_trees and task.provenance.get("reparse", False)
 
     def wanted(document: Document) -> bool:
         if document.heads is not None:
-            return False
+            return bool(reparse)
         return task.encoder.needs_trees or (document.provisional and tokenizes)
 
     warned = not task.encoder.needs_trees
+    idle = parser is not None and task.encoder.needs_trees
     for chunk in chunks(as_documents(inputs)):
         parsed = parse_where(chunk, lambda some: parser_of(task, parser)(some), wanted)
+        idle = idle and not any(map(wanted, chunk))
         if not warned and (mismatch := _mismatch(task, parsed)):
             warnings.warn(mismatch, InputWarning, stacklevel=3)
             warned = True
         yield parsed
+    if idle:
+        warnings.warn(IDLE_PARSER, InputWarning, stacklevel=3)
 
 
 def annotated(
@@ -73,13 +82,15 @@ def annotated(
     return [task.annotate(document, answers.get(id(document), [])) for document in documents]
 
 
-def evaluate(task: Task, inputs: Any, parser: Parser | None, batch_size: int) -> dict[str, Any]:
+def evaluate(
+    task: Task, inputs: Any, parser: Parser | None, reparse: bool | None, batch_size: int
+) -> dict[str, Any]:
     """The report of the task's metric."""
-    source = formats.stream(inputs) if isinstance(inputs, str) else inputs
+    source = formats.stream([inputs] if isinstance(inputs, Document | Mapping) else inputs)
     task.metric.reset()
     try:
         with _evaluating(task):
-            for chunk in parsed_chunks(task, source, parser):
+            for chunk in parsed_chunks(task, source, parser, reparse):
                 for _, batch in _batches(task, task.examples(chunk, "evaluate"), batch_size):
                     task.score(task.decode(task(batch), batch), batch)
         if not task.metric.update_called:

@@ -34,13 +34,13 @@ def jackknife(
     if bare := next((d for d in documents if d.deprels is None), None):
         raise InputError("has no gold tree to train parsers on; attach the trees", bare.where)
     numbers = fold_numbers(documents, folds)
-    options.setdefault("val", None)
+    options = {"val": None, "resume": not options.get("overwrite"), **options}
     parsed = []
     with TemporaryDirectory() as scratch:
         for fold in range(folds):
             seen = [d for d, number in zip(documents, numbers, strict=True) if number != fold]
             held = [d for d, number in zip(documents, numbers, strict=True) if number == fold]
             folder = Path(out or scratch, f"fold-{fold + 1}")
-            parser = train("parsing", seen, folder, resume=True, **options)
+            parser = train("parsing", seen, folder, **options)
             parsed.append(iter(parser.predict(held, soft_heads=soft_heads)))
     return [next(parsed[number]) for number in numbers]

@@ -35,7 +35,7 @@ def parser_record(parser: Parser | None, *, used: bool) -> dict[str, Any] | None
     options = {
         name: value for name in ("soft_heads", "seed") if (value := getattr(parser, name, 0))
     }
-    return {"name": getattr(parser, "name", None), "version": version, **options}
+    return {"name": getattr(parser, "name", None), "version": version, "used": used, **options}
 
 
 def recorded_parser(record: dict[str, Any]) -> Parser:

@@ -13,12 +13,12 @@ from syntaxre.data.modules import (
     SRLDataModule,
 )
 from syntaxre.encoders.backbone import load_backbone
-from syntaxre.encoders.models import build_encoder, check_model
+from syntaxre.encoders.models import MODELS, build_encoder, check_model
 from syntaxre.errors import InputError
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.loading import TASKS
 from syntaxre.tasks.parsers import DEFAULT_PARSER, load_parser
-from syntaxre.tasks.saving import argument_names
+from syntaxre.tasks.saving import arguments_of
 
 _DATA: dict[str, type[DataModule]] = {
     "relation": RelationDataModule,
@@ -44,9 +44,13 @@ class Recipe:
         if self.task not in TASKS:
             raise InputError(f"unknown task {self.task!r}; choose one of {', '.join(TASKS)}")
         for name in self._encoder_options():
-            if owners := [task for task, cls in TASKS.items() if name in argument_names(cls)]:
+            if owners := [task for task, cls in TASKS.items() if name in arguments_of(cls)]:
                 raise InputError(f"{name} is an option of {' and '.join(owners)}, not {self.task}")
         check_model(self.model, self._encoder_options())
+        for cls in (DataModule, TASKS[self.task], *MODELS[self.model][:2]):
+            for name, annotation in arguments_of(cls).items() if cls else ():
+                for key in {name, f"layer_{name}"} & self.options.keys():
+                    _check_type(key, self.options[key], annotation)
 
     def build(self) -> tuple[Task, DataModule]:
         """The task and its data. Cheap checks come first, parsing last."""
@@ -70,15 +74,27 @@ class Recipe:
             if options.get("marking") == "mask":
                 options.setdefault("entity_types", data.entity_types)
             if options.get("type_pairs") == "seen":
-                options["type_pairs"] = data.type_pairs
+                options["type_pairs"] = data.type_pairs(options.get("negative"))
         if isinstance(data, ParsingDataModule):
             options.setdefault("pos_tags", data.pos_tags)
         return TASKS[self.task](encoder, labels, **options), data
 
     def _options_of(self, cls: type) -> dict[str, Any]:
-        names = argument_names(cls) - {"encoder", "labels"}
+        names = arguments_of(cls).keys() - {"encoder", "labels"}
         return {name: value for name, value in self.options.items() if name in names}
 
     def _encoder_options(self) -> dict[str, Any]:
         taken = self._options_of(DataModule) | self._options_of(TASKS[self.task])
         return {name: value for name, value in self.options.items() if name not in taken}
+
+
+def _check_type(name: str, value: Any, annotation: Any) -> None:
+    """Refuse text for a number or a switch: ``attention="flase"`` would mean yes."""
+    wanted = getattr(annotation, "__name__", str(annotation)).split(" | ")
+    if not set(wanted) <= {"bool", "int", "float", "None"}:
+        return
+    value = value.item() if hasattr(value, "item") else value
+    given = "None" if value is None else type(value).__name__
+    if given not in wanted and not (given == "int" and "float" in wanted):
+        words = {"bool": "true or false", "int": "a whole number", "float": "a number"}
+        raise InputError(f"{name} must be {words[wanted[0]]}, got {value!r}")

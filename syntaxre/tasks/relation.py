@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from torch.nn import functional
 from syntaxre.data.trees import Parser
 from syntaxre.encoders.base import Batch, Encoder
 from syntaxre.encoders.word import WordEncoder
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.metrics.relations import MicroF1, SemEvalF1
 from syntaxre.tasks import inference
 from syntaxre.tasks.base import Task
@@ -23,8 +24,8 @@ from syntaxre.tasks.examples import IGNORED, Example, Purpose, warn_of
 from syntaxre.tasks.relation_batches import pair_batch
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
-from syntaxre.text.labels import NO_RELATION, find_negative, spelling_key
-from syntaxre.text.pairs import Pair, PairRules, context_of
+from syntaxre.text.labels import flipped, is_directed, settle_negative
+from syntaxre.text.pairs import Pair, PairRules, context_of, is_backwards
 from syntaxre.text.pruning import check_graph
 
 _SHARED_PAIRS = 128
@@ -49,7 +50,7 @@ class RelationTask(Task):
         pairs: ``listed`` trains and scores the pairs in ``relations``, and ``all`` every candidate.
             By default ``listed`` if ``labels`` holds the negative label, else ``all``.
         negative_rate: The share of generated negative pairs to train on. All are scored.
-        type_pairs: The ``(head type, tail type)`` of candidates, such as ``data.type_pairs``.
+        type_pairs: The ``(head type, tail type)`` of candidates, such as ``data.type_pairs()``.
         symmetric: Labels that hold both ways. They are trained both ways and counted once.
         sentence_gap: How many sentences apart the entities of a candidate may be.
         multi_label: Predict every label that outscores the negative one, with the adaptive
@@ -62,6 +63,7 @@ class RelationTask(Task):
     """
 
     name = "relation"
+    flips: Tensor
 
     def __init__(
         self,
@@ -96,13 +98,24 @@ class RelationTask(Task):
         if unknown := [label for label in symmetric if label not in self.labels]:
             raise InputError(f"the symmetric label {unknown[0]!r} is not among {self.labels}")
 
-        self.negative = negative or find_negative(self.labels)
-        self.pairs = pairs or ("listed" if self.negative in self.labels else "all")
-        if self.negative not in self.labels and (self.pairs == "all" or multi_label or negative):
-            self.negative = self.negative or NO_RELATION
-            if spelling_key(self.negative) in map(spelling_key, self.labels):
-                raise InputError(f"spell the negative label {negative!r} as in {self.labels}")
+        if isinstance(type_pairs, str):
+            raise InputError(
+                "type_pairs must list (head type, tail type), as data.type_pairs() does"
+            )
+
+        self.negative, self.pairs = settle_negative(self.labels, negative, pairs, multi_label)
+        if self.negative is not None and self.negative not in self.labels:
             self.labels.append(self.negative)
+        if negative_rate < 1 and self.pairs == "listed":
+            message = "negative_rate samples generated negatives, and listed pairs have none"
+            warnings.warn(message, InputWarning, stacklevel=2)
+        directed = is_directed(label for label in self.labels if label != self.negative)
+        # Such corpora put e1 first, so a reversed pair is read in that order and its label flipped.
+        self.in_text_order = directed and self.pairs == "listed"
+        if self.in_text_order:
+            self.labels += [flip for flip in map(flipped, self.labels) if flip not in self.labels]
+            flips = torch.tensor([self.labels.index(flipped(label)) for label in self.labels])
+            self.register_buffer("flips", flips, persistent=False)
         allowed = None if type_pairs is None else {(head, tail) for head, tail in type_pairs}
         self.rules = PairRules(allowed, frozenset(symmetric), sentence_gap)
         self.negative_rate, self.multi_label = negative_rate, multi_label
@@ -113,7 +126,6 @@ class RelationTask(Task):
         deep = marking == "mask" if tanh is None else tanh
         self.hidden = nn.Sequential(nn.Linear(3 * dim, dim), nn.Tanh()) if deep else nn.Identity()
         self.classifier = nn.Linear(dim if deep else 3 * dim, len(self.labels))
-        directed = SemEvalF1.suits(label for label in self.labels if label != self.negative)
         semeval = metric == "semeval" if metric else directed
         self.metric = (SemEvalF1 if semeval else MicroF1)(self.labels, self.negative)
 
@@ -123,7 +135,10 @@ class RelationTask(Task):
             words.masked_fill(~batch[mask][..., None], -torch.inf).max(1).values
             for mask in ("word_mask", "head_mask", "tail_mask")
         ]
-        return self.classifier(self.hidden(self.dropout(torch.cat(pooled, 1))))
+        logits = self.classifier(self.hidden(self.dropout(torch.cat(pooled, 1))))
+        if not self.in_text_order:
+            return logits
+        return torch.where(batch["swapped"][:, None], logits[:, self.flips], logits)
 
     def loss(self, logits: Tensor, batch: Batch) -> Tensor:
         if not self.multi_label:
@@ -161,6 +176,7 @@ class RelationTask(Task):
             if purpose != "predict":
                 unreached += [document for pair in pairs if self._is_missed(pair, document)]
             if purpose == "train":
+                self.check_known((relation.label for relation in document.relations), document)
                 sampled = (p for p in pairs if p.labels or rng.random() < self.negative_rate)
                 pairs = [pair for pair in sampled if pair.proposed]
                 if not self.multi_label:
@@ -176,7 +192,7 @@ class RelationTask(Task):
         return examples
 
     def make_batch(self, examples: Sequence[Example]) -> Batch:
-        batch = pair_batch(examples, self.encoder, self.markers, self.graph)
+        batch = pair_batch(examples, self.encoder, self.markers, self.graph, self.in_text_order)
         targets = [(example.document, pair) for example in examples for pair in example.targets]
         batch["gold"] = [(p.labels, p.proposed, [*self._mirrored(p, d)]) for d, p in targets]
         gold = [pair.labels or (self.negative,) for _, pair in targets]
@@ -207,6 +223,7 @@ class RelationTask(Task):
         inputs: Any,
         *,
         parser: Parser | None = None,
+        reparse: bool | None = None,
         batch_size: int = 64,
         entities: Any = None,
         all_pairs: bool = False,
@@ -219,7 +236,7 @@ class RelationTask(Task):
             all_pairs: Ignore the listed pairs.
         """
         find_entities = entity_finder(self, entities, parser)
-        for chunk in inference.parsed_chunks(self, inputs, parser):
+        for chunk in inference.parsed_chunks(self, inputs, parser, reparse):
             documents = [d.replace(relations=()) if all_pairs else d for d in find_entities(chunk)]
             yield from inference.annotated(self, documents, batch_size)
 
@@ -229,7 +246,11 @@ class RelationTask(Task):
 
     def _pairs(self, document: Document, purpose: Purpose) -> list[Pair]:
         if purpose == "predict":
-            return self.rules.listed(document) or self.rules.candidates(document)
+            return self.rules.listed(document) or [
+                pair
+                for pair in self.rules.candidates(document)
+                if not (self.in_text_order and is_backwards(pair, document))
+            ]
         if any(relation.label is None for relation in document.relations):
             raise InputError("a pair has no label; label it, or use predict", document.where)
         if self.pairs == "all":

@@ -104,13 +104,16 @@ def load_folder(cls: type[T], folder: str | os.PathLike[str], arguments: dict[st
     path, config = Path(folder), read_config(folder)
     if config["task"] != getattr(cls, "name", None):
         raise InputError(f"holds a {config['task']} model; open it with syntaxre.load", str(path))
-    description = {**config["encoder"], "tokenizer": json.dumps(_read_json(path, TOKENIZER))}
+    tokenizer = _read_json(path, TOKENIZER)
+    if not isinstance(tokenizer, dict) or "model" not in tokenizer:
+        raise _damaged(path / TOKENIZER, "it holds no tokenizer")
+    description = {**config["encoder"], "tokenizer": json.dumps(tokenizer)}
     encoder = rebuild_encoder(description, arguments.pop("encoder", None))
     parameters = inspect.signature(cls).parameters
     takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     saved = {k: v for k, v in config["arguments"].items() if takes_all or k in parameters}
     if _is_ours(cls):  # a subclass's own arguments mean nothing to its base
-        saved = {k: v for k, v in saved.items() if k in argument_names(cls)}
+        saved = {k: v for k, v in saved.items() if k in arguments_of(cls)}
     task = cls(encoder, **saved | arguments)
     try:
         load_model(task, current_file(path, WEIGHTS))
@@ -126,11 +129,13 @@ def load_folder(cls: type[T], folder: str | os.PathLike[str], arguments: dict[st
     return task.eval()
 
 
-def argument_names(cls: type) -> set[str]:
-    """The named arguments of the constructors of ``cls`` and of its bases in this library."""
+def arguments_of(cls: type) -> dict[str, Any]:
+    """The named arguments of ``cls`` and of its bases in this library, with their annotations."""
     constructors = [vars(base).get("__init__") for base in cls.__mro__ if _is_ours(base)]
     parameters = [p for f in constructors if f for p in inspect.signature(f).parameters.values()]
-    return {p.name for p in parameters if p.kind is not p.VAR_KEYWORD} - {"self"}
+    return {
+        p.name: p.annotation for p in parameters if p.kind is not p.VAR_KEYWORD and p.name != "self"
+    }
 
 
 def extend_checkpoint(task: Task, checkpoint: dict[str, Any]) -> None:

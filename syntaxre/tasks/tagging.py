@@ -102,6 +102,8 @@ class TaggingTask(Task):
                     target = target._replace(spans=())
                 if any(span.label is None for span in target.spans):
                     raise InputError("a span has no label; label it", document.where)
+                if purpose == "train":
+                    self.check_known((span.label for span in target.spans), document)
                 unreached += [document] * (len({*target.spans}) - len(_taggable(target)))
                 size = sum(self.piece_counts(document, target.sentence))
                 examples.append(Example(document, target.sentence, size, [target]))

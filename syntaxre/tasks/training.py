@@ -109,13 +109,24 @@ def train(
     if finished:
         check_same_run(saving.read_config(folder)["provenance"].get("run", {}), settings, folder)
         print(f"{folder} is complete, so nothing is trained", file=sys.stderr)
-        return load(folder)
+        module = load(folder)
+        module.reports.pop("test", None)  # it may have been another file's
+        if test := data.documents["test"]:
+            module.reports["test"] = module.evaluate(
+                test, reparse=False, batch_size=data.batch_size
+            )
+        return module
     if resuming:
         check_same_run(checkpoint_settings(checkpoint), settings, checkpoint)
 
     hardware = {"devices": devices, "num_nodes": nodes, "accelerator": accelerator}
     trainer = _trainer(
-        folder, Resumable(settings), max_epochs=epochs, precision=precision, **hardware
+        folder,
+        Resumable(settings),
+        max_epochs=epochs,
+        precision=precision,
+        limit_val_batches=None if data.documents["val"] else 0,
+        **hardware,
     )
     with warnings.catch_warnings():
         for advice in ("does not have many workers", "exists and is not empty", "LeafSpec"):

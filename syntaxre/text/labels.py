@@ -1,14 +1,16 @@
 """Label names: which one means "no relation", and which look like slips of the pen."""
 
 import re
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.text.document import Document
 
 NO_RELATION = "no_relation"
 # In order of precedence: a corpus with both `no_relation` and `Other` means the first.
 _NEGATIVES = ("norelation", "norel", "na", "n/a", "none", "nil", "null", "other")
+DIRECTION = re.compile(r"\(e1,e2\)$|\(e2,e1\)$")
 KINDS = ("relations", "entities", "roles")
 
 
@@ -21,6 +23,32 @@ def find_negative(labels: Iterable[str]) -> str | None:
     """The label that by convention means "no relation", if there is one."""
     by_key = {spelling_key(label): label for label in labels}
     return next((by_key[key] for key in _NEGATIVES if key in by_key), None)
+
+
+def settle_negative(
+    labels: Sequence[str], named: str | None, pairs: str | None, needed: bool
+) -> tuple[str | None, str]:
+    """The negative label, and whether ``listed`` or ``all`` pairs are used, where not given."""
+    usual = find_negative(labels)
+    if named and named not in labels:
+        if spelling_key(named) in map(spelling_key, labels):
+            raise InputError(f"spell the negative label {named!r} as in {[*labels]}")
+        if usual:
+            message = f"the negative label {named!r} is not in the data, so {usual!r} is a relation"
+            warnings.warn(message, InputWarning, stacklevel=3)
+    negative = named or usual
+    pairs = pairs or ("listed" if negative in labels else "all")
+    return negative or (NO_RELATION if needed or pairs == "all" else None), pairs
+
+
+def is_directed(labels: Iterable[str]) -> bool:
+    """Whether all ``labels`` end in one of SemEval's directions, such as ``(e1,e2)``."""
+    return {bool(DIRECTION.search(label)) for label in labels} == {True}
+
+
+def flipped(label: str) -> str:
+    """The label of the same fact when the two entities change places."""
+    return DIRECTION.sub(lambda end: "(e2,e1)" if end[0] == "(e1,e2)" else "(e1,e2)", label)
 
 
 def labels_of(document: Document, kind: str) -> list[str | None]:

@@ -59,7 +59,7 @@ class PairRules:
     def mirrored(self, pair: Pair, document: Document) -> Collection[str]:
         """The labels that the reverse of a candidate answers for, so that each counts once."""
         head, tail = document.entities[pair.head], document.entities[pair.tail]
-        backwards = (head.start, head.end, pair.head) > (tail.start, tail.end, pair.tail)
+        backwards = is_backwards(pair, document)
         if self._types_fit(head, tail) != self._types_fit(tail, head):
             backwards = not self._types_fit(head, tail)
         return self.symmetric if backwards else ()
@@ -89,6 +89,12 @@ class PairRules:
             for tail in order[start:stop]:
                 if head != tail and self._types_fit(entities[head], entities[tail]):
                     yield head, tail
+
+
+def is_backwards(pair: Pair, document: Document) -> bool:
+    """Whether the tail comes before the head in the text."""
+    head, tail = document.entities[pair.head], document.entities[pair.tail]
+    return (head.start, head.end, pair.head) > (tail.start, tail.end, pair.tail)
 
 
 def sentence_index(document: Document, word: int) -> int:

@@ -7,6 +7,7 @@ from syntaxre.text.annotations import SoftHead, Span
 from syntaxre.text.document import Document
 from syntaxre.text.trees import Heads, ancestors, shortest_path, span_head
 
+_JOINED = "(joined)"  # in no treebank, so layers take it for unlabelled
 _GRAPHS = re.compile(r"full|local|global|local\+global|path\+\d+")
 
 
@@ -57,10 +58,14 @@ def pruned(document: Document, first: Span, second: Span, graph: str) -> Documen
     if document.heads is None:
         return document
     heads = prune(document.heads, first, second, graph)
+    deprels = document.deprels and [
+        label if new in (old, None) else _JOINED
+        for new, old, label in zip(heads, document.heads, document.deprels, strict=True)
+    ]
     if document.soft_heads is None:
-        return document.replace(heads=heads)
+        return document.replace(heads=heads, deprels=deprels)
     soft = [
-        arcs if new == old else [] if new is None else [SoftHead(new, "", 1.0)]
+        arcs if new == old else [] if new is None else [SoftHead(new, _JOINED, 1.0)]
         for new, old, arcs in zip(heads, document.heads, document.soft_heads, strict=True)
     ]
-    return document.replace(heads=heads, soft_heads=soft)
+    return document.replace(heads=heads, deprels=deprels, soft_heads=soft)

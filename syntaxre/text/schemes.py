@@ -35,8 +35,8 @@ def scheme_mismatch(trained: Collection[str], documents: Iterable[Document]) -> 
     differs = expected and found and expected != found
     if not known or not (differs or len(foreign) > max(len(arcs) / 3, 10)):
         return None
-    names = f"{expected} trees, but these are {found}" if differs else "trees with other labels"
+    names = f"{expected} trees, but some here are {found}" if differs else "trees with other labels"
     return (
-        f"the model was trained on {names}; expect worse results, and use the parser or the "
+        f"the model is trained on {names}; expect worse results, and use the parser or the "
         "scheme of training"
     )

@@ -42,7 +42,11 @@ def test_semeval_from_its_files_to_predictions(run, tmp_path, monkeypatch):
     assert scores["test"]["metric"] == "semeval-macro-f1"
     assert json.loads(run("evaluate m TRAIN.TXT --json")) == scores["test"]
     assert "Entity-Destination" in run("evaluate m TRAIN.TXT")
-    assert syntaxre.load("m").provenance["parser"] == {"name": "en_core_web_sm", "version": "3.8.0"}
+    assert syntaxre.load("m").provenance["parser"] == {
+        "name": "en_core_web_sm",
+        "version": "3.8.0",
+        "used": True,
+    }
     assert re.fullmatch(r"(\d+\t\S+\n){12}", run("predict m TRAIN.TXT --to semeval"))
 
     monkeypatch.setattr(
@@ -89,6 +93,11 @@ def test_flags_win_over_the_config_file(run, tmp_path):
         ("train ner --train data.jsonl --out data.jsonl/m", "cannot write here"),
         ("train ner --train data.jsonl --out m --precision 7", "Precision"),
         ("train ner --config data.jsonl", "data.jsonl:2: is no valid YAML"),
+        ("train ner --train data.jsonl --out m --set attention=flase", "true or false"),
+        ("train ner --train data.jsonl --out m --set warmup=10%", "a number"),
+        ("train ner --train data.jsonl --out m --set max_pieces=1e2", "a whole number"),
+        ("train ner --train data.jsonl --out m --parser random", "ask to reparse"),
+        ("train ner --train data.jsonl --out m --lr 1e30 --batch-size 4", "diverged in epoch 1"),
         ("predict m data.jsonl", "no folder"),
         ("evaluate . data.jsonl", "no model folder"),
     ],
@@ -162,3 +171,20 @@ def test_a_parser_its_soft_edges_and_jackknifing(run, backbone_folder):
 
 def test_a_control_serves_as_a_parser(run):
     assert lines(run("convert data.jsonl --parser chain --reparse"))[0]["heads"][:3] == [None, 0, 1]
+
+
+def test_a_model_trained_on_reparsed_trees_is_scored_on_such(run):
+    line = "train srl --train data.jsonl --test data.jsonl --out m --epochs 1 --json"
+    scores = json.loads(run(f"{line} --parser chain --reparse --set layer_dropout=0.25"))
+    assert json.loads(run("evaluate m data.jsonl --json")) == scores["test"]
+    assert syntaxre.load("m").encoder.gnn.dropout.p == 0.25
+    for flag, root in [("", 0), ("--no-reparse", corpus(1)[0].heads.index(None))]:
+        assert lines(run(f"predict m data.jsonl {flag}"))[0]["heads"][root] is None
+
+
+def test_resuming_a_finished_run_scores_the_test_file_given(run):
+    line = "train ner --train data.jsonl --out m --epochs 1 --val 0 --json"
+    run(f"{line} --test data.jsonl")
+    syntaxre.write(corpus(3), "other.jsonl")
+    labels = json.loads(run(f"{line} --test other.jsonl --resume"))["test"]["labels"]
+    assert labels["PER"]["gold"] == 3

@@ -87,3 +87,25 @@ def test_buckets_pad_little_and_change_each_epoch():
     assert sum(len(batch) * max(sizes[i] for i in batch) for batch in first) < 1.05 * sum(sizes)
     sampler.set_epoch(1)
     assert not {*map(frozenset, first)} & {*map(frozenset, sampler)}
+
+
+def test_a_parser_with_nothing_to_do_is_reported():
+    with pytest.warns(InputWarning, match="ask to reparse"):
+        assert RelationDataModule(corpus(3), None, parser=list).deprels == support.DEPRELS
+    with pytest.warns(InputWarning, match="ask to reparse"):
+        support.task().evaluate(corpus(9), parser=list)
+
+
+def test_mixed_schemes_are_reported_and_the_commoner_is_the_models():
+    def parser(documents):
+        return [sentence(deprels=["nsubj", "ROOT", "det", "dobj"])]
+
+    data = RelationDataModule([*corpus(3), sentence(heads=None, deprels=None)], None, parser=parser)
+    with pytest.warns(InputWarning, match=r"train data.*some here are ClearNLP"):
+        assert "dobj" in data.deprels
+    assert data.scheme_deprels == support.DEPRELS
+
+
+def test_seen_type_pairs_follow_the_named_negative_label():
+    data = RelationDataModule(labelled("Other"), None)
+    assert (data.type_pairs(), data.type_pairs("nothing")) == ([], [("PER", "ORG")])

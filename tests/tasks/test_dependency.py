@@ -127,7 +127,7 @@ def test_roles_train_and_predict_on_soft_edges(folder, backbone_folder, tmp_path
     [found] = task.predict("Mia runs the Zorbo")
     assert (len(found.soft_heads), [frame.predicate for frame in found.frames]) == (4, [1])
     with pytest.warns(InputWarning, match="no soft heads"):
-        task.predict(sentence())
+        task.predict(sentence(), reparse=False)
 
 
 def test_jackknifing_parses_with_parsers_that_did_not_see_the_sentence(monkeypatch):

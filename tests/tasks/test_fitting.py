@@ -81,3 +81,9 @@ def test_missing_trees_are_named_before_training():
     documents = [*corpus(5), support.sentence(heads=None, deprels=None, source="a.jsonl:6")]
     with pytest.raises(InputError, match=r"a.jsonl:6.*SpacyParser"):
         trainer(max_epochs=1).fit(support.task(), RelationDataModule(corpus(9), test=documents))
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_a_training_label_that_the_task_lacks_is_refused(name):
+    with pytest.raises(InputError, match="lacks the label"):
+        support.task(name, labels=["other"]).examples([support.sentence()])

@@ -225,3 +225,24 @@ def test_prediction_streams():
             yield sentence(padding=100)
 
     assert next(support.task().stream(endless())).relations[0].score > 0
+
+
+def test_semeval_labels_flip_with_the_pair_and_a_candidate_comes_once():
+    task = support.task(labels=["A(e1,e2)", "Other", "B(e2,e1)"])
+    assert task.labels[3:] == ["A(e2,e1)", "B(e1,e2)"]
+    ahead, behind = (sentence(relations=[Relation(*ends, "Other")]) for ends in [(0, 1), (1, 0)])
+    first, second = task(task.collate([ahead, behind]))
+    torch.testing.assert_close(second, first[[3, 1, 4, 0, 2]])
+    [found] = always(task, "A(e1,e2)").predict(ahead, all_pairs=True)
+    assert [(r.head, r.tail, r.label) for r in found.relations] == [(0, 1, "A(e1,e2)")]
+
+
+def test_the_arc_that_joins_two_trees_is_unlabelled():
+    document = sentence(heads=[1, None, 3, None], deprels=["nsubj", "root", "det", "root"])
+    graph = support.task().collate([document])["graph"]
+    assert graph.to_dense(graph.types)[0, [1, 3], [3, 1]].tolist() == [1, 2]
+
+
+def test_a_mistyped_negative_label_is_reported():
+    with pytest.warns(InputWarning, match="'no_relation' is a relation"):
+        support.task(negative="no_relaton")

@@ -34,9 +34,9 @@ def test_another_scheme_is_noticed_in_one_short_sentence():
     ud, clear = ["nsubj", "root", "obj", "case"], ["nsubj", "ROOT", "dobj", "prep", "pobj"]
     by_spacy = [Document(["Mia", "runs", "it"], [1, None, 1], clear[:3])]
     by_ud = [by_spacy[0].replace(deprels=ud[:3])]
-    assert "trained on Universal Dependencies trees, but these are Clear" in scheme_mismatch(
+    assert "trained on Universal Dependencies trees, but some here are Clear" in scheme_mismatch(
         ud, by_spacy
     )
-    assert "these are Universal Dependencies" in scheme_mismatch(clear, by_ud)
+    assert "here are Universal Dependencies" in scheme_mismatch(clear, by_ud)
     assert scheme_mismatch(ud, by_ud) is None
     assert scheme_mismatch([*ud, "dobj", "cop"], by_spacy) is None  # as CoreNLP labels
