@@ -41,8 +41,11 @@ AttentionMaskInterface.register(_ATTENTION, sdpa_mask)  # or padding would go un
 class JointFusion(Encoder):
     """Joint Fusion (Sachan et al. 2021). Once, and then in every layer of the backbone::
 
-        z = gnn(wordpiece + position embeddings)
+        z = gnn(wordpiece + position embeddings) / sqrt(dim)
         K += P_K z,  V += P_V z
+
+    The divisor changes how fast ``P_K`` and ``P_V`` act, not what they can express. Without it,
+    Adam's first steps shift all keys and values alike, and wipe out what the backbone knew.
 
     It attaches to BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA, ModernBERT and other backbones that
     use transformers' attention interface, and raises for the rest.
@@ -81,8 +84,9 @@ class JointFusion(Encoder):
         x = self.backbone.embeddings(input_ids=None, inputs_embeds=embeddings)
         if hasattr(self.backbone, "embeddings_project"):  # ELECTRA's embeddings can be narrower
             x = self.backbone.embeddings_project(x)
+        z = self.gnn(x, graph) / self.dim**0.5
         # `z` travels with this call, so a checkpointed layer recomputes with the right one.
-        pieces = self.run_backbone(embeddings, batch, fuse=partial(self._fuse, self.gnn(x, graph)))
+        pieces = self.run_backbone(embeddings, batch, fuse=partial(self._fuse, z))
         return EncoderOutput(self.pool(pieces, batch), pieces)
 
     def _fuse(self, z: Tensor, module: Any, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:

@@ -41,7 +41,7 @@ def test_joint_fusion_equals_attention_written_by_hand():
     model = encoder("joint").eval()
     batch, bert = model.collate(DOCUMENTS), model.backbone
     x = bert.embeddings(batch["input_ids"])
-    z = model.gnn(x, lifted(batch))
+    z = model.gnn(x, lifted(batch)) / DIM**0.5
     padding = batch["attention_mask"][:, None] == 0
     for layer, projection in zip(bert.encoder.layer, model.projections, strict=True):
         own, (p_k, p_v) = layer.attention.self, projection.weight.chunk(2)
