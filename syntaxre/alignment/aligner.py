@@ -46,6 +46,7 @@ class WordAligner:
         self.unknown_id: int = tokenizer.unk_token_id or 0
         self._special_ids = set(tokenizer.all_special_ids) - {self.unknown_id}
         self._remembered: dict[str, list[int]] = {}
+        self._warned = False
 
         probe = self.backend.encode("a")
         inside = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
@@ -101,9 +102,12 @@ class WordAligner:
         if not self._special_ids.isdisjoint(ids):
             spelled = [" " + word[0], *word[1:]]
             ids = [i for part in spelled for i in self._encode(part) if i not in self._special_ids]
-        if len(ids) > self.max_word_pieces:
-            message = f"the backbone sees only the first {self.max_word_pieces} pieces of a word"
-            warnings.warn(f"{message}: {word:.30}...", InputWarning, stacklevel=2)
+        if len(ids) > self.max_word_pieces and not self._warned:
+            self._warned = True
+            message = (
+                f"the backbone sees only the first {self.max_word_pieces} pieces of long words"
+            )
+            warnings.warn(f"{message}, such as {word:.30}...", InputWarning, stacklevel=2)
         return ids[: self.max_word_pieces] or [self.unknown_id]
 
     def _encode(self, text: str) -> list[int]:
