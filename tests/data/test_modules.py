@@ -109,3 +109,9 @@ def test_mixed_schemes_are_reported_and_the_commoner_is_the_models():
 def test_seen_type_pairs_follow_the_named_negative_label():
     data = RelationDataModule(labelled("Other"), None)
     assert (data.type_pairs(), data.type_pairs("nothing")) == ([], [("PER", "ORG")])
+
+
+def test_the_name_semeval_stands_for_each_splits_download(monkeypatch):
+    monkeypatch.setattr("syntaxre.data.base.read", lambda name, format: [sentence(id=name)])
+    corpus = RelationDataModule("semeval", None, "semeval").corpus
+    assert [d.id for d in corpus["train"] + corpus["test"]] == ["semeval:train", "semeval:test"]

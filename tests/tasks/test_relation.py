@@ -246,3 +246,10 @@ def test_the_arc_that_joins_two_trees_is_unlabelled():
 def test_a_mistyped_negative_label_is_reported():
     with pytest.warns(InputWarning, match="'no_relation' is a relation"):
         support.task(negative="no_relaton")
+
+
+def test_attention_weights_cover_the_pruned_graph():
+    task = support.task(graph="global")
+    [weights] = task.encoder.attention_weights(task.collate([sentence()]))[-1]
+    torch.testing.assert_close(weights.sum(1), torch.ones(4))
+    assert (weights > 0).int().tolist() == [[1, 1, 0, 0], [1, 1, 0, 1], [0, 0, 1, 0], [0, 1, 0, 1]]
