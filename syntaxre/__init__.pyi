@@ -36,6 +36,9 @@ from .nn.matrix_tree import arc_marginals as arc_marginals
 from .nn.syntax_gnn import SyntaxGNN as SyntaxGNN
 from .parsing import SpacyParser as SpacyParser
 from .parsing import from_spacy as from_spacy
+from .study.comparison import compare as compare
+from .study.showing import show as show
+from .study.study import Study as Study
 from .tasks.base import Task as Task
 from .tasks.dependency import ParsingTask as ParsingTask
 from .tasks.jackknifing import jackknife as jackknife
@@ -51,6 +54,8 @@ from .text.annotations import SoftHead as SoftHead
 from .text.annotations import Span as Span
 from .text.controls import TreeControl as TreeControl
 from .text.document import Document as Document
+from .text.drawing import Picture as Picture
+from .text.drawing import draw as draw
 from .text.pruning import prune as prune
 
 __version__: str

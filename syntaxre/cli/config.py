@@ -44,16 +44,26 @@ def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str,
     parsed = {}
     for setting in [*context.meta.get("configured_settings", ()), *settings]:
         name, equals, text = setting.partition("=")
-        try:
-            value = yaml.safe_load(text)
-        except yaml.YAMLError:
-            equals = ""
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, such as attention=false; got {setting!r}")
-        parsed[name.replace("-", "_")] = number_or_text(value) if isinstance(value, str) else value
+        parsed[name.replace("-", "_")] = parse_value(text)
     if clash := sorted(parsed.keys() & context.params.keys()):
         raise InputError(f"{clash[0]} has a flag of its own; use --{clash[0].replace('_', '-')}")
     return parsed
+
+
+def parse_value(text: str) -> Any:
+    """A value as YAML reads it, with dashes in names as in flags."""
+
+    def settled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {str(name).replace("-", "_"): settled(item) for name, item in value.items()}
+        return number_or_text(value) if isinstance(value, str) else value
+
+    try:
+        return settled(yaml.safe_load(text))
+    except yaml.YAMLError as error:
+        raise InputError(f"cannot read {text!r} as a value; write it as in YAML") from error
 
 
 def number_or_text(text: str) -> float | str:

@@ -34,9 +34,7 @@ def convert(
     trees: options.Trees = None,
     parser: options.Parser = None,
     soft_heads: options.SoftHeads = None,
-    reparse: Annotated[
-        bool, typer.Option("--reparse", help="Replace the data's own trees.")
-    ] = False,
+    reparse: options.Reparse = False,
     to: Annotated[str, typer.Option(help="jsonl, semeval, conll or conll2005.")] = "jsonl",
 ) -> None:
     """Print a corpus as JSON lines. It is parsed only with --parser."""

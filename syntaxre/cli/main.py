@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from syntaxre import __version__
-from syntaxre.cli import corpora, demo, jackknife, models, train
+from syntaxre.cli import compare, corpora, demo, jackknife, models, show, train
 from syntaxre.errors import InputError, InputWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -20,6 +20,8 @@ for command in (
     train.train,
     models.evaluate,
     models.predict,
+    show.show,
+    compare.compare,
     jackknife.jackknife,
 ):
     app.command()(command)

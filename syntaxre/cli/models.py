@@ -17,6 +17,12 @@ from syntaxre.tasks.parsers import load_parser
 Reparse = Annotated[
     bool | None, typer.Option(help="Replace the input's own trees; by default as in training.")
 ]
+Inputs = Annotated[
+    list[str] | None, typer.Argument(help="Text or any corpus format; by default stdin.")
+]
+Entities = Annotated[
+    str | None, typer.Option(help="For input without entities: a NER model's folder, or 'parser'.")
+]
 
 
 def evaluate(
@@ -32,7 +38,7 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score a model on labelled data, from 0 to 100."""
-    task, arguments = _open(model, parser, soft_heads, batch_size, device)
+    task, arguments = open_model(model, parser, soft_heads, batch_size, device)
     report = task.evaluate(
         documents_in(files, format, trees, split="test"), reparse=reparse, **arguments
     )
@@ -44,18 +50,13 @@ def evaluate(
 
 def predict(
     model: options.Model,
-    files: Annotated[
-        list[str] | None, typer.Argument(help="Text or any corpus format; by default stdin.")
-    ] = None,
+    files: Inputs = None,
     format: options.Format = None,
     parser: options.Parser = None,
     reparse: Reparse = None,
     soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
-    entities: Annotated[
-        str | None,
-        typer.Option(help="For input without entities: a NER model's folder, or 'parser'."),
-    ] = None,
+    entities: Entities = None,
     all_pairs: Annotated[
         bool, typer.Option("--all-pairs", help="Classify all candidates, not the listed pairs.")
     ] = False,
@@ -64,11 +65,8 @@ def predict(
     device: options.Device = None,
 ) -> None:
     """Annotate documents, and print one JSON line for each, in order."""
-    task, arguments = _open(model, parser, soft_heads, batch_size, device)
-    if task.name == "relation":
-        arguments |= {"entities": entities, "all_pairs": all_pairs}
-    elif entities or all_pairs:
-        raise InputError(f"--entities and --all-pairs are for relation models, not {task.name}")
+    task, arguments = open_model(model, parser, soft_heads, batch_size, device)
+    arguments |= pair_options(task, entities, all_pairs)
     if task.name == "parsing":
         arguments["soft_heads"] = soft_heads or 0
     if not files and sys.stdin.isatty():
@@ -77,9 +75,19 @@ def predict(
     syntaxre.write(task.stream(documents, reparse=reparse, **arguments), sys.stdout, to)
 
 
-def _open(
+def pair_options(task: Any, entities: str | None, all_pairs: bool) -> dict[str, Any]:
+    """The options of prediction that only relation models take."""
+    if task.name == "relation":
+        return {"entities": entities, "all_pairs": all_pairs}
+    if entities or all_pairs:
+        raise InputError(f"--entities and --all-pairs are for relation models, not {task.name}")
+    return {}
+
+
+def open_model(
     model: str, parser: str | None, soft_heads: int | None, batch_size: int, device: str | None
 ) -> tuple[Any, dict[str, Any]]:
+    """The task on its device, and the options of its `predict` and `evaluate`."""
     if not Path(model).is_dir():  # before the seconds that the imports take
         raise InputError("is no folder; give the --out of syntaxre train", model)
     import torch

@@ -1,8 +1,16 @@
 """Options that several commands take."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+
+from syntaxre.cli.config import apply_config, number_or_text
+
+
+def flag(panel: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
+
 
 Format = Annotated[str | None, typer.Option(help="The input's format; by default it is detected.")]
 Parser = Annotated[
@@ -22,6 +30,33 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables
 Model = Annotated[str, typer.Argument(help="A model folder.")]
 Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1; by default a GPU if any.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Examples in a batch.")]
+Config = Annotated[
+    Path | None,
+    typer.Option(help="YAML with values for these flags.", callback=apply_config, is_eager=True),
+]
+
+Train = Annotated[list[str], typer.Option(help="A file or folder, or 'semeval'. May be repeated.")]
+Val = Annotated[
+    list[str] | None, typer.Option(help="Files, or the share of --train to hold out (0.1).")
+]
+Reparse = Annotated[bool, typer.Option("--reparse", help="Replace the data's own trees.")]
+Limit = Annotated[int | None, typer.Option(help="Train on a sample of this many examples.")]
+
+Backbone = Annotated[str | None, flag("Model", "A Hub name or a folder (FacebookAI/roberta-base).")]
+NumLayers = Annotated[int | None, flag("Model", "Graph layers (2; 4 for late and joint).")]
+Graph = Annotated[str | None, flag("Model", "full, local, global, local+global or path+K.")]
+Marking = Annotated[str | None, flag("Model", "markers, punctuation, mask or none.")]
+Settings = Annotated[
+    list[str] | None,
+    flag("Model", "NAME=VALUE for any argument of the data, task, encoder or layer.", "--set"),
+]
+
+Epochs = Annotated[int | None, flag("Training", "Passes over the data (5).")]
+Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate (3e-5).")]
+NewLr = Annotated[float | None, flag("Training", "That of the new weights (5e-4).")]
+TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]
+Accelerator = Annotated[str | None, flag("Training", "Such as cpu or cuda; by default any GPU.")]
+Precision = Annotated[str | None, flag("Training", "Such as bf16-mixed (32-true).")]
 
 PAIRS = "Candidate pairs (relation)"
 Negative = Annotated[
@@ -37,6 +72,12 @@ Pairs = Annotated[
         rich_help_panel=PAIRS,
     ),
 ]
+NegativeRate = Annotated[
+    float | None, flag(PAIRS, "The share of generated negatives to train on (1).")
+]
+Symmetric = Annotated[
+    list[str] | None, flag(PAIRS, "A label that holds both ways. May be repeated.")
+]
 TypePairs = Annotated[
     list[str] | None,
     typer.Option(
@@ -51,6 +92,20 @@ SentenceGap = Annotated[
         min=0, help="How many sentences apart entities may be (0).", rich_help_panel=PAIRS
     ),
 ]
+
+
+def training_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given, as the Python API takes them."""
+    flags = {
+        k: v for k, v in flags.items() if k not in ("context", "config", "settings", "as_json")
+    }
+    flags["type_pairs"] = type_pairs(flags["type_pairs"])
+    for split in ("train", "val", "test"):
+        if len(flags[split] or ()) == 1:
+            [only] = flags[split]
+            is_file = split == "train" or Path(only).exists()
+            flags[split] = only if is_file else number_or_text(only)
+    return {name: value for name, value in flags.items() if value not in (None, [], ())}
 
 
 def type_pairs(given: list[str] | None) -> list[tuple[str, str]] | str | None:

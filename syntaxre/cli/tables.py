@@ -8,6 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from syntaxre.text.escaping import printable
+
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """A table on stdout, with numbers to the right."""
@@ -34,4 +36,4 @@ def print_report(report: dict[str, Any], title: str = "", *, labels: bool = True
 def _cell(value: Any) -> Text:
     if isinstance(value, int | float):
         return Text(f"{value:.2f}" if isinstance(value, float) else f"{value:,}")
-    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value)))
+    return Text(printable(str(value)))

@@ -76,6 +76,8 @@ class DataModule(LightningDataModule):
             raise InputError(f"batch_size and limit must be 1 or more, got {batch_size}, {limit}")
         if num_workers < 0:
             raise InputError(f"num_workers must be 0 or more, got {num_workers}")
+        if isinstance(test, int | float):
+            raise InputError(f"test must be a file or documents; only val may be a share: {test}")
         check_parser(parser)
         if reparse and parser is None:
             raise InputError("reparse needs a parser; name one")

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from syntaxre.alignment.aligner import Alignment, WordAligner, pad_rows
-from syntaxre.alignment.pooling import check_pooling, pool_words
+from syntaxre.alignment.pooling import check_pooling, first_pieces, pool_words
 from syntaxre.encoders.backbone import Backbone, load_backbone, position_limit
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
+from syntaxre.nn.layer import GraphLayer
 from syntaxre.text.document import Document
 
 Batch = dict[str, Any]
@@ -129,6 +130,27 @@ class Encoder(nn.Module):
         if self.needs_trees or all(document.heads is not None for document in documents):
             batch["graph"] = Graph.from_documents(documents, self.deprels)
         return batch
+
+    def attention_weights(self, batch: Batch) -> Tensor:
+        """The layer's weights between words, ``[layers, batch, i, j]``.
+
+        Of a layer over pieces, they are those between first pieces, so a row may sum to below 1.
+        """
+        if not isinstance(self.gnn, GraphLayer):
+            raise InputError("attention weights need a GraphLayer, and this encoder has none")
+        calls: list[Any] = []
+        with self.gnn.register_forward_pre_hook(lambda _, arguments: calls.append(arguments)):
+            self(batch)
+        x, graph = calls[0]
+        weights = self.gnn.attention_weights(x, graph)
+        if graph is batch["graph"]:
+            return weights
+        words = torch.arange(batch["word_mask"].shape[1], device=weights.device)
+        firsts = (batch["word_ids"][:, None] == words[:, None]) & first_pieces(batch["word_ids"])[
+            :, None
+        ]
+        select = firsts.to(weights.dtype)  # [batch, words, pieces]
+        return select @ weights @ select.mT
 
     def embed(self, batch: Batch) -> Tensor:
         """The pieces' embeddings, without positions.

@@ -41,11 +41,12 @@ AttentionMaskInterface.register(_ATTENTION, sdpa_mask)  # or padding would go un
 class JointFusion(Encoder):
     """Joint Fusion (Sachan et al. 2021). Once, and then in every layer of the backbone::
 
-        z = gnn(wordpiece + position embeddings) / sqrt(dim)
+        h = gnn(wordpiece + position embeddings)
+        z = normalize(h - mean of h over the sentence) * 2 / sqrt(dim)
         K += P_K z,  V += P_V z
 
-    The divisor changes how fast ``P_K`` and ``P_V`` act, not what they can express. Without it,
-    Adam's first steps shift all keys and values alike, and wipe out what the backbone knew.
+    The second line is not the paper's. Without it, training makes ``h`` one vector for the whole
+    sentence, which says nothing of the tree, and that vector can drown what the backbone knew.
 
     It attaches to BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA, ModernBERT and other backbones that
     use transformers' attention interface, and raises for the rest.
@@ -84,7 +85,9 @@ class JointFusion(Encoder):
         x = self.backbone.embeddings(input_ids=None, inputs_embeds=embeddings)
         if hasattr(self.backbone, "embeddings_project"):  # ELECTRA's embeddings can be narrower
             x = self.backbone.embeddings_project(x)
-        z = self.gnn(x, graph) / self.dim**0.5
+        h, real = self.gnn(x, graph), batch["attention_mask"][..., None]
+        centred = h - (h * real).sum(1, keepdim=True) / real.sum(1, keepdim=True)
+        z = nn.functional.layer_norm(centred, [self.dim]) * 2 / self.dim**0.5
         # `z` travels with this call, so a checkpointed layer recomputes with the right one.
         pieces = self.run_backbone(embeddings, batch, fuse=partial(self._fuse, z))
         return EncoderOutput(self.pool(pieces, batch), pieces)

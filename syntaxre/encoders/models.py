@@ -1,6 +1,7 @@
 """The encoders that ``--model`` names."""
 
-from collections.abc import Sequence
+import pkgutil
+from collections.abc import Callable, Sequence
 from inspect import signature
 from typing import Any
 
@@ -15,6 +16,8 @@ from syntaxre.nn.gat import GAT
 from syntaxre.nn.gcn import GCN
 from syntaxre.nn.syntax_gnn import SyntaxGNN
 
+Model = str | Callable[..., Encoder]
+
 # The encoder, its layer, and the options that make the layer this model's.
 MODELS: dict[str, tuple[type[Encoder], Any, dict[str, Any]]] = {
     "plain": (WordEncoder, None, {}),
@@ -28,31 +31,53 @@ MODELS: dict[str, tuple[type[Encoder], Any, dict[str, Any]]] = {
 _ENCODER_OPTIONS = ("pooling", "max_pieces", "tokenizer", "zero_init")
 
 
-def check_model(model: str, options: dict[str, Any]) -> None:
-    """Raise unless ``model`` exists and takes ``options``."""
-    if model not in MODELS:
-        raise InputError(f"unknown model {model!r}; choose one of {', '.join(MODELS)}")
+def options_of(model: Model) -> list[str]:
+    """The options of a model's encoder and layer."""
+    if is_own(model):
+        parameters = [*signature(_builder(model)).parameters.values()][2:]
+        return [p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+    if not isinstance(model, str) or model not in MODELS:
+        raise InputError(
+            f"unknown model {model!r}; choose one of {', '.join(MODELS)}, or MODULE:FUNCTION"
+        )
     known = [name for name in _ENCODER_OPTIONS if name != "zero_init" or model == "joint"]
     if layer := MODELS[model][1]:
         known += [name for name in signature(layer).parameters if name not in ("dim", "deprels")]
         known.append("layer_dropout")
     if layer is SyntaxGNN:
         known.append("types")
+    return known
+
+
+def is_own(model: Model) -> bool:
+    """Whether ``model`` is a user's function, or the name of one."""
+    return callable(model) or ":" in str(model)
+
+
+def check_model(model: Model, options: dict[str, Any]) -> None:
+    """Raise unless ``model`` exists and takes ``options``."""
+    known = options_of(model)
     if unknown := sorted(options.keys() - set(known)):
-        raise InputError(f"the model {model} has no option {unknown[0]}; it has {', '.join(known)}")
+        listed = ", ".join(known) or "none"
+        raise InputError(f"the model {model} has no option {unknown[0]}; it has {listed}")
 
 
 def build_encoder(
-    model: str, backbone: Backbone, deprels: Sequence[str] = (), **options: Any
+    model: Model, backbone: Backbone, deprels: Sequence[str] = (), **options: Any
 ) -> Encoder:
     """The encoder for a name: plain, gcn, gat, agcn, agcn+, late or joint.
 
     Each of ``options`` goes to the encoder or to its layer, whichever takes it. ``types=True``
     lets the Syntax-GNN of ``late`` and ``joint`` read ``deprels``. The layer's ``dropout`` may
     be given as ``layer_dropout``, as a task has a ``dropout`` too.
+
+    ``model`` may also be a function ``(backbone, deprels, **options)`` that returns an `Encoder`,
+    or its name as ``module:function``.
     """
     check_model(model, options)
-    encoder, layer, preset = MODELS[model]
+    if is_own(model):
+        return _builder(model)(backbone, deprels, **options)
+    encoder, layer, preset = MODELS[str(model)]
     own = {name: options.pop(name) for name in _ENCODER_OPTIONS if name in options}
     loaded, own["tokenizer"] = load_backbone(backbone, own.get("tokenizer"))
     if layer is AGCN or (layer is SyntaxGNN and options.pop("types", False)):
@@ -61,3 +86,11 @@ def build_encoder(
         options["dropout"] = options.pop("layer_dropout")
     dim = loaded.config.hidden_size
     return encoder(loaded, layer and layer(dim, **preset | options), **own)
+
+
+def _builder(model: Model) -> Callable[..., Encoder]:
+    try:
+        return model if callable(model) else pkgutil.resolve_name(model)
+    except (ImportError, AttributeError, ValueError) as error:
+        problem = f"the model {model} did not load ({error}); put its module on PYTHONPATH"
+        raise InputError(problem) from error

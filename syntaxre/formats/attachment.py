@@ -9,8 +9,9 @@ from itertools import accumulate, pairwise
 from syntaxre.errors import InputError
 from syntaxre.formats.reading import Source, stream
 from syntaxre.formats.values import ESCAPE, unescape
+from syntaxre.text.annotations import SoftHead
 from syntaxre.text.document import Document
-from syntaxre.text.trees import restrict
+from syntaxre.text.trees import restrict, restrict_soft
 
 _CHARACTER = re.compile(rf"{ESCAPE.pattern}|\S", re.IGNORECASE)
 _MERGED_SENTENCES = 8  # how many of a document's sentences one tree may cover
@@ -21,7 +22,7 @@ _Key = str | tuple[str, ...]
 def attach_trees(
     documents: Iterable[Document], trees: Source
 ) -> tuple[list[Document], list[Document]]:
-    """Give ``documents`` the heads, deprels and pos of the ``trees`` that have their words.
+    """Give ``documents`` the arcs, soft heads and pos of the ``trees`` that have their words.
 
     A document of several sentences needs a tree for each. Provisional words are matched by their
     text without white space, and give way to the trees' words. Among trees with the same words,
@@ -97,12 +98,13 @@ def _trees(document: Document) -> Iterator[Document]:
             document.deprels and document.deprels[part],
             id=document.id,
             pos=document.pos and document.pos[part],
+            soft_heads=restrict_soft(document.soft_heads, range(sentence.start, sentence.end)),
         )
 
 
 def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
     words = [word for tree in trees for word in tree.words]
-    shifts = accumulate((len(tree.words) for tree in trees), initial=0)
+    shifts = [*accumulate((len(tree.words) for tree in trees), initial=0)]
     heads = [
         None if head is None else head + shift
         for tree, shift in zip(trees, shifts, strict=False)
@@ -118,7 +120,18 @@ def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
     first: dict[int | None, int] = {owner: i for i, owner in reversed([*enumerate(owners)])}
     pieces = [(owner, first[owner] == i) for i, owner in enumerate(owners)]
     labelled, tagged = len(deprels) == len(words), len(pos) == len(words)
+    soft = [
+        [
+            arc._replace(head=None if arc.head is None else first.get(arc.head + shift))
+            for arc in row
+        ]
+        for tree, shift in zip(trees, shifts, strict=False)
+        for row in tree.soft_heads or ()
+    ]
     return document.replace(
+        soft_heads=[soft[o] if leads else [SoftHead(first[o], "dep", 1.0)] for o, leads in pieces]
+        if len(soft) == len(words)
+        else None,
         heads=[first.get(heads[owner] if leads else owner) for owner, leads in pieces],
         deprels=[deprels[owner] if leads else "dep" for owner, leads in pieces]
         if labelled

@@ -17,6 +17,9 @@ class CountingF1(Metric):
 
     Args:
         labels: The labels to report one by one. Others count too, together as ``(unseen)``.
+
+    Attributes:
+        latest: The predicted and the gold items of the latest `count`.
     """
 
     name = "micro-f1"
@@ -29,12 +32,13 @@ class CountingF1(Metric):
         super().__init__(**options)
         self.labels = [*dict.fromkeys(labels), UNSEEN]
         self._rows = {label: row for row, label in enumerate(self.labels)}
+        self.latest: tuple[Counter[Item], Counter[Item]] = Counter(), Counter()
         # Columns: correct, predicted, gold.
         self.add_state("counts", torch.zeros(len(self.labels), 3, dtype=torch.long), "sum")
 
     def count(self, predicted: Iterable[Item], gold: Iterable[Item]) -> None:
         """Add ``(label, identity)`` items. A prediction is correct if gold has the same item."""
-        found, wanted = Counter(predicted), Counter(gold)
+        found, wanted = self.latest = Counter(predicted), Counter(gold)
         table = [[0, 0, 0] for _ in self.labels]
         for column, items in enumerate((found & wanted, found, wanted)):
             for (label, _), number in items.items():

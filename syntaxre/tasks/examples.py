@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from syntaxre.errors import InputWarning
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
-from syntaxre.text.trees import restrict
+from syntaxre.text.trees import restrict, restrict_soft
 
 Purpose = Literal["train", "evaluate", "predict"]
 IGNORED = -100  # the target that cross_entropy skips
@@ -31,18 +31,11 @@ class Example(NamedTuple):
 
 def excerpt(document: Document, words: Sequence[int]) -> Document:
     """Just these words and the arcs among them."""
-    soft = None
-    if document.soft_heads is not None:
-        position: dict[int | None, int] = {word: i for i, word in enumerate(words)}
-        soft = [
-            [arc._replace(head=position.get(arc.head)) for arc in document.soft_heads[word]]
-            for word in words
-        ]
     return Document(
         [document.words[i] for i in words],
         None if document.heads is None else restrict(document.heads, words),
         None if document.deprels is None else [document.deprels[i] for i in words],
-        soft_heads=soft,
+        soft_heads=restrict_soft(document.soft_heads, words),
         id=document.id,
         source=document.source,
     )

@@ -71,8 +71,8 @@ def annotated(
     """The documents with the task's predictions, for all their examples unless those are given."""
     examples = task.examples(documents, "predict") if examples is None else examples
     found: list[list[Any]] = [[] for _ in examples]
-    with _evaluating(task):
-        for indices, batch in _batches(task, examples, batch_size):
+    with evaluating(task):
+        for indices, batch in batches(task, examples, batch_size):
             predictions = iter(task.decode(task(batch), batch))
             for i in indices:
                 found[i] = [(target, next(predictions)) for target in examples[i].targets]
@@ -89,9 +89,9 @@ def evaluate(
     source = formats.stream([inputs] if isinstance(inputs, Document | Mapping) else inputs)
     task.metric.reset()
     try:
-        with _evaluating(task):
+        with evaluating(task):
             for chunk in parsed_chunks(task, source, parser, reparse):
-                for _, batch in _batches(task, task.examples(chunk, "evaluate"), batch_size):
+                for _, batch in batches(task, task.examples(chunk, "evaluate"), batch_size):
                     task.score(task.decode(task(batch), batch), batch)
         if not task.metric.update_called:
             raise InputError(f"the input has no gold for the {task.name} task to be scored on")
@@ -124,9 +124,10 @@ def _mismatch(task: Task, documents: Sequence[Document]) -> str | None:
     return scheme_mismatch(task.provenance["deprels"], documents)
 
 
-def _batches(
+def batches(
     task: Task, examples: Sequence[Example], batch_size: int
 ) -> Iterator[tuple[list[int], Batch]]:
+    """Batches on the task's device, each with the indices of its examples."""
     if batch_size < 1:
         raise InputError(f"batch_size must be 1 or more, got {batch_size}")
     for indices in LengthBuckets([example.size for example in examples], batch_size):
@@ -135,7 +136,8 @@ def _batches(
 
 
 @contextmanager
-def _evaluating(task: Task) -> Iterator[None]:
+def evaluating(task: Task) -> Iterator[None]:
+    """Without dropout and gradients, and afterwards as before."""
     modes = [(module, module.training) for module in task.modules()]
     task.eval()
     try:

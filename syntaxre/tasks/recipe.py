@@ -13,14 +13,14 @@ from syntaxre.data.modules import (
     SRLDataModule,
 )
 from syntaxre.encoders.backbone import load_backbone
-from syntaxre.encoders.models import MODELS, build_encoder, check_model
+from syntaxre.encoders.models import MODELS, Model, build_encoder, check_model, is_own
 from syntaxre.errors import InputError
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.loading import TASKS
 from syntaxre.tasks.parsers import DEFAULT_PARSER, load_parser
 from syntaxre.tasks.saving import arguments_of
 
-_DATA: dict[str, type[DataModule]] = {
+DATA_MODULES: dict[str, type[DataModule]] = {
     "relation": RelationDataModule,
     "srl": SRLDataModule,
     "ner": NERDataModule,
@@ -35,7 +35,7 @@ class Recipe:
     """
 
     task: str
-    model: str
+    model: Model
     backbone: Any
     options: Mapping[str, Any] = field(default_factory=dict)
     soft_heads: int | None = None
@@ -47,7 +47,8 @@ class Recipe:
             if owners := [task for task, cls in TASKS.items() if name in arguments_of(cls)]:
                 raise InputError(f"{name} is an option of {' and '.join(owners)}, not {self.task}")
         check_model(self.model, self._encoder_options())
-        for cls in (DataModule, TASKS[self.task], *MODELS[self.model][:2]):
+        parts = () if is_own(self.model) else MODELS[str(self.model)][:2]
+        for cls in (DataModule, TASKS[self.task], *parts):
             for name, annotation in arguments_of(cls).items() if cls else ():
                 for key in {name, f"layer_{name}"} & self.options.keys():
                     _check_type(key, self.options[key], annotation)
@@ -59,14 +60,16 @@ class Recipe:
             options["parser"] = load_parser(os.fspath(options["parser"]), self.soft_heads)
         elif self.soft_heads:
             raise InputError("soft heads need a parser: a folder of syntaxre train parsing")
-        data = _DATA[self.task](**options)
+        data = DATA_MODULES[self.task](**options)
         labels = data.labels
         bare = any(d.heads is None for split in data.corpus.values() for d in split)
         if data.parser is None and bare and self.model != "plain":
             data.parser = load_parser(DEFAULT_PARSER)
 
         options = self._encoder_options()
-        backbone, options["tokenizer"] = load_backbone(self.backbone, options.get("tokenizer"))
+        backbone = self.backbone
+        if not is_own(self.model):
+            backbone, options["tokenizer"] = load_backbone(backbone, options.get("tokenizer"))
         encoder = build_encoder(self.model, backbone, data.deprels, **options)
         options = self._options_of(TASKS[self.task])
         if isinstance(data, RelationDataModule):

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 from safetensors import SafetensorError
 
@@ -35,6 +36,21 @@ def replacing_files(folder: Path) -> Iterator[Path]:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         _move_in(folder)
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Write one file, whole or not at all, even while other processes write it too."""
+    draft = path.with_name(f".{path.name}.{uuid4().hex}")
+    with _explained(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def current_file(folder: Path, name: str) -> Path:

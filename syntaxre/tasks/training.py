@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pytorch_lightning import Callback, Trainer, seed_everything
 from pytorch_lightning.callbacks import ModelCheckpoint
 
 from syntaxre.data.base import DataModule, Source
+from syntaxre.encoders.models import Model, is_own
 from syntaxre.errors import InputError
 from syntaxre.tasks import saving
 from syntaxre.tasks.base import Task
@@ -37,7 +39,7 @@ def train(
     train: Source,
     out: str | os.PathLike[str],
     *,
-    model: str | None = None,
+    model: Model | None = None,
     backbone: Any = "FacebookAI/roberta-base",
     soft_heads: int | None = None,
     epochs: int = 5,
@@ -48,6 +50,7 @@ def train(
     precision: Any = "32-true",
     resume: bool = False,
     overwrite: bool = False,
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Task:
     """Train, save the best validation epoch in ``out``, and score it on ``test`` if given.
@@ -57,7 +60,7 @@ def train(
         train: The training data, as a DataModule takes it.
         out: The model folder. It holds ``last.ckpt`` until the run is complete.
         model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``. By
-            default ``agcn``, and for parsing ``plain``.
+            default ``agcn``, and for parsing ``plain``. For your own, see `build_encoder`.
         backbone: A Hub name, a folder or a loaded model.
         soft_heads: Have a ``parser`` of our own give each word up to this many heads.
         epochs: Passes over the data.
@@ -68,6 +71,7 @@ def train(
         precision: Lightning's, such as ``bf16-mixed``.
         resume: Go on from the checkpoint in ``out``, if there is one.
         overwrite: Replace what ``out`` holds.
+        callbacks: More of Lightning's.
         options: Arguments of the DataModule, the task, the encoder or the layer, such as ``val``,
             ``test``, ``parser``, ``lr`` or ``num_layers``. A parser may be a name; if the model
             needs trees that the data lacks, it is ``en_core_web_sm`` by default.
@@ -96,7 +100,7 @@ def train(
     )
     settings = {
         **module.hparams,
-        "model": model,
+        "model": getattr(model, "__qualname__", str(model)),
         "backbone": module.encoder.backbone.config.name_or_path,
         "encoder": repr([module.encoder.options, getattr(module.encoder.gnn, "options", None)]),
         "epochs": epochs,
@@ -109,7 +113,7 @@ def train(
     if finished:
         check_same_run(saving.read_config(folder)["provenance"].get("run", {}), settings, folder)
         print(f"{folder} is complete, so nothing is trained", file=sys.stderr)
-        module = load(folder)
+        module = load(folder, **{"encoder": module.encoder} if is_own(model) else {})
         module.reports.pop("test", None)  # it may have been another file's
         if test := data.documents["test"]:
             module.reports["test"] = module.evaluate(
@@ -122,7 +126,7 @@ def train(
     hardware = {"devices": devices, "num_nodes": nodes, "accelerator": accelerator}
     trainer = _trainer(
         folder,
-        Resumable(settings),
+        [Resumable(settings), *callbacks],
         max_epochs=epochs,
         precision=precision,
         limit_val_batches=None if data.documents["val"] else 0,
@@ -141,14 +145,14 @@ def train(
     return module.eval()
 
 
-def _trainer(folder: Path, resumable: Callback, **options: Any) -> Trainer:
+def _trainer(folder: Path, callbacks: Sequence[Callback], **options: Any) -> Trainer:
     saver = ModelCheckpoint(
         folder, Path(CHECKPOINT).stem, enable_version_counter=False, save_on_train_epoch_end=True
     )
     try:
         return Trainer(
             gradient_clip_val=1.0,
-            callbacks=[resumable, Progress(), saver],
+            callbacks=[*callbacks, Progress(), saver],
             plugins=[SafeCheckpointIO()],
             logger=False,
             enable_progress_bar=False,

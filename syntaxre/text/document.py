@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
+from importlib import import_module
 from itertools import pairwise
 from typing import Any
 
@@ -181,6 +182,9 @@ class Document:
         opening = " ".join(map(str, self.words[:8])) or str(self.text or "")
         name = f'"{opening:.60}"' if self.id is None else f"document {self.id!r:.80}"
         return f"{self.source} ({name})" if self.source else name
+
+    def _repr_html_(self) -> str:
+        return import_module("syntaxre.text.drawing").preview(self).svg  # which imports this module
 
     def _placed(
         self,

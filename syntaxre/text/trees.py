@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from syntaxre.text.annotations import Span
+from syntaxre.text.annotations import SoftHead, Span
 
 Heads = Sequence[int | None]
 
@@ -50,3 +50,13 @@ def restrict(heads: Heads, words: Sequence[int]) -> list[int | None]:
     """The heads of ``words`` alone, renumbered; a word whose head is left out becomes a root."""
     position: dict[int | None, int] = {word: i for i, word in enumerate(words)}
     return [position.get(heads[word]) for word in words]
+
+
+def restrict_soft(
+    soft_heads: Sequence[Sequence[SoftHead]] | None, words: Sequence[int]
+) -> list[list[SoftHead]] | None:
+    """`restrict` for soft heads."""
+    if soft_heads is None:
+        return None
+    position: dict[int | None, int] = {word: i for i, word in enumerate(words)}
+    return [[arc._replace(head=position.get(arc.head)) for arc in soft_heads[w]] for w in words]

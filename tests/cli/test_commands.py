@@ -188,3 +188,30 @@ def test_resuming_a_finished_run_scores_the_test_file_given(run):
     syntaxre.write(corpus(3), "other.jsonl")
     labels = json.loads(run(f"{line} --test other.jsonl --resume"))["test"]["labels"]
     assert labels["PER"]["gold"] == 3
+
+
+def test_compare_takes_its_arms_from_flags_and_yaml(run, tmp_path, backbone_folder):
+    (tmp_path / "study.yaml").write_text(
+        f"task: relation\ntrain: data.jsonl\ntest: 0.3\nout: s\nbackbone: {backbone_folder}\n"
+        "epochs: 1\nseeds: 1\nmodels: [gcn]\ndepths: [1, 3]\ncontrol-for: [deep=ish]\n"
+        "arms:\n  deep=ish: {model: agcn, num-layers: 3, new_lr: 1e-3}\n"
+    )
+    results = json.loads(run("compare --config study.yaml --vary marking=none --json"))
+    assert [arm["name"] for arm in results["arms"]] == [
+        *("plain, new_lr=0.001", "plain, marking=none", "deep=ish"),
+        *("gcn, num_layers=1, marking=none", "gcn, num_layers=3, marking=none"),
+        "agcn, num_layers=3, new_lr=0.001, random trees",
+    ]
+    assert run("compare --config study.yaml --seeds 4, --max-runs 0").startswith("Cannot tell")
+    assert json.loads((tmp_path / "s/study.json").read_text())["seeds"] == [0, 4]
+    assert "NAME=A,B" in run("compare --config study.yaml --vary lr", 2)
+    assert "an arm is NAME=" in run("compare --config study.yaml --arm gcn", 2)
+
+
+def test_show_writes_a_page_and_svg_files(run, tmp_path):
+    run("train srl --train data.jsonl --out m --epochs 1")
+    run("show m data.jsonl --out page.html --svg pictures --limit 3")
+    page = (tmp_path / "page.html").read_text()
+    assert page.count("<svg") == len([*(tmp_path / "pictures").iterdir()]) == 3
+    assert (tmp_path / "pictures/3.svg").read_text().strip() in page
+    assert "must end in .html" in run("show m data.jsonl --out data.jsonl", 2)

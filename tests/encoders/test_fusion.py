@@ -41,7 +41,10 @@ def test_joint_fusion_equals_attention_written_by_hand():
     model = encoder("joint").eval()
     batch, bert = model.collate(DOCUMENTS), model.backbone
     x = bert.embeddings(batch["input_ids"])
-    z = model.gnn(x, lifted(batch)) / DIM**0.5
+    h, lengths = model.gnn(x, lifted(batch)), batch["attention_mask"].sum(1)
+    z = torch.stack([rows - rows[:length].mean(0) for rows, length in zip(h, lengths, strict=True)])
+    z = z - z.mean(2, keepdim=True)
+    z = 2 * z / (z.square().sum(2, keepdim=True) + DIM * 1e-5).sqrt()
     padding = batch["attention_mask"][:, None] == 0
     for layer, projection in zip(bert.encoder.layer, model.projections, strict=True):
         own, (p_k, p_v) = layer.attention.self, projection.weight.chunk(2)

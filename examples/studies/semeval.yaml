@@ -1,0 +1,13 @@
+# syntaxre compare --config examples/studies/semeval.yaml
+task: relation
+train: semeval
+test: semeval
+out: examples/studies/semeval
+backbone: sentence-transformers/all-MiniLM-L6-v2
+marking: punctuation
+epochs: 2
+lr: 2.0e-4
+seeds: 3
+models: [gcn, gat, agcn, agcn+]
+control-for: [agcn+]
+test-parsers: [damaged:70]

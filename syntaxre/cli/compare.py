@@ -1,0 +1,121 @@
+"""``syntaxre compare``."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import syntaxre
+from syntaxre.cli import options
+from syntaxre.cli.config import parse_settings, parse_value
+from syntaxre.cli.options import flag
+from syntaxre.cli.tables import print_table
+from syntaxre.errors import InputError
+
+_AXES = {"graphs": "graph", "depths": "num_layers", "backbones": "backbone", "parsers": "parser"}
+Names = list[str] | None
+
+
+def compare(
+    context: typer.Context,
+    task: Annotated[str, typer.Argument(help="relation, srl or ner.")],
+    train: options.Train,
+    out: Annotated[Path, typer.Option(help="The study folder to write, or to go on in.")],
+    val: options.Val = None,
+    test: Annotated[
+        list[str] | None, typer.Option(help="Files, or the share of --train to hold out (0.2).")
+    ] = None,
+    format: options.Format = None,
+    parser: options.Parser = None,
+    soft_heads: options.SoftHeads = None,
+    reparse: options.Reparse = False,
+    trees: options.Trees = None,
+    limit: options.Limit = None,
+    models: Annotated[
+        Names, flag("Arms", "Such as gcn,agcn+,late or MODULE:FUNCTION (agcn).")
+    ] = None,
+    graphs: Annotated[Names, flag("Arms", "Such as full,local+global.")] = None,
+    depths: Annotated[Names, flag("Arms", "Numbers of graph layers, such as 1,2,3.")] = None,
+    backbones: Annotated[Names, flag("Arms", "Hub names or folders.")] = None,
+    parsers: Annotated[Names, flag("Arms", "Such as gold,en_core_web_sm,damaged:80.")] = None,
+    vary: Annotated[Names, flag("Arms", "NAME=A,B for any setting. May be repeated.")] = None,
+    arms: Annotated[
+        Names, flag("Arms", "NAME={model: agcn, ...}. May be repeated.", "--arm", "--arms")
+    ] = None,
+    baseline: Annotated[bool, flag("Arms", "Add the plain model.")] = True,
+    control: Annotated[bool, flag("Arms", "Add each arm on random trees.")] = True,
+    control_for: Annotated[Names, flag("Arms", "Only this arm gets one. May be repeated.")] = None,
+    test_parsers: Annotated[
+        Names, flag("Arms", "Also test on these parsers' trees (damaged:85,damaged:60), or none.")
+    ] = None,
+    seeds: Annotated[Names, flag("Training", "How many (5), or which, such as 3,4,5.")] = None,
+    max_runs: Annotated[int | None, flag("Training", "Stop after this many runs.", min=0)] = None,
+    keep_models: Annotated[
+        bool, flag("Training", "Keep each run's model.", "--keep-models")
+    ] = False,
+    backbone: options.Backbone = None,
+    num_layers: options.NumLayers = None,
+    graph: options.Graph = None,
+    marking: options.Marking = None,
+    settings: options.Settings = None,
+    negative: options.Negative = None,
+    pairs: options.Pairs = None,
+    negative_rate: options.NegativeRate = None,
+    type_pairs: options.TypePairs = None,
+    symmetric: options.Symmetric = None,
+    sentence_gap: options.SentenceGap = None,
+    epochs: options.Epochs = None,
+    lr: options.Lr = None,
+    new_lr: options.NewLr = None,
+    batch_size: options.TrainBatch = None,
+    accelerator: options.Accelerator = None,
+    precision: options.Precision = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find out whether syntax helps on a corpus. Run it again to resume, or to add to it."""
+    arguments = options.training_arguments(locals())
+    arguments["vary"] = _axes(arguments)
+    arguments["arms"] = dict(map(_arm, arms or ()))
+    if chosen := arguments.pop("control_for", None):
+        arguments["control"] = control and chosen
+    if models:
+        arguments["models"] = _split(models)
+    if test_parsers:
+        arguments["test_parsers"] = [name for name in _split(test_parsers) if name != "none"]
+    if seeds:
+        listed = [*map(parse_value, _split(seeds))]
+        arguments["seeds"] = listed[0] if len(listed) == 1 and "," not in seeds[0] else listed
+    study = syntaxre.compare(**arguments, **parse_settings(context, settings or ()))
+    print(f"the report is in {out / 'report.html'}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(study.results))
+        return
+    print(study.verdict)
+    header, *rows = study.table
+    if rows:
+        print_table(header, rows)
+
+
+def _split(values: list[str]) -> list[str]:
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+
+
+def _axes(arguments: dict[str, Any]) -> dict[str, list[Any]]:
+    axes = {name: arguments.pop(key) for key, name in _AXES.items() if key in arguments}
+    for text in arguments.get("vary", ()):
+        name, equals, values = text.partition("=")
+        if not equals or not values:
+            raise InputError(f"--vary takes NAME=A,B, such as attention=true,false; got {text!r}")
+        axes[name.replace("-", "_")] = [values.removeprefix("[").removesuffix("]")]
+    return {name: [*map(parse_value, _split(values))] for name, values in axes.items()}
+
+
+def _arm(text: str) -> tuple[str, dict[str, Any]]:
+    found = re.fullmatch(r"(.+?)=\s*(\{.*)", text, re.DOTALL)
+    if not found or not isinstance(settings := parse_value(found[2]), dict):
+        raise InputError(f"an arm is NAME={{model: agcn, num_layers: 3}}; got {text!r}")
+    return found[1], settings

@@ -1,0 +1,53 @@
+"""``syntaxre show``."""
+
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import syntaxre
+from syntaxre.cli import options
+from syntaxre.cli.corpora import documents_in
+from syntaxre.cli.models import Entities, Inputs, Reparse, open_model, pair_options
+from syntaxre.errors import InputError
+
+
+def show(
+    model: options.Model,
+    files: Inputs = None,
+    out: Annotated[Path | None, typer.Option(help="The HTML page to write.")] = None,
+    svg: Annotated[Path | None, typer.Option(help="A folder for each picture as SVG.")] = None,
+    layer: Annotated[
+        int | None, typer.Option(help="Draw this layer's attention, from 0; by default the mean.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most documents to draw.")] = 100,
+    format: options.Format = None,
+    parser: options.Parser = None,
+    reparse: Reparse = None,
+    soft_heads: options.SoftHeads = None,
+    trees: options.Trees = None,
+    entities: Entities = None,
+    device: options.Device = None,
+) -> None:
+    """Draw a model's predictions on their trees, with its attention."""
+    if out is None and svg is None:
+        raise InputError("give --out PAGE.html, --svg FOLDER, or both")
+    if out is not None and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError("is the page to write, so its name must end in .html", str(out))
+    task, arguments = open_model(model, parser, soft_heads, 64, device)
+    from syntaxre.study.pages import render
+    from syntaxre.tasks.storage import replace_file
+
+    arguments |= pair_options(task, entities, all_pairs=False)
+    documents = [*islice(documents_in(files or ["-"], format, trees, split="test"), limit + 1)]
+    if len(documents) > limit:
+        print(f"only the first {limit} documents are drawn; see --limit", file=sys.stderr)
+    pictures = syntaxre.show(task, documents[:limit], layer=layer, reparse=reparse, **arguments)
+    if out is not None:
+        replace_file(out, render("pictures.html", pictures=pictures))
+    if svg is not None:
+        for number, picture in enumerate(pictures, 1):
+            replace_file(svg / f"{number}.svg", picture.svg + "\n")
+    print(f"{len(pictures)} pictures are in {out or svg}", file=sys.stderr)

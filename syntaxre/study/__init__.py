@@ -1,0 +1,1 @@
+"""Whether syntax helps: comparisons, their statistics, and their reports."""

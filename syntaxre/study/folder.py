@@ -1,0 +1,131 @@
+"""A study on disk. Every file appears whole or not at all, so processes can share the folder."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from syntaxre.errors import InputError
+from syntaxre.formats import read, to_dict
+from syntaxre.study.arms import Arm, as_json, linked
+from syntaxre.tasks.storage import check_room, replace_file
+from syntaxre.text.document import Document
+
+FORMAT = 1
+PLAN, GOLD, TEST = "study.json", "gold.json", "test.jsonl"
+
+
+class StudyFolder:
+    """The plan, the test documents with their gold, and a file for each finished run."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+
+    def plan(self) -> dict[str, Any]:
+        """What all runs share, with the ``arms`` and ``seeds`` asked for so far."""
+        if not (self.path / PLAN).is_file():
+            raise InputError(f"has no {PLAN}; give the folder of a compare", str(self.path))
+        plan = self.read_json(self.path / PLAN, "format", "shared", "arms", "seeds")
+        if plan["format"] > FORMAT:
+            problem = f"is of format {plan['format']}, and this syntaxre reads up to {FORMAT}"
+            raise InputError(f"{problem}; upgrade syntaxre", str(self.path / PLAN))
+        return plan
+
+    def arms(self) -> list[Arm]:
+        return linked(Arm(arm["name"], arm["settings"]) for arm in self.plan()["arms"])
+
+    def check_usable(self) -> None:
+        """Raise for a folder that cannot be written, or that holds something else."""
+        check_room(self.path)
+        if not (self.path / PLAN).exists():
+            for name in ("report.html", "results.json", "runs", "plots", GOLD, TEST):
+                if (self.path / name).exists() and not (self.path / PLAN).exists():
+                    raise InputError(f"has a {name} but no study; choose another", str(self.path))
+
+    def check_same(self, shared: dict[str, Any]) -> None:
+        """Raise if the folder has runs that were made with other ``shared`` settings."""
+        if not any(self.path.glob("runs/*/*.json")) and not any(self.path.glob("runs/*/*/*")):
+            return
+        stored = self.plan()["shared"]
+        for name in {**stored, **shared}:
+            if (old := stored.get(name)) != (new := shared.get(name)):
+                change = "is other data" if name == "data" else f"was {old!r}, and is now {new!r}"
+                raise InputError(
+                    f"the study's {name} {change}; keep it as it was, or choose another folder",
+                    str(self.path),
+                )
+
+    def join(self, shared: dict[str, Any], arms: Sequence[Arm], seeds: Sequence[int]) -> None:
+        """Start the study, or add arms and seeds to it."""
+        with self.lock():
+            self.check_same(shared)
+            known: list[Arm] = []
+            if (self.path / PLAN).exists() and (old := self.plan())["shared"] == shared:
+                known, seeds = self.arms(), [*old["seeds"], *seeds]
+            else:
+                for stale in (GOLD, TEST):
+                    (self.path / stale).unlink(missing_ok=True)
+            merged = linked({arm.key: arm for arm in [*known, *arms]}.values())
+            listed = [{"name": arm.name, "settings": as_json(arm.settings)} for arm in merged]
+            plan = {"format": FORMAT, "shared": shared, "seeds": sorted({*seeds}), "arms": listed}
+            self.write_json(self.path / PLAN, plan, indent=1)
+
+    def lock(self) -> FileLock:
+        """Held while the plan or the report changes."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.path / "study.lock")
+
+    def run_file(self, arm: Arm, seed: int) -> Path:
+        return self.path / "runs" / arm.key / f"seed-{seed}.json"
+
+    def trees_file(self, arm: Arm) -> Path:
+        """The test documents with the arm's trees, if those are not the study's."""
+        return self.path / "runs" / arm.key / TEST
+
+    def runs(self, arm: Arm) -> dict[int, dict[str, Any]]:
+        """The arm's finished runs, by seed."""
+        files = (self.path / "runs" / arm.key).glob("seed-*.json")
+        records = [self.read_json(file, "seed", "found", "seconds") for file in files]
+        return {record["seed"]: record for record in sorted(records, key=lambda r: r["seed"])}
+
+    @contextmanager
+    def claim(self, arm: Arm, seed: int) -> Iterator[bool]:
+        """Whether this process is to make the run. A claim ends with the process that holds it."""
+        file = self.run_file(arm, seed)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(file.with_suffix(".lock"))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            yield False
+            return
+        try:
+            yield not file.exists()
+        finally:
+            lock.release()
+
+    def read_json(self, path: Path, *keys: str) -> Any:
+        remedy = "restore it" if path.name == PLAN else "delete it, and compare again"
+        try:
+            value = json.loads(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise InputError(f"is missing or damaged ({error}); {remedy}", str(path)) from error
+        if not isinstance(value, dict) or not value.keys() >= {*keys}:
+            raise InputError(f"is not as syntaxre wrote it; {remedy}", str(path))
+        return value
+
+    def write_json(self, path: Path, value: Any, indent: int | None = None) -> None:
+        separators = None if indent else (",", ":")
+        replace_file(path, json.dumps(value, indent=indent, separators=separators) + "\n")
+
+    def read_documents(self, path: Path) -> list[Document]:
+        if not path.exists():
+            raise InputError("is missing; compare again, which restores it", str(path))
+        return read(path, "jsonl")
+
+    def write_documents(self, path: Path, documents: Sequence[Document]) -> None:
+        replace_file(path, "".join(json.dumps(to_dict(d)) + "\n" for d in documents))

@@ -1,0 +1,165 @@
+"""Making the runs of a study."""
+
+import shutil
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import signature
+from statistics import fmean
+from typing import Any
+
+import torch
+from pytorch_lightning import Trainer
+
+from syntaxre.data.base import DataModule
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.study import corpus, items
+from syntaxre.study.arms import TREE_SETTINGS, Arm, describe
+from syntaxre.study.folder import GOLD, TEST, StudyFolder
+from syntaxre.study.timing import Stopwatch, estimate_seconds
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.recipe import Recipe
+from syntaxre.tasks.training import train
+from syntaxre.text.controls import CONTROLS
+from syntaxre.text.document import Document
+
+_TRAIN = signature(train).parameters
+
+
+@dataclass
+class Runner:
+    """Trains arms on shared splits, and keeps what they predict.
+
+    Attributes:
+        options: The arguments of `train` for all arms.
+        probes: Other trees, by name, to test the arms on that train on the study's own.
+        keep_models: Leave each run's model folder beside its file.
+    """
+
+    folder: StudyFolder
+    task: str
+    splits: corpus.Splits
+    options: Mapping[str, Any]
+    probes: Mapping[str, Mapping[str, Any]]
+    keep_models: bool
+
+    def estimate(self, arm: Arm) -> float:
+        """The seconds that one run takes. An arm without runs is tried, which finds its faults."""
+        if finished := self.folder.runs(arm):
+            return fmean(record["seconds"] for record in finished.values())
+        try:
+            task, data = self._build(arm)
+            probes = self._probes_of(arm)
+            for source in probes.values():
+                corpus.with_source({"test": self.splits["test"]}, source, 0)
+            epochs = self.options.get("epochs", _TRAIN["epochs"].default)
+            return estimate_seconds(task.to(self._device).train(), data, epochs, 1 + len(probes))
+        except InputError as error:
+            raise InputError(f"in the arm {arm.name!r}: {error.problem}", error.where) from error
+
+    def write_answers(self, arm: Arm) -> None:
+        """Store the test documents and their gold, from which reports are made."""
+        if not (file := self.folder.path / TEST).exists():
+            self.folder.write_documents(file, self.splits["test"])
+        if not (file := self.folder.path / GOLD).exists():
+            gold = items.gold_items(self._build(arm)[0], self.splits["test"], self._batch_size)
+            self.folder.write_json(file, items.to_record(gold))
+
+    def run(self, arm: Arm, seed: int) -> float:
+        """Train, or go on from where a run was cut off, and store the result. Returns its F1."""
+        started, file = time.monotonic(), self.folder.run_file(arm, seed)
+        splits = corpus.with_source(self.splits, arm.tree_source, seed)
+        task = train(
+            self.task,
+            splits["train"],
+            file.with_suffix(""),
+            val=splits["val"] or None,
+            seed=seed,
+            resume=True,
+            callbacks=[Stopwatch()],
+            **self._arguments(arm),
+        ).to(self._device)
+        testing = time.monotonic()
+        found, report = items.found_items(task, splits["test"], self._batch_size)
+        test_seconds = time.monotonic() - testing
+        record = {
+            "seed": seed,
+            "metric": report["metric"],
+            "f1": report["f1"],
+            "val": {k: v for k, v in task.reports.get("val", {}).items() if k != "labels"},
+            "parameters": sum(weights.numel() for weights in task.parameters()),
+            "graph": getattr(task, "graph", "full"),
+            "epochs": task.provenance["run"]["epochs"],
+            "device": self._device_name,
+            "train_seconds": round(task.provenance["seconds"], 3),
+            "test_seconds": round(test_seconds, 3),
+            "trees": corpus.digest(splits, ["heads", "deprels"]),
+            "probes": {
+                name: self._probe(task, source, seed)
+                for name, source in self._probes_of(arm).items()
+            },
+        }
+        record["seconds"] = round(time.monotonic() - started, 2)
+        if arm.tree_source:
+            record["attached"] = corpus.attached(splits["test"], self.splits["test"])
+            self.folder.write_documents(self.folder.trees_file(arm), splits["test"])
+        self.folder.write_json(file, {**record, "found": items.to_record(found)})
+        if not self.keep_models:
+            shutil.rmtree(file.with_suffix(""))
+        return report["f1"]
+
+    def _probe(self, task: Task, source: Mapping[str, Any], seed: int) -> dict[str, float]:
+        own = self.splits["test"]
+        test = corpus.with_source({"test": own}, source, seed)["test"]
+        with warnings.catch_warnings():
+            if str(source.get("parser")).partition(":")[0] in CONTROLS:
+                warnings.simplefilter("ignore", InputWarning)  # they lack labels on purpose
+            f1 = task.evaluate(test, batch_size=self._batch_size)["f1"]
+        return {"f1": f1, "uas": 100 * sum(corpus.attached(test, own)) / _words(own)}
+
+    def _probes_of(self, arm: Arm) -> Mapping[str, Mapping[str, Any]]:
+        return {} if arm.is_plain or arm.tree_source else self.probes
+
+    def _arguments(self, arm: Arm) -> dict[str, Any]:
+        shared = {name: value for name, value in self.options.items() if arm.takes(name)}
+        return shared | {k: v for k, v in arm.settings.items() if k not in TREE_SETTINGS}
+
+    def _build(self, arm: Arm) -> tuple[Task, DataModule]:
+        arguments = self._arguments(arm)
+        options = {name: value for name, value in arguments.items() if name not in _TRAIN}
+        splits = corpus.with_source(self.splits, arm.tree_source, 0)
+        data = {name: split or None for name, split in splits.items()}
+        backbone = arguments.get("backbone", _TRAIN["backbone"].default)
+        return Recipe(self.task, arguments["model"], backbone, options | data).build()
+
+    @property
+    def _batch_size(self) -> int:
+        return self.options.get("batch_size", 32)
+
+    @cached_property
+    def _device(self) -> torch.device:
+        accelerator = self.options.get("accelerator", "auto")
+        return Trainer(accelerator=accelerator, devices=1, barebones=True).strategy.root_device
+
+    @property
+    def _device_name(self) -> str:
+        if self._device.type == "cuda":
+            return torch.cuda.get_device_name(self._device)
+        threads = torch.get_num_threads()
+        return f"{self._device.type}, {threads} thread{'s' * (threads > 1)}"
+
+
+def probes_for(arms: Sequence[Arm], parsers: Sequence[Any]) -> dict[str, Mapping[str, Any]]:
+    """The trees of ``parsers``, and those that some arm trains on."""
+    sources = [{"parser": parser} for parser in parsers]
+    named: dict[str, Mapping[str, Any]] = {describe(source): source for source in sources}
+    for arm in arms:
+        if (source := arm.tree_source) and source not in named.values():
+            named[describe(source) if len(source) == 1 else f"the trees of {arm.name}"] = source
+    return named
+
+
+def _words(documents: Sequence[Document]) -> int:
+    return sum(len(document.words) for document in documents)

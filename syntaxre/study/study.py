@@ -1,0 +1,65 @@
+"""A study folder, opened for reading."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from syntaxre.study import tables, verdicts
+from syntaxre.study.evidence import Evidence
+from syntaxre.study.folder import StudyFolder
+from syntaxre.study.plots import plots
+from syntaxre.study.report import report_page
+from syntaxre.study.results import results_of
+from syntaxre.tasks.storage import replace_file
+from syntaxre.text.escaping import printable
+
+
+class Study:
+    """The runs that `compare` had finished in ``folder`` when it was opened, and what they show."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self._evidence = Evidence(StudyFolder(folder))
+
+    @cached_property
+    def results(self) -> dict[str, Any]:
+        """Every figure of the report, as in ``results.json``."""
+        return results_of(self._evidence)
+
+    @property
+    def verdict(self) -> str:
+        """The answer in plain words, then a line for each caveat and each comparison."""
+        lines = [self.results["verdict"], *self.results["notes"]]
+        lines += map(verdicts.sentence, self.results["comparisons"])
+        return "\n".join(map(printable, lines))
+
+    @property
+    def table(self) -> list[list[str]]:
+        """The main table: a header, and a row for each arm."""
+        return tables.main_table(self.results)
+
+    @cached_property
+    def plots(self) -> dict[str, str]:
+        """The report's plots as SVG, by name."""
+        return plots(self.results)
+
+    def write_report(self) -> Path:
+        """Write ``report.html``, ``results.json``, ``table.md``, ``table.tex`` and ``plots/``."""
+        files = {
+            "report.html": report_page(self._evidence, self.results, self.plots),
+            "table.md": tables.markdown(self.table),
+            "table.tex": tables.latex(self.table),
+            **{f"plots/{name}.svg": svg for name, svg in self.plots.items()},
+        }
+        for name, text in files.items():
+            replace_file(self.folder / name, text)
+        self._evidence.folder.write_json(self.folder / "results.json", self.results, indent=1)
+        return self.folder / "report.html"
+
+    def __str__(self) -> str:
+        return self.verdict
+
+    def _repr_markdown_(self) -> str:
+        lines = (f"{tables.as_markdown(line)}\n\n" for line in self.verdict.splitlines())
+        return "".join(lines) + tables.markdown(self.table)

@@ -1,0 +1,187 @@
+"""A document as a picture: arcs over the words, and entities and roles under them."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from syntaxre.errors import InputError
+from syntaxre.text import layout
+from syntaxre.text.annotations import Span
+from syntaxre.text.document import Document
+from syntaxre.text.escaping import printable
+from syntaxre.text.layout import LABEL_SIZE, Arc, text_width
+from syntaxre.text.painting import Mark, Painter
+from syntaxre.text.pruning import check_graph, prune
+from syntaxre.text.svg import Canvas
+from syntaxre.text.validation import check_span
+
+_COLOURS = ("#b34700", "#00704f", "#8e3b8e", "#0072b2", "#8a6d00", "#b0244f")
+_NOTE_SIZE, _NOTE_HEIGHT = 13, 19
+_PREVIEW_WORDS = 300
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A drawing, which shows itself in a notebook."""
+
+    svg: str = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as an SVG file."""
+        Path(path).write_text(self.svg + "\n", encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        return self.svg
+
+
+def draw(
+    document: Document,
+    *,
+    words: Span | None = None,
+    graph: str = "full",
+    attention: Any = None,
+    title: str | None = None,
+    notes: Sequence[str] = (),
+    width: float = 1000,
+) -> Picture:
+    """A picture of a document. Soft heads are dashed, and relations are listed below.
+
+    Args:
+        document: What to draw.
+        words: Draw only these words.
+        graph: A pruning, for the document's two entities or its one pair. What it drops is grey.
+        attention: ``[words, words]``, the weight that each drawn word gives each other. The wider
+            an arc, the larger the mean of its two directions.
+        title: A line above the picture.
+        notes: Lines below it.
+        width: The pixels at which a sentence goes on in the next row. An arc between two rows is
+            cut, and both parts get the same number.
+    """
+    if words is not None:
+        check_span(words, len(document.words), "words")
+    shown = range(len(document.words)) if words is None else range(words.start, words.end)
+    arcs = _weighted([*_arcs(document, shown, graph)], attention, shown)
+    texts = [*map(printable, document.words)]
+    bounds = ((max(s.start, shown.start), min(s.end, shown.stop)) for s in document.sentences)
+    rows = [*layout.rows(texts, [Span(start, end) for start, end in bounds], arcs, width)]
+    groups = _marks(document, shown)
+
+    heaviest = max((arc.weight or 0 for arc in arcs), default=0)
+    notes = [*_relations(document, shown), *notes]
+    if heaviest:
+        notes.append(f"Width is attention; the widest arc has {heaviest:.2f}.")
+    above, below = (_wrapped(lines, width) for lines in ([title] if title else [], notes))
+    needs = [row.width for row in rows]
+    needs += [text_width(line, _NOTE_SIZE * 1.1) for line in above + below]
+    needs += [text_width(mark.label, LABEL_SIZE) for group in groups for mark in group]
+    canvas = Canvas(max(needs, default=0), _reads_leftwards(texts[shown.start : shown.stop]))
+
+    painter = Painter(canvas, texts, heaviest)
+    for line in above:
+        canvas.text(None, painter.y + _NOTE_SIZE, line, _NOTE_SIZE, font_weight="bold")
+        painter.y += _NOTE_HEIGHT + 2
+    for row in rows:
+        painter.row(row, groups)
+    for line in below:
+        canvas.text(None, painter.y + _NOTE_SIZE - 4, line, _NOTE_SIZE)
+        painter.y += _NOTE_HEIGHT
+    return Picture(canvas.svg(painter.y))
+
+
+def preview(document: Document) -> Picture:
+    """A picture of the document, or of the opening of a long one."""
+    if (size := len(document.words)) <= _PREVIEW_WORDS:
+        return draw(document, title=document.id)
+    note = f"The first {_PREVIEW_WORDS} of {size:,} words; syntaxre.draw shows all."
+    return draw(document, words=Span(0, _PREVIEW_WORDS), title=document.id, notes=[note])
+
+
+def _arcs(document: Document, shown: range, graph: str) -> Iterator[Arc]:
+    check_graph(graph)
+    if (heads := document.heads) is None:
+        return
+    kept = heads if graph == "full" else prune(heads, *_pair(document), graph)
+    for word in shown:
+        head, label = heads[word], printable(document.deprels[word]) if document.deprels else ""
+        is_kept = graph == "full" or (head is not None and kept[word] == head)
+        if head is None or head in shown:
+            yield Arc(head, word, label, is_kept)
+        for other, deprel, chance in document.soft_heads[word] if document.soft_heads else ():
+            if other != head and other is not None and other in shown:
+                yield Arc(other, word, f"{printable(deprel)} {chance:.2f}", is_kept, soft=True)
+
+
+def _pair(document: Document) -> tuple[Span, Span]:
+    pairs = {(relation.head, relation.tail) for relation in document.relations}
+    if len(document.entities) != 2 and len(pairs) != 1:
+        raise InputError("pruning needs two entities, or just one pair", document.where)
+    head, tail = pairs.pop() if len(pairs) == 1 else (0, 1)
+    return document.entities[head], document.entities[tail]
+
+
+def _weighted(arcs: list[Arc], attention: Any, shown: range) -> list[Arc]:
+    if attention is None:
+        return arcs
+    matrix = attention.tolist() if hasattr(attention, "tolist") else attention
+    try:
+        rows = [dict(zip(shown, map(float, row), strict=True)) for row in matrix]
+        weights = dict(zip(shown, rows, strict=True))
+    except (TypeError, ValueError):
+        size = len(shown)
+        raise InputError(f"attention must be [{size}, {size}]: one layer, one sentence") from None
+    return [
+        arc._replace(weight=(weights[arc.head][arc.word] + weights[arc.word][arc.head]) / 2)
+        if arc.head is not None and arc.kept
+        else arc
+        for arc in arcs
+    ]
+
+
+def _marks(document: Document, shown: range) -> list[list[Mark]]:
+    """The entities, and each frame, as a group."""
+    named = [s.label or f"e{i}" for i, s in enumerate(document.entities, 1)]
+    groups = [[*zip(document.entities, named, strict=True)]]
+    for frame in document.frames:
+        own = [(span, span.label or "") for span in frame.arguments if span.label != "V"]
+        groups.append([(Span(frame.predicate, frame.predicate + 1), "predicate"), *own])
+    colours: dict[str, str] = {"predicate": "#222"}
+    return [
+        [
+            Mark(
+                span.start,
+                span.end,
+                printable(label),
+                colours.setdefault(label, _COLOURS[(len(colours) - 1) % len(_COLOURS)]),
+            )
+            for span, label in group
+            if span.start < shown.stop and shown.start < span.end
+        ]
+        for group in groups
+    ]
+
+
+def _relations(document: Document, shown: range) -> Iterator[str]:
+    for relation in document.relations:
+        ends = document.entities[relation.head], document.entities[relation.tail]
+        if any(end.start in shown for end in ends):
+            head, tail = map(document.span_text, ends)
+            score = "" if relation.score is None else f" ({relation.score:.2f})"
+            # In a right-to-left script an arrow would point the wrong way.
+            yield f'{relation.label or "A pair"}{score}: from "{head}" to "{tail}"'
+
+
+def _wrapped(lines: Sequence[str], width: float) -> list[str]:
+    characters = int(max(min(width, 2000), 200) / _NOTE_SIZE / 0.62)
+    return [part for line in lines for part in textwrap.wrap(printable(line), characters)]
+
+
+def _reads_leftwards(words: Sequence[str]) -> bool:
+    kinds = Counter(unicodedata.bidirectional(character) for word in words for character in word)
+    return kinds["R"] + kinds["AL"] > kinds["L"]

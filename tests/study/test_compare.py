@@ -1,0 +1,184 @@
+import json
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+import syntaxre
+from syntaxre import GCN, Frame, InputError, Relation, Span, Study, WordEncoder
+from syntaxre.study.evidence import Evidence
+from syntaxre.study.folder import StudyFolder
+from syntaxre.study.items import Item, found_items, gold_items
+from syntaxre.study.runner import Runner
+from tests.support import DIM, corpus, sentence, task
+
+
+@pytest.fixture
+def compare(tmp_path, backbone_folder):
+    def compare(task="relation", data=None, **options):
+        quick = {"backbone": backbone_folder, "epochs": 1, "seeds": 1, "accelerator": "cpu"}
+        quick |= {"test_parsers": [], "control": False}
+        return syntaxre.compare(task, data or corpus(30), tmp_path / "s", **quick | options)
+
+    return compare
+
+
+@pytest.fixture
+def made(monkeypatch):
+    runs, run = [], Runner.run
+    monkeypatch.setattr(
+        Runner, "run", lambda self, arm, s: runs.append((arm.name, s)) or run(self, arm, s)
+    )
+    return runs
+
+
+def directed(document):
+    label = {"leads": "Cause-Effect(e1,e2)", "owns": "Cause-Effect(e2,e1)"}
+    label = label.get(document.relations[0].label, "Other" if int(document.id) % 2 else "X(e1,e2)")
+    return document.replace(relations=[Relation(0, 1, label)])
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [(name, corpus(60)) for name in ("relation", "srl", "ner")]
+    + [("relation", [*map(directed, corpus(60))])],
+    ids=["relation", "srl", "ner", "semeval"],
+)
+def test_a_study_scores_as_the_task_does(compare, name, data):
+    options = {"epochs": 2, "lr": 0.01, "batch_size": 8, "keep_models": True}
+    study = compare(name, data, vary={"parser": ["damaged:50"]}, **options)
+    evidence = Evidence(StudyFolder(study.folder))
+    arm = evidence.arms["agcn, damaged:50 trees"]
+    model = syntaxre.load(study.folder / "runs" / arm.key / "seed-0")
+    report = model.evaluate(evidence.folder.trees_file(arm))
+    assert report["f1"] > 0
+    assert evidence.scores(arm.name, [0]).whole == pytest.approx([report["f1"]])
+    summary = study.results["arms"][1]
+    assert summary["mean"] == pytest.approx(report["f1"])
+    assert {label: row["f1"] for label, row in summary["labels"].items()} == pytest.approx(
+        {label: row["f1"] for label, row in report["labels"].items() if row["gold"]}
+    )
+    assert summary["uas"] < 70
+    assert summary["parameters"] == sum(weights.numel() for weights in model.parameters())
+    assert study.verdict.startswith("Cannot tell")
+
+
+def test_items_have_their_place_in_the_document():
+    frame = Frame(5, [Span(4, 5, "ARG0"), Span(6, 7, "ARG1"), Span(7, 8, "C-ARG1")])
+    one = sentence()
+    two = one.replace(
+        words=one.words * 2,
+        heads=[1, None, 3, 1, 5, None, 7, 5],
+        deprels=one.deprels * 2,
+        entities=[Span(4, 5, "PER"), Span(7, 8, "ORG")],
+        frames=[frame],
+    )
+    expected = {
+        "relation": [Item(0, (0, 1), "leads")],
+        "srl": [Item(0, (5, 4, 5), "ARG0"), Item(0, (5, 6, 7, 7, 8), "ARG1")],
+        "ner": [Item(0, (4, 5), "PER"), Item(0, (7, 8), "ORG")],
+    }
+    for name, items in expected.items():
+        assert gold_items(task(name), [two], 4) == Counter(items)
+    [predicted] = task("ner").predict([two])
+    assert {*found_items(task("ner"), [two], 4)[0]} == {
+        Item(0, (span.start, span.end), span.label) for span in predicted.entities
+    }
+
+
+def test_a_study_resumes_and_grows_without_repeating_a_run(compare, made, capsys):
+    assert "Only 1 of 2 runs" in compare(max_runs=1).verdict
+    assert "2 of 2 runs to make, in about" in capsys.readouterr().err
+    compare()
+    study = compare(models=["gcn"], seeds=2)
+    assert made == [("plain", 0), ("agcn", 0), ("gcn", 0), ("plain", 1), ("gcn", 1)]
+    assert [len(arm["f1"]) for arm in study.results["arms"]] == [2, 1, 2]
+    assert not [*study.folder.rglob("*.safetensors")]
+    assert json.loads((study.folder / "results.json").read_text()) == Study(study.folder).results
+
+    for restored in ("test.jsonl", "gold.json"):
+        (study.folder / restored).unlink()
+    assert compare(max_runs=0).results == study.results
+    with pytest.raises(InputError, match="epochs was 1, and is now 2"):
+        compare(epochs=2)
+    with pytest.raises(InputError, match="is other data"):
+        compare(data=[d.replace(entities=d.entities[::-1]) for d in corpus(30)])
+
+
+def test_a_run_that_another_process_holds_is_left_to_it(compare, made, tmp_path):
+    compare(max_runs=0)
+    folder = StudyFolder(tmp_path / "s")
+    with folder.claim(folder.arms()[0], 0) as ours:
+        assert ours
+        compare()
+    compare()
+    assert made == [("agcn", 0), ("plain", 0)]
+
+
+def test_two_processes_share_the_runs(tmp_path, backbone_folder):
+    syntaxre.write(corpus(30), tmp_path / "data.jsonl")
+    line = (
+        f"compare ner --train data.jsonl --out s --epochs 1 --seeds 2 --backbone {backbone_folder}"
+    )
+    command = [sys.executable, "-m", "syntaxre", *line.split()]
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True}
+    processes = [subprocess.Popen(command, **options) for _ in range(2)]
+    said = "".join(process.communicate(timeout=300)[1] for process in processes)
+    assert [process.returncode for process in processes] == [0, 0], said
+    assert said.count(": test F1") == 6
+    assert json.loads((tmp_path / "s/results.json").read_text())["notes"] == []
+
+
+def shallow(backbone, deprels, depth=1):
+    return WordEncoder(backbone, GCN(DIM, num_layers=depth))
+
+
+def test_a_users_encoder_is_an_arm(compare):
+    arms = {"by name": {"model": "tests.study.test_compare:shallow", "depth": 3}}
+    study = compare(models=[shallow], arms=arms)
+    plain, named, given = (arm["parameters"] for arm in study.results["arms"])
+    assert named - plain == 3 * (given - plain) > 0
+
+
+def test_models_on_the_studys_trees_are_tested_on_others(compare):
+    study = compare(control=True, test_parsers=["damaged:50"])
+    plain, real, control = (arm["tested_on"] for arm in study.results["arms"])
+    assert (plain, [*real], control) == ({}, ["damaged:50 trees", "random trees"], {})
+    assert real["damaged:50 trees"]["uas"] == pytest.approx(50, abs=3)
+    assert real["random trees"]["uas"] == study.results["arms"][2]["uas"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"task": "parsing"}, "task is one of"),
+        ({"seeds": 0}, "seeds must be"),
+        ({"devices": 2}, "once for each device"),
+        ({"test": 0}, "needs test data"),
+        ({"models": ["gcn"], "attention": False}, "none of the models has attention"),
+        ({"vary": {"graph": ["full", "fool"]}}, "in the arm 'agcn, graph=fool': unknown graph"),
+        ({"test_parsers": ["damaged:x"]}, "unknown control"),
+    ],
+)
+def test_faults_are_found_before_any_run(compare, made, tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        compare(**options)
+    assert (made, (tmp_path / "s").exists()) == ([], False)
+
+
+def test_damaged_foreign_and_newer_folders_are_refused(compare):
+    folder = compare().folder
+    run = next(folder.glob("runs/*/seed-0.json"))
+    run.write_text(run.read_text()[:50])
+    with pytest.raises(InputError, match=r"seed-0\.json.*delete it"):
+        Study(folder)
+    plan = folder / "study.json"
+    plan.write_text(plan.read_text().replace('"format": 1', '"format": 2'))
+    with pytest.raises(InputError, match="upgrade"):
+        Study(folder)
+    plan.unlink()
+    shutil.rmtree(folder / "runs")
+    with pytest.raises(InputError, match="but no study"):
+        compare()
