@@ -6,11 +6,16 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from inspect import signature
 from itertools import product
 from typing import Any
 
-from syntaxre.encoders.models import MODELS, options_of
+from syntaxre.data.base import DataModule
+from syntaxre.encoders.models import options_of
 from syntaxre.errors import InputError
+from syntaxre.tasks.loading import TASKS
+from syntaxre.tasks.saving import arguments_of
+from syntaxre.tasks.training import train
 
 TREE_SETTINGS = ("parser", "soft_heads", "trees")
 # These decide what is trained on and what counts as right, so arms must agree on them.
@@ -18,7 +23,10 @@ _SHARED_ONLY = (
     *("train", "val", "test", "format", "reparse", "limit", "epochs", "seed"),
     *("negative", "pairs", "symmetric", "type_pairs", "metric"),
 )
-_MODEL_OPTIONS = {name for model in MODELS for name in options_of(model)}
+_FOR_ANY_MODEL = {
+    *signature(train).parameters,
+    *(name for cls in (DataModule, *TASKS.values()) for name in arguments_of(cls)),
+}
 
 Settings = Mapping[str, Any]
 
@@ -64,7 +72,7 @@ class Arm:
         model = self.settings["model"]
         if self.is_plain and name in (*TREE_SETTINGS, "graph"):
             return False
-        return name not in _MODEL_OPTIONS or name in options_of(model)
+        return name in _FOR_ANY_MODEL or name in options_of(model)
 
 
 def plan_arms(
@@ -175,6 +183,7 @@ def _unnamed(settings: Settings) -> Arm:
 
 
 def _own(settings: Settings) -> dict[str, Any]:
+    options_of(settings["model"])  # raises for an unknown one
     if shared := [name for name in settings if name in _SHARED_ONLY]:
         raise InputError(f"all arms share {shared[0]}; set it for the whole study")
     return {k: v for k, v in settings.items() if v is not None and (k, v) != ("parser", "gold")}
@@ -186,4 +195,5 @@ def _baseline_of(arm: Arm) -> Arm:
 
 def _control_of(arm: Arm) -> Arm:
     rest = {name: value for name, value in arm.settings.items() if name not in TREE_SETTINGS}
-    return _unnamed({**rest, "parser": "random"})
+    settings = {**rest, "parser": "random"}
+    return arm if arm.is_plain else Arm(describe(settings), settings)

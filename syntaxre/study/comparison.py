@@ -102,7 +102,8 @@ def compare(
     folder.join(shared, planned, seeds)
     runner.write_answers(planned[0])
     total = in_words(sum(costs[arm.key] for arm, _ in due))
-    _say(f"{len(due)} of {len(planned) * len(seeds)} runs to make, in about {total} of one process")
+    cost = f", in about {total} of one process" if due else ""
+    _say(f"{len(due)} of {len(planned) * len(seeds)} runs to make{cost}")
     _make_runs(runner, due, max_runs)
     with folder.lock():  # so the last process to end has seen every run
         study = Study(out)

@@ -11,6 +11,7 @@ from statistics import fmean
 from typing import Any
 
 import torch
+from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Trainer
 
 from syntaxre.data.base import DataModule
@@ -141,7 +142,10 @@ class Runner:
     @cached_property
     def _device(self) -> torch.device:
         accelerator = self.options.get("accelerator", "auto")
-        return Trainer(accelerator=accelerator, devices=1, barebones=True).strategy.root_device
+        try:
+            return Trainer(accelerator=accelerator, devices=1, logger=False).strategy.root_device
+        except (MisconfigurationException, ValueError) as error:
+            raise InputError(" ".join(str(error).split())) from error
 
     @property
     def _device_name(self) -> str:

@@ -47,5 +47,5 @@ def estimate_seconds(task: Task, data: DataModule, epochs: int, tests: int) -> f
 
 def in_words(seconds: float) -> str:
     if seconds < 90:
-        return f"{seconds:.0f} seconds"
+        return "a minute"
     return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"

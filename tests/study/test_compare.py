@@ -47,7 +47,7 @@ def directed(document):
     ids=["relation", "srl", "ner", "semeval"],
 )
 def test_a_study_scores_as_the_task_does(compare, name, data):
-    options = {"epochs": 2, "lr": 0.01, "batch_size": 8, "keep_models": True}
+    options = {"epochs": 4, "lr": 0.01, "new_lr": 0.01, "batch_size": 8, "keep_models": True}
     study = compare(name, data, vary={"parser": ["damaged:50"]}, **options)
     evidence = Evidence(StudyFolder(study.folder))
     arm = evidence.arms["agcn, damaged:50 trees"]

@@ -20,7 +20,16 @@ def texts(picture):
 
 def test_words_arcs_entities_roles_and_relations_are_all_there(tmp_path):
     picture = draw(sentence(), title="One")
-    expected = ["One", "nsubj", "root", "det", "obj", "Mia", "runs", "the", "Zorbo", "PER", "ORG", "ARG0", "predicate", "ARG1"]
+    expected = [
+        "One",
+        *sentence().deprels,
+        *sentence().words,
+        "PER",
+        "ORG",
+        "ARG0",
+        "predicate",
+        "ARG1",
+    ]
     assert sorted(texts(picture)) == sorted([*expected, 'leads: from "Mia" to "Zorbo"'])
     picture.save(tmp_path / "tree.svg")
     assert ElementTree.parse(tmp_path / "tree.svg").getroot().get("width")
