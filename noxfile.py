@@ -13,6 +13,12 @@ def lint(session: nox.Session) -> None:
 
 
 @nox.session
+def docs(session: nox.Session) -> None:
+    session.install("-e", ".[docs]")
+    session.run("mkdocs", "build", "--strict")
+
+
+@nox.session
 def tests(session: nox.Session) -> None:
     session.install("-e", ".[test,trf]")
     session.run("pytest", "-n", "2", *session.posargs)

@@ -29,16 +29,16 @@ class SyntaxreComponent:
     """
 
     def __init__(self, model: str, device: str = "cpu") -> None:
-        self.folder, self.device = Path(model), device
+        self.model, self.device = model, device
         for name in ("relations", "frames"):
             if not Doc.has_extension(name):
                 Doc.set_extension(name, default=[])
 
     @cached_property
     def task(self) -> Any:
-        task = syntaxre.load(self.folder)
+        task = syntaxre.load(self.model)
         if task.name == "parsing":
-            raise InputError("is a parser, which is no spaCy component", str(self.folder))
+            raise InputError("is a parser, which is no spaCy component", self.model)
         return task.to(self.device)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -57,7 +57,7 @@ class SyntaxreComponent:
         self.task.save_pretrained(path, overwrite=True)
 
     def from_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> "SyntaxreComponent":
-        self.folder = Path(path).absolute()
+        self.model = str(Path(path).absolute())
         vars(self).pop("task", None)
         return self
 

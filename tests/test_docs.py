@@ -4,25 +4,45 @@ from pathlib import Path
 import pytest
 
 import syntaxre
+from syntaxre import Relation
+from tests.support import DIM, corpus, task
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize(("page", "blocks"), [("README.md", 1), ("docs/extending.md", 3)])
-def test_examples_that_need_no_corpus_run(page, blocks):
-    found = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert len(found) >= blocks
-    exec("\n".join(found[:blocks]), {"__name__": "example"})
+def code_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+
+
+@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=lambda page: page.name)
+def test_examples_run_on_a_small_backbone_and_corpus(page, tmp_path, monkeypatch, backbone_folder):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "corpus").mkdir()
+    for name in ("semeval", "corpus/train", "corpus/test"):
+        syntaxre.write([d.replace(relations=[Relation(0, 1, "a")]) for d in corpus(12)], name)
+    (tmp_path / "train.iob2").write_text("Mia B-PER\nleft O\n")
+    tree = "1\tMia\t_\t_\t_\t_\t2\tnsubj\t_\t_\n2\tleft\t_\t_\t_\t_\t0\troot\t_\t_\n"
+    (tmp_path / "train.conllu").write_text(tree)
+    task().save_pretrained("model")
+    code = code_of(page).replace("sentence-transformers/all-MiniLM-L6-v2", str(backbone_folder))
+    names = {"__name__": "example"}
+    exec(code.replace("384", str(DIM)), names)
+    for expression, shown in re.findall(r"(?m)^([\w.]+)  # (\(.*\))$", code):
+        assert repr(eval(expression, names)) == shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        text = (page.parent / target if target else page).read_text()
-        headings = [h.lower().replace(" ", "-") for h in re.findall(r"(?m)^#+ (.*)", text)]
-        assert not anchor or anchor in headings
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-def test_every_public_name_loads():
+def test_every_public_name_loads_and_is_in_the_reference():
     assert all(getattr(syntaxre, name) for name in syntaxre.__all__)
+    listed = re.findall(r"(?m)^::: syntaxre\.(\w+)", (ROOT / "docs/api.md").read_text())
+    assert sorted(listed) == sorted({*syntaxre.__all__} - {"AGCN"})

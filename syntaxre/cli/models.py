@@ -12,6 +12,7 @@ from syntaxre.cli import options
 from syntaxre.cli.corpora import documents_in
 from syntaxre.cli.tables import print_report
 from syntaxre.errors import InputError
+from syntaxre.tasks.hub import is_hub_name
 from syntaxre.tasks.parsers import load_parser
 
 Reparse = Annotated[
@@ -88,8 +89,8 @@ def open_model(
     model: str, parser: str | None, soft_heads: int | None, batch_size: int, device: str | None
 ) -> tuple[Any, dict[str, Any]]:
     """The task on its device, and the options of its `predict` and `evaluate`."""
-    if not Path(model).is_dir():  # before the seconds that the imports take
-        raise InputError("is no folder; give the --out of syntaxre train", model)
+    if not Path(model).is_dir() and not is_hub_name(model):  # before the imports' seconds
+        raise InputError("is no folder; give the --out of syntaxre train, or a Hub name", model)
     import torch
 
     try:

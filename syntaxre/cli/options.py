@@ -27,7 +27,7 @@ Trees = Annotated[
     typer.Option(help="A CoNLL-U file whose trees go to the same sentences. May be repeated."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
-Model = Annotated[str, typer.Argument(help="A model folder.")]
+Model = Annotated[str, typer.Argument(help="A model folder, or a Hub name.")]
 Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1; by default a GPU if any.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Examples in a batch.")]
 Config = Annotated[

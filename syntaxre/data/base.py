@@ -13,10 +13,10 @@ from typing import Any, ClassVar
 
 import torch
 from filelock import FileLock
-from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
 from syntaxre.data.batches import LengthBuckets, batch_loader
+from syntaxre.data.either_lightning import LightningDataModule
 from syntaxre.data.splitting import hold_out
 from syntaxre.data.trees import IDLE_PARSER, Parser, check_parser, parse_where, with_trees
 from syntaxre.errors import InputError, InputWarning
@@ -56,7 +56,7 @@ class DataModule(LightningDataModule):
     def __init__(
         self,
         train: Source | None = None,
-        val: Source | float | None = 0.1,
+        val: float | Source | None = 0.1,
         test: Source | None = None,
         *,
         parser: Parser | None = None,

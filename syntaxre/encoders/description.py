@@ -39,7 +39,9 @@ def describe_encoder(encoder: Encoder) -> dict[str, Any]:
         },
         "special_tokens": {k: v for k, v in tokenizer.special_tokens_map.items() if type(v) is str},
     }
-    return {**json.loads(json.dumps(description)), "tokenizer": encoder.aligner.backend.to_str()}
+    # One level down, or LightningCLI would parse the text when it reads a checkpoint.
+    serialized = {"json": encoder.aligner.backend.to_str()}
+    return {**json.loads(json.dumps(description)), "tokenizer": serialized}
 
 
 def rebuild_encoder(description: dict[str, Any], given: Encoder | None = None) -> Encoder:
@@ -62,7 +64,7 @@ def _build(description: dict[str, Any]) -> Encoder:
     config = AutoConfig.for_model(**backbone["config"])
     config.name_or_path = backbone["name"]
     tokenizer = PreTrainedTokenizerFast(
-        tokenizer_object=Tokenizer.from_str(description["tokenizer"]),
+        tokenizer_object=Tokenizer.from_str(description["tokenizer"]["json"]),
         **description["special_tokens"],
     )
     return _CLASSES[description["class"]](

@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, Self
 
 import torch
-from pytorch_lightning import Callback, LightningModule
+from pytorch_lightning import Callback
 from torch import Tensor
 
 from syntaxre.data.base import DataModule
+from syntaxre.data.either_lightning import LightningModule
 from syntaxre.data.trees import Parser
 from syntaxre.encoders.base import Batch, Encoder
 from syntaxre.encoders.description import rebuild_encoder
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import to_dict
-from syntaxre.tasks import inference, saving
+from syntaxre.tasks import hub, inference, saving
 from syntaxre.tasks.examples import Example, Purpose
 from syntaxre.tasks.optimization import KeepBest, linear_schedule, parameter_groups
 from syntaxre.tasks.parsers import DEFAULT_PARSER, parser_record
@@ -165,10 +168,22 @@ class Task(LightningModule):
         if self.global_rank == 0:
             saving.save_folder(self, folder, overwrite)
 
+    def push_to_hub(self, name: str, *, private: bool = True, token: str | None = None) -> str:
+        """Upload the model folder to the Hugging Face Hub, and return its address.
+
+        Args:
+            name: Such as ``owner/model``. It is created if need be.
+            private: Whether a new repository is hidden from others.
+            token: By default that of ``hf auth login``.
+        """
+        with TemporaryDirectory() as folder:
+            saving.save_folder(self, folder, overwrite=False)
+            return hub.push_folder(Path(folder), name, private, token)
+
     @classmethod
     def from_pretrained(cls, folder: str | os.PathLike[str], **arguments: Any) -> Self:
-        """A model folder as this class, in evaluation mode. ``arguments`` replace saved ones."""
-        return saving.load_folder(cls, folder, arguments)
+        """A model folder or Hub name as this class. ``arguments`` replace saved ones."""
+        return saving.load_folder(cls, hub.model_folder(folder), arguments)
 
     def check_known(self, labels: Iterable[str | None], document: Document) -> None:
         """Raise for a training label that the head has no output for."""

@@ -6,6 +6,7 @@ from typing import Any
 from syntaxre.errors import InputError
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.dependency import ParsingTask
+from syntaxre.tasks.hub import model_folder
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.relation import RelationTask
 from syntaxre.tasks.saving import read_config
@@ -20,13 +21,15 @@ TASKS: dict[str, type[Task]] = {
 
 
 def load(folder: str | os.PathLike[str], **arguments: Any) -> Task:
-    """The task in a model folder, on the CPU and in evaluation mode. It needs no network.
+    """The task in a model folder, on the CPU and in evaluation mode.
 
     Args:
-        folder: What `Task.save_pretrained` or ``syntaxre train`` wrote.
+        folder: What `Task.save_pretrained` or ``syntaxre train`` wrote, which needs no network;
+            or a Hub name, ``owner/model`` or ``owner/model@revision``.
         arguments: Replacements for saved arguments. A model with a layer or an encoder of your
             own needs ``encoder=``.
     """
+    folder = model_folder(folder)
     config = read_config(folder)
     if name := config["subclass"]:
         raise InputError(

@@ -74,7 +74,7 @@ def save_folder(task: Task, folder: str | os.PathLike[str], overwrite: bool) -> 
     if not overwrite:
         check_free(path, "pass overwrite=True")
     encoder = describe_encoder(task.encoder)
-    tokenizer = encoder.pop("tokenizer")
+    tokenizer = encoder.pop("tokenizer")["json"]
     config = {**_header(task), "arguments": dict(task.hparams), "encoder": encoder}
     with replacing_files(path) as staging:
         (staging / CONFIG).write_text(json.dumps(config, indent=1) + "\n", encoding="utf-8")
@@ -107,7 +107,7 @@ def load_folder(cls: type[T], folder: str | os.PathLike[str], arguments: dict[st
     tokenizer = _read_json(path, TOKENIZER)
     if not isinstance(tokenizer, dict) or "model" not in tokenizer:
         raise _damaged(path / TOKENIZER, "it holds no tokenizer")
-    description = {**config["encoder"], "tokenizer": json.dumps(tokenizer)}
+    description = {**config["encoder"], "tokenizer": {"json": json.dumps(tokenizer)}}
     encoder = rebuild_encoder(description, arguments.pop("encoder", None))
     parameters = inspect.signature(cls).parameters
     takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())

@@ -47,10 +47,17 @@ def directed(document):
     ids=["relation", "srl", "ner", "semeval"],
 )
 def test_a_study_scores_as_the_task_does(compare, name, data):
-    options = {"epochs": 4, "lr": 0.01, "new_lr": 0.01, "batch_size": 8, "keep_models": True}
-    study = compare(name, data, vary={"parser": ["damaged:50"]}, **options)
+    options = {
+        "epochs": 4,
+        "lr": 0.01,
+        "new_lr": 0.01,
+        "batch_size": 8,
+        "val": 0,
+        "keep_models": True,
+    }
+    study = compare(name, data, models=["agcn+"], vary={"parser": ["damaged:50"]}, **options)
     evidence = Evidence(StudyFolder(study.folder))
-    arm = evidence.arms["agcn, damaged:50 trees"]
+    arm = evidence.arms["agcn+, damaged:50 trees"]
     model = syntaxre.load(study.folder / "runs" / arm.key / "seed-0")
     report = model.evaluate(evidence.folder.trees_file(arm))
     assert report["f1"] > 0

@@ -1,0 +1,16 @@
+# Tian et al. (2021), Table 2: layers, depths and graphs. The paper has GAT at one depth only.
+task: relation
+train: semeval
+test: semeval
+backbones: [google-bert/bert-base-uncased, google-bert/bert-large-uncased]
+out: agcn-table2
+models: [gat, gcn, agcn]
+depths: [1, 2, 3]
+graphs: [full, local+global]
+lr: 3.0e-5
+new-lr: 3.0e-5
+epochs: 5
+seeds: 5
+control: false
+test-parsers: none
+set: {weight_decay: 0}

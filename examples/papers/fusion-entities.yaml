@@ -1,0 +1,13 @@
+# Sachan et al. (2021): named entities on OntoNotes, with gold trees.
+task: ner
+out: fusion-entities
+backbone: google-bert/bert-base-cased
+models: [late, joint]
+lr: 2.0e-5
+new-lr: 2.0e-5
+batch-size: 16
+epochs: 10
+seeds: 5
+control: false
+test-parsers: none
+set: {weight_decay: 0}

@@ -1,0 +1,30 @@
+site_name: syntaxre
+site_description: Transformers that read dependency trees
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+nav:
+  - Getting started: index.md
+  - Your own data: [formats.md, training.md, prediction.md, studies.md]
+  - Trees: [parsing.md, trees.md]
+  - Models: [models.md, extending.md, scaling.md]
+  - Evidence: [results.md, performance.md, limits.md]
+  - Reference: [api.md, contributing.md]
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_source: false
+            merge_init_into_class: true
+            members_order: source
+            docstring_section_style: list
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}

@@ -1,0 +1,84 @@
+import copy
+import importlib
+import pickle
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+
+import syntaxre
+from tests.support import DEPRELS, DIM, TASKS, corpus, task
+
+PACKAGES = ["pytorch_lightning", "lightning.pytorch"]
+DATA = {
+    "relation": syntaxre.RelationDataModule,
+    "srl": syntaxre.SRLDataModule,
+    "ner": syntaxre.NERDataModule,
+}
+QUIET = {"accelerator": "cpu", "enable_progress_bar": False, "enable_model_summary": False}
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_both_trainers_give_the_same_model_with_stock_loggers_and_callbacks(name, tmp_path):
+    outcomes = []
+    for package in map(importlib.import_module, PACKAGES):
+        model, data = task(name), DATA[name](corpus(20), test=corpus(5), batch_size=8)
+        stock = package.callbacks
+        saver = stock.ModelCheckpoint(monitor="val_f1", mode="max")
+        trainer = package.Trainer(
+            max_epochs=2,
+            logger=package.loggers.CSVLogger(tmp_path),
+            callbacks=[
+                saver,
+                stock.EarlyStopping("val_f1", mode="max"),
+                stock.LearningRateMonitor(),
+            ],
+            accumulate_grad_batches=2,
+            gradient_clip_val=1.0,
+            **QUIET,
+        )
+        trainer.fit(model, data)
+        [scores] = trainer.test(model, data, verbose=False)
+        assert len(trainer.predict(model, data)[0]) == 5
+        assert model.reports["val"]["epoch"] in (1, 2)
+        assert "val_f1" in Path(trainer.logger.log_dir, "metrics.csv").read_text()
+        saved = type(model).load_from_checkpoint(saver.best_model_path, weights_only=True)
+        assert saved.labels == model.labels
+        outcomes.append((model.state_dict(), scores))
+    torch.testing.assert_close(*outcomes, rtol=0, atol=0)
+
+
+def test_a_task_can_be_pickled_and_copied():
+    model = task()
+    for other in (pickle.loads(pickle.dumps(model)), copy.deepcopy(model)):
+        assert other.predict(corpus(2)) == model.predict(corpus(2))
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_the_stock_cli_fits_resumes_and_tests(package, tmp_path, backbone_folder, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["main.py"])
+    syntaxre.write(corpus(20), "data.jsonl")
+    gnn = {"class_path": "syntaxre.AGCN", "init_args": {"dim": DIM, "deprels": DEPRELS}}
+    parts = {"backbone": str(backbone_folder), "gnn": gnn}
+    encoder = {"class_path": "syntaxre.WordEncoder", "init_args": parts}
+    config = {
+        "model": {"encoder": encoder, "labels": TASKS["relation"][1], "lr": 0.01, "graph": "full"},
+        "data": {"train": "data.jsonl", "val": 0.2, "test": "data.jsonl", "batch_size": 8},
+        "trainer": {"max_epochs": 1, **QUIET},
+    }
+    (tmp_path / "run.yaml").write_text(yaml.safe_dump(config))
+
+    def run(command, *flags):
+        cli = importlib.import_module(f"{package}.cli").LightningCLI
+        arguments = [command, "--config", "run.yaml", *flags]
+        return cli(syntaxre.RelationTask, syntaxre.RelationDataModule, args=arguments).trainer
+
+    first = run("fit")
+    path = first.checkpoint_callback.best_model_path
+    second = run("fit", "--ckpt_path", path, "--trainer.max_epochs", "2")
+    assert second.global_step == 2 * first.global_step == 4
+    path = second.checkpoint_callback.best_model_path
+    expected = syntaxre.RelationTask.load_from_checkpoint(path).evaluate("data.jsonl")["f1"]
+    assert run("test", "--ckpt_path", path).callback_metrics["test_f1"] == pytest.approx(expected)
