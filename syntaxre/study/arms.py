@@ -63,6 +63,12 @@ class Arm:
         return self.settings.get("parser") == "random"
 
     @property
+    def has_syntax(self) -> bool:
+        """Whether it reads trees that say something of the sentence."""
+        invented = self.settings.get("parser") in ("random", "chain", "self-loops")
+        return not (self.is_plain or invented)
+
+    @property
     def tree_source(self) -> dict[str, Any]:
         """Where its trees come from; empty for the study's own."""
         return {name: self.settings[name] for name in TREE_SETTINGS if name in self.settings}
@@ -94,10 +100,13 @@ def plan_arms(
         if (first := add(arm)) is not arm:
             raise InputError(f"the arms {first.name!r} and {arm.name!r} are the same; drop one")
     grid = [
-        add(_unnamed({"model": model, **dict(zip(vary, values, strict=True))}))
+        _unnamed({"model": model, **dict(zip(vary, values, strict=True))})
         for model in models
         for values in product(*vary.values())
     ]
+    for arm in grid:
+        if add(arm).settings != arm.settings:
+            raise InputError(f"two objects would both be {arm.name!r}; give each its own name")
     for name in vary:
         if not any(arm.takes(name) for arm in grid):
             raise InputError(f"none of the models has {name} to vary; name one that does")
@@ -150,7 +159,8 @@ def as_json(value: Any) -> Any:
     named = getattr(value, "name", None) or getattr(value, "__qualname__", None)
     if not isinstance(named, str) or "<lambda>" in named:
         raise InputError(f"a study cannot tell {value!r:.60} from others; give it a name attribute")
-    return named
+    options = (f" {key}={own}" for key in ("soft_heads", "seed") if (own := getattr(value, key, 0)))
+    return named + "".join(options)
 
 
 def describe(settings: Settings) -> str:

@@ -18,7 +18,6 @@ from syntaxre.text.trees import shortest_path, span_head
 _ENDS = {"relation": "the entities", "srl": "predicate and argument"}
 # The largest value in each bin but the last.
 _DISTANCES, _PATHS, _LENGTHS, _ATTACHMENT = (1, 4, 9, 14), (1, 2, 3, 4), (1, 2, 3), (59, 79, 89, 99)
-_NO_PARSERS = ("random", "chain", "self-loops")
 
 
 def by_extent(evidence: Evidence) -> dict[str, Any]:
@@ -51,7 +50,7 @@ def by_attachment(evidence: Evidence) -> dict[str, Any]:
         arm.name: _lead_by_attachment(evidence, arm, arm.baseline)
         for arm in evidence.arms.values()
         if arm.tree_source
-        and arm.settings.get("parser") not in _NO_PARSERS
+        and arm.has_syntax
         and arm.baseline
         and evidence.shared_seeds(arm.name, arm.baseline)
     }

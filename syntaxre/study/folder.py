@@ -41,14 +41,14 @@ class StudyFolder:
     def check_usable(self) -> None:
         """Raise for a folder that cannot be written, or that holds something else."""
         check_room(self.path)
-        if not (self.path / PLAN).exists():
-            for name in ("report.html", "results.json", "runs", "plots", GOLD, TEST):
-                if (self.path / name).exists() and not (self.path / PLAN).exists():
-                    raise InputError(f"has a {name} but no study; choose another", str(self.path))
+        ours = ("report.html", "results.json", "table.md", "table.tex", "runs", "plots", GOLD, TEST)
+        taken = [name for name in ours if (self.path / name).exists()]
+        if taken and not (self.path / PLAN).exists():
+            raise InputError(f"has a {taken[0]} but no study; choose another", str(self.path))
 
     def check_same(self, shared: dict[str, Any]) -> None:
-        """Raise if the folder has runs that were made with other ``shared`` settings."""
-        if not any(self.path.glob("runs/*/*.json")) and not any(self.path.glob("runs/*/*/*")):
+        """Raise if the folder has runs, finished or not, with other ``shared`` settings."""
+        if not any(self.path.glob("runs/*/seed-*")):
             return
         stored = self.plan()["shared"]
         for name in {**stored, **shared}:

@@ -19,7 +19,7 @@ def report_page(evidence: Evidence, results: Mapping[str, Any], plots: Mapping[s
     cases = [
         (c, [*_pictures(evidence, evidence.arms[c["arm"]], c["against"])])
         for c in results["comparisons"]
-        if c["kind"] == "baseline" and not evidence.arms[c["arm"]].is_control
+        if c["kind"] == "baseline" and evidence.arms[c["arm"]].has_syntax
     ]
     return pages.render(
         "report.html",

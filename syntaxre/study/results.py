@@ -12,7 +12,7 @@ from syntaxre.study.folder import FORMAT
 
 def results_of(evidence: Evidence) -> dict[str, Any]:
     comparisons = _comparisons(evidence)
-    controls = [arm.name for arm in evidence.planned if arm.is_control]
+    controls = [arm.name for arm in evidence.planned if not arm.has_syntax]
     return {
         "format": FORMAT,
         "verdict": verdicts.headline(comparisons, controls),

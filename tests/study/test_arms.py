@@ -52,11 +52,18 @@ def test_a_named_arm_serves_as_the_control():
         ({"named": {"a": {"model": "gcn"}, "b": {"model": "gcn"}}}, "are the same"),
         ({"named": {"plain": {"model": "gcn"}}}, "called 'plain'"),
         ({"models": [lambda backbone, deprels: None]}, "give it a name"),
+        ({"models": ["gcn"], "vary": {"parser": [TreeControl("chain") for _ in "ab"]}}, "own name"),
     ],
 )
 def test_a_faulty_plan_is_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         plan(**arguments)
+
+
+def test_only_real_trees_can_show_that_syntax_helps():
+    vary = {"parser": ["chain", "self-loops", "damaged:80"]}
+    arms = plan_arms(["gcn"], vary, {}, baseline=True, control=True)
+    assert [arm.name for arm in arms if arm.has_syntax] == ["gcn, damaged:80 trees"]
 
 
 def test_held_out_splits_share_no_sentence():
