@@ -1,9 +1,6 @@
 site_name: syntaxre
 site_description: Transformers that read dependency trees
-theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+theme: readthedocs
 nav:
   - Getting started: index.md
   - Your own data: [formats.md, training.md, prediction.md, studies.md]
@@ -14,7 +11,6 @@ nav:
 validation:
   omitted_files: warn
   anchors: warn
-markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
 plugins:
   - search
   - mkdocstrings:

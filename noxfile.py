@@ -1,4 +1,4 @@
-"""``nox`` runs every check; ``nox --no-venv`` does so in the current environment."""
+"""``nox`` runs every check; with ``--no-venv --no-install``, in the current environment."""
 
 import nox
 

@@ -129,7 +129,7 @@ def load_folder(cls: type[T], folder: str | os.PathLike[str], arguments: dict[st
     return task.eval()
 
 
-def arguments_of(cls: type) -> dict[str, Any]:
+def arguments_of(cls: Any) -> dict[str, Any]:
     """The named arguments of ``cls`` and of its bases in this library, with their annotations."""
     constructors = [vars(base).get("__init__") for base in cls.__mro__ if _is_ours(base)]
     parameters = [p for f in constructors if f for p in inspect.signature(f).parameters.values()]
