@@ -26,6 +26,8 @@ def test_examples_run_on_a_small_backbone_and_corpus(page, tmp_path, monkeypatch
     (tmp_path / "train.conllu").write_text(tree)
     task().save_pretrained("model")
     code = code_of(page).replace("sentence-transformers/all-MiniLM-L6-v2", str(backbone_folder))
+    if "spacy.load" in code:  # the pipeline is in our cache, and not installed
+        code = code.replace('"en_core_web_sm"', repr(str(syntaxre.SpacyParser().nlp.path)))
     names = {"__name__": "example"}
     exec(code.replace("384", str(DIM)), names)
     for expression, shown in re.findall(r"(?m)^([\w.]+)  # (\(.*\))$", code):
