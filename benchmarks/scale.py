@@ -12,14 +12,14 @@ from syntaxre import AGCN, RelationDataModule, RelationTask, WordEncoder, write
 
 args = arguments(__doc__, pairs=1_000_000)
 model, tokenizer = backbone(MINILM, args)
-quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar"], False)
+quiet = {f"enable_{name}": False for name in ("checkpointing", "progress_bar", "model_summary")}
 with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch, "pairs.jsonl")
     write(islice(cycle(semeval(args)), args.pairs), path)
     start = clock(args)
     data = RelationDataModule(path, val=None)
     encoder = WordEncoder(model, AGCN(384, data.deprels), tokenizer=tokenizer)
-    trainer = Trainer(accelerator=args.device.type, devices=1, max_steps=2, **quiet)
+    trainer = Trainer(accelerator=args.device.type, devices=1, max_steps=2, logger=False, **quiet)
     trainer.fit(RelationTask(encoder, data.labels), data)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 print(f"{args.pairs:,} pairs: {clock(args) - start:.0f} s, {peak:.1f} GB")

@@ -16,6 +16,7 @@ from syntaxre.text.pairs import sentence_index
 from syntaxre.text.trees import shortest_path, span_head
 
 _ENDS = {"relation": "the entities", "srl": "predicate and argument"}
+_LEAST_ITEMS = 30
 # The largest value in each bin but the last.
 _DISTANCES, _PATHS, _LENGTHS, _ATTACHMENT = (1, 4, 9, 14), (1, 2, 3, 4), (1, 2, 3), (59, 79, 89, 99)
 
@@ -59,6 +60,9 @@ def by_attachment(evidence: Evidence) -> dict[str, Any]:
 def _breakdown(
     evidence: Evidence, title: str, measure: Callable[[Item], int], edges: Sequence[int], least: int
 ) -> dict[str, Any]:
+    values = sorted(map(measure, evidence.gold.elements()))
+    if len(values) >= _LEAST_ITEMS:  # a thin tail would fill the plot with its interval
+        edges = [edge for edge in edges if edge < values[-_LEAST_ITEMS]]
     bin_of = cache(lambda item: bisect_left(edges, measure(item)))
     sizes = Counter(map(bin_of, evidence.gold.elements()))
     bins = []

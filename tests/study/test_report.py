@@ -62,9 +62,9 @@ def test_the_verdict_and_the_table(study):
 
 def test_the_gain_is_put_where_it_lies(study):
     near, far = study.results["extent"]["distance"]["bins"]
-    assert [(b["name"], b["gold"]) for b in (near, far)] == [("2-4", 40), ("10-14", 40)]
+    assert [(b["name"], b["gold"]) for b in (near, far)] == [("2-4", 40), ("10+", 40)]
     assert [b["lead"][ARM]["mean"] for b in (near, far)] == pytest.approx([0, 72.5])
-    assert [(b["name"], b["gold"]) for b in study.results["extent"]["path"]["bins"]] == [("2", 80)]
+    assert [(b["name"], b["gold"]) for b in study.results["extent"]["path"]["bins"]] == [("2+", 80)]
     [(name, own)] = study.results["attachment"].items()
     leads = {part["name"]: part["lead"]["mean"] for part in own["bins"]}
     assert (name, leads) == (ARM, pytest.approx({"0-59": 0, "100": 72.5}))
