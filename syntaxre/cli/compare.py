@@ -95,7 +95,9 @@ def compare(
         print(json.dumps(study.results))
         return
     print(study.verdict)
-    header, *rows = study.table
+    # The verdict has given the comparisons, which would not fit a terminal's width.
+    kept = [i for i, name in enumerate(study.table[0]) if not name.startswith("Against")]
+    header, *rows = ([row[i] for i in kept] for row in study.table)
     if rows:
         print_table(header, rows)
 
