@@ -1,5 +1,7 @@
 """``nox`` runs every check; with ``--no-venv --no-install``, in the current environment."""
 
+from pathlib import Path
+
 import nox
 
 
@@ -22,3 +24,25 @@ def docs(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     session.install("-e", ".[test,trf]")
     session.run("pytest", "-n", "2", *session.posargs)
+
+
+@nox.session
+def lowest(session: nox.Session) -> None:
+    """The tests, with the lowest versions that pyproject.toml allows."""
+    session.install("uv")
+    session.run_install("uv", "pip", "install", "--resolution=lowest-direct", "-e", ".[test]")
+    session.run("pytest", "-n", "2", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("source", ["wheel", "git"], ids=["wheel", "git"])
+def installed(session: nox.Session, source: str) -> None:
+    """The demo, away from the checkout. The git URL gives the last commit."""
+    checkout, scratch = Path.cwd(), Path(session.create_tmp()).resolve()
+    if source == "wheel":
+        session.run("pip", "wheel", "--no-deps", "--wheel-dir", scratch, ".")
+        session.install(max(scratch.glob("*.whl"), key=lambda wheel: wheel.stat().st_mtime))
+    else:
+        session.install(f"git+{checkout.as_uri()}")
+    session.chdir(scratch)
+    session.run("syntaxre", "demo")

@@ -8,7 +8,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        session: [lint, docs, tests]
+        session: [lint, docs, tests, lowest, installed]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
