@@ -60,14 +60,14 @@ def by_attachment(evidence: Evidence) -> dict[str, Any]:
 def _breakdown(
     evidence: Evidence, title: str, measure: Callable[[Item], int], edges: Sequence[int], least: int
 ) -> dict[str, Any]:
+    measure = cache(measure)
     values = sorted(map(measure, evidence.gold.elements()))
     if len(values) >= _LEAST_ITEMS:  # a thin tail would fill the plot with its interval
         edges = [edge for edge in edges if edge < values[-_LEAST_ITEMS]]
-    bin_of = cache(lambda item: bisect_left(edges, measure(item)))
-    sizes = Counter(map(bin_of, evidence.gold.elements()))
+    sizes = Counter(bisect_left(edges, value) for value in values)
     bins = []
     for number in sorted(sizes):
-        part = _in_bin(lambda item, _: bin_of(item), number)
+        part = _in_bin(lambda item, _: bisect_left(edges, measure(item)), number)
         f1, lead = {}, {}
         for name, arm in evidence.arms.items():
             f1[name] = interval(evidence.scores(name, [*evidence.runs[name]], part))._asdict()

@@ -60,6 +60,12 @@ def test_the_verdict_and_the_table(study):
     assert study.table[2][-3:] == ["5", "4", "640"]
 
 
+def test_a_thin_last_bin_joins_its_neighbour(study, monkeypatch):
+    monkeypatch.setattr("syntaxre.study.breakdowns._LEAST_ITEMS", 41)
+    [both] = Study(study.folder).results["extent"]["distance"]["bins"]
+    assert (both["name"], both["gold"]) == ("2+", 80)
+
+
 def test_the_gain_is_put_where_it_lies(study):
     near, far = study.results["extent"]["distance"]["bins"]
     assert [(b["name"], b["gold"]) for b in (near, far)] == [("2-4", 40), ("10+", 40)]
