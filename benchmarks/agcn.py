@@ -10,11 +10,11 @@ from common import arguments, semeval, show, side_by_side
 from torch import Tensor
 
 from syntaxre import AGCN, Graph
-from syntaxre.text.schemes import deprel_set
+from syntaxre.text.labels import label_set
 
 args = arguments(__doc__, batches=5, rounds=9)
 documents = semeval(args)
-model = AGCN(768, deprel_set(documents)).to(args.device)
+model = AGCN(768, label_set(documents, "deprels")).to(args.device)
 bare = torch.nn.Sequential(*(layer.linear for layer in model.layers))
 
 

@@ -17,6 +17,7 @@ from .encoders.word import WordEncoder as WordEncoder
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .formats import attach_trees as attach_trees
+from .formats import detect_format as detect_format
 from .formats import read as read
 from .formats import stream as stream
 from .formats import write as write
@@ -41,11 +42,13 @@ from .study.showing import show as show
 from .study.study import Study as Study
 from .tasks.base import Task as Task
 from .tasks.dependency import ParsingTask as ParsingTask
+from .tasks.examples import Example as Example
 from .tasks.jackknifing import jackknife as jackknife
 from .tasks.loading import load as load
 from .tasks.ner import NERTask as NERTask
 from .tasks.relation import RelationTask as RelationTask
 from .tasks.srl import SRLTask as SRLTask
+from .tasks.tagging import TaggingTask as TaggingTask
 from .tasks.trained_parser import BiaffineParser as BiaffineParser
 from .tasks.training import train as train
 from .text.annotations import Frame as Frame

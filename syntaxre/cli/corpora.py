@@ -4,7 +4,6 @@ import json
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +13,7 @@ from syntaxre.cli import options
 from syntaxre.cli.tables import print_table
 from syntaxre.data.trees import IDLE_PARSER, Parser, chunks, parse_where, with_trees
 from syntaxre.errors import InputWarning
+from syntaxre.formats.downloads import for_split
 from syntaxre.tasks.parsers import load_parser
 from syntaxre.text.document import Document
 
@@ -24,7 +24,7 @@ def documents_in(
     files: list[str], format: str | None, trees: list[str] | None, split: str = "train"
 ) -> Iterable[Document]:
     """The documents of a command's arguments. They stream, unless trees are to be attached."""
-    documents = (d for name in files for d in syntaxre.stream(_named(name, split), format))
+    documents = (d for name in files for d in syntaxre.stream(for_split(name, split), format))
     return with_trees(list(documents), trees) if trees else documents
 
 
@@ -35,7 +35,7 @@ def convert(
     parser: options.Parser = None,
     soft_heads: options.SoftHeads = None,
     reparse: options.Reparse = False,
-    to: Annotated[str, typer.Option(help="jsonl, semeval, conll or conll2005.")] = "jsonl",
+    to: options.To = "jsonl",
 ) -> None:
     """Print a corpus as JSON lines. It is parsed only with --parser."""
     documents = documents_in(files, format, trees)
@@ -57,7 +57,7 @@ def check(
 ) -> None:
     """Count a corpus and list all its faults. The exit status is 2 if it has any."""
     report = syntaxre.check(
-        [_named(name, "train") for name in files],
+        [for_split(name, "train") for name in files],
         format,
         negative=negative,
         pairs=pairs,
@@ -84,10 +84,6 @@ def check(
             print(f"fault: {fault['where']}: {fault['problem']}")
         print(f"faults: {len(report['faults'])}")
     raise typer.Exit(2 if report["faults"] else 0)
-
-
-def _named(name: str, split: str) -> str:
-    return f"semeval:{split}" if name == "semeval" and not Path(name).is_file() else name
 
 
 def _parsed(documents: Iterable[Document], parser: Parser, reparse: bool) -> Iterator[Document]:

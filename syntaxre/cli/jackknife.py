@@ -20,30 +20,20 @@ def jackknife(
     folds: Annotated[int, typer.Option(help="How many parsers to train.")] = 5,
     soft_heads: options.SoftHeads = None,
     out: Annotated[Path | None, typer.Option(help="Keep the parsers here, and resume.")] = None,
-    backbone: Annotated[
-        str, typer.Option(help="A Hub name or a folder.")
-    ] = "FacebookAI/roberta-base",
-    epochs: Annotated[int, typer.Option(help="Passes over the data.")] = 5,
-    lr: Annotated[float, typer.Option(help="The backbone's peak learning rate.")] = 3e-5,
-    batch_size: options.BatchSize = 32,
-    seed: Annotated[int, typer.Option(help="Seeds the parsers' training.")] = 0,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", help="NAME=VALUE for any argument of training.")
-    ] = None,
+    backbone: options.Backbone = None,
+    settings: options.Settings = None,
+    epochs: options.Epochs = None,
+    lr: options.Lr = None,
+    new_lr: options.NewLr = None,
+    batch_size: options.TrainBatch = None,
+    seed: options.Seed = 0,
+    accelerator: options.Accelerator = None,
+    precision: options.Precision = None,
+    config: options.Config = None,
 ) -> None:
     """Print a corpus with gold trees as JSON lines, parsed by parsers that did not see it."""
-    training = {
-        "backbone": backbone,
-        "epochs": epochs,
-        "lr": lr,
-        "batch_size": batch_size,
-        "seed": seed,
-    }
-    parsed = syntaxre.jackknife(
-        documents_in(files, format, trees),
-        folds=folds,
-        soft_heads=soft_heads or 0,
-        out=out,
-        **training | parse_settings(context, settings or ()),
-    )
+    arguments = options.training_arguments(locals())
+    training = {k: v for k, v in arguments.items() if k not in ("files", "format", "trees")}
+    documents = documents_in(files, format, trees)
+    parsed = syntaxre.jackknife(documents, **training, **parse_settings(context, settings or ()))
     syntaxre.write(parsed, sys.stdout)

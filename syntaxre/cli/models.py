@@ -61,7 +61,7 @@ def predict(
     all_pairs: Annotated[
         bool, typer.Option("--all-pairs", help="Classify all candidates, not the listed pairs.")
     ] = False,
-    to: Annotated[str, typer.Option(help="jsonl, semeval, conll or conll2005.")] = "jsonl",
+    to: options.To = "jsonl",
     batch_size: options.BatchSize = 64,
     device: options.Device = None,
 ) -> None:

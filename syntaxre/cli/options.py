@@ -26,6 +26,7 @@ Trees = Annotated[
     list[str] | None,
     typer.Option(help="A CoNLL-U file whose trees go to the same sentences. May be repeated."),
 ]
+To = Annotated[str, typer.Option(help="jsonl, semeval, conll or conll2005.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 Model = Annotated[str, typer.Argument(help="A model folder, or a Hub name.")]
 Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1; by default a GPU if any.")]
@@ -55,42 +56,32 @@ Epochs = Annotated[int | None, flag("Training", "Passes over the data (5).")]
 Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate (3e-5).")]
 NewLr = Annotated[float | None, flag("Training", "That of the new weights (5e-4).")]
 TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]
+Seed = Annotated[int, flag("Training", "Seeds the weights, dropout and the batches.")]
 Accelerator = Annotated[str | None, flag("Training", "Such as cpu or cuda; by default any GPU.")]
 Precision = Annotated[str | None, flag("Training", "Such as bf16-mixed (32-true).")]
 
-PAIRS = "Candidate pairs (relation)"
+_PAIRS = "Candidate pairs (relation)"
 Negative = Annotated[
-    str | None,
-    typer.Option(
-        help="The label for 'no relation'; by default found by name.", rich_help_panel=PAIRS
-    ),
+    str | None, flag(_PAIRS, "The label for 'no relation'; by default found by name.")
 ]
 Pairs = Annotated[
-    str | None,
-    typer.Option(
-        help="listed or all; by default listed if the data has the negative label.",
-        rich_help_panel=PAIRS,
-    ),
+    str | None, flag(_PAIRS, "listed or all; by default listed if the data has the negative label.")
 ]
 NegativeRate = Annotated[
-    float | None, flag(PAIRS, "The share of generated negatives to train on (1).")
+    float | None, flag(_PAIRS, "The share of generated negatives to train on (1).")
 ]
 Symmetric = Annotated[
-    list[str] | None, flag(PAIRS, "A label that holds both ways. May be repeated.")
+    list[str] | None, flag(_PAIRS, "A label that holds both ways. May be repeated.")
 ]
 TypePairs = Annotated[
     list[str] | None,
-    typer.Option(
-        help="HEAD:TAIL entity types that may be related, or 'seen' for those in the training "
-        "data. May be repeated.",
-        rich_help_panel=PAIRS,
+    flag(
+        _PAIRS,
+        "HEAD:TAIL entity types to pair, or 'seen' for training's. May be repeated.",
     ),
 ]
 SentenceGap = Annotated[
-    int | None,
-    typer.Option(
-        min=0, help="How many sentences apart entities may be (0).", rich_help_panel=PAIRS
-    ),
+    int | None, flag(_PAIRS, "How many sentences apart entities may be (0).", min=0)
 ]
 
 
@@ -99,9 +90,9 @@ def training_arguments(flags: dict[str, Any]) -> dict[str, Any]:
     flags = {
         k: v for k, v in flags.items() if k not in ("context", "config", "settings", "as_json")
     }
-    flags["type_pairs"] = type_pairs(flags["type_pairs"])
+    flags["type_pairs"] = type_pairs(flags.get("type_pairs"))
     for split in ("train", "val", "test"):
-        if len(flags[split] or ()) == 1:
+        if len(flags.get(split) or ()) == 1:
             [only] = flags[split]
             is_file = split == "train" or Path(only).exists()
             flags[split] = only if is_file else number_or_text(only)

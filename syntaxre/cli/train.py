@@ -50,7 +50,7 @@ def train(
     lr: options.Lr = None,
     new_lr: options.NewLr = None,
     batch_size: options.TrainBatch = None,
-    seed: Annotated[int, flag("Training", "Seeds the weights, dropout and the batches.")] = 0,
+    seed: options.Seed = 0,
     devices: Annotated[int, flag("Training", "Processes on each machine.")] = 1,
     nodes: Annotated[int, flag("Training", "Machines.")] = 1,
     accelerator: options.Accelerator = None,

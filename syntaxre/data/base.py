@@ -21,10 +21,11 @@ from syntaxre.data.splitting import hold_out
 from syntaxre.data.trees import IDLE_PARSER, Parser, check_parser, parse_where, with_trees
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import read, to_dict
+from syntaxre.formats.downloads import for_split
 from syntaxre.text.controls import TreeControl
 from syntaxre.text.document import Document
 from syntaxre.text.labels import label_set, near_duplicates
-from syntaxre.text.schemes import deprel_set, scheme_mismatch
+from syntaxre.text.schemes import scheme_mismatch
 
 Source = str | os.PathLike[str] | Iterable[Any]
 
@@ -125,7 +126,7 @@ class DataModule(LightningDataModule):
         for given, document in zip(self.corpus["train"], self._parsed["train"], strict=True):
             by_origin[self._needs_parsing(given)].append(document)
         own, parsed = by_origin
-        return deprel_set(own if len(own) >= len(parsed) else parsed)
+        return label_set(own if len(own) >= len(parsed) else parsed, "deprels")
 
     @cached_property
     def labels(self) -> list[str]:
@@ -138,7 +139,7 @@ class DataModule(LightningDataModule):
     @cached_property
     def deprels(self) -> list[str]:
         """The dependency labels of the training documents, sorted."""
-        return deprel_set(self.documents["train"])
+        return label_set(self.documents["train"], "deprels")
 
     def examples(self, task: Any, split: str) -> list[Any]:
         """The examples that ``task`` finds in ``train``, ``val`` or ``test``."""
@@ -172,11 +173,7 @@ class DataModule(LightningDataModule):
         source = self.sources[split]
         if source is None or isinstance(source, int | float):
             return []
-        if isinstance(source, str) and source == "semeval" and not Path(source).is_file():
-            if split == "val":
-                raise InputError("SemEval has no validation file; hold out a share, such as 0.1")
-            source = f"semeval:{split}"
-        if documents := read(source, self.format):
+        if documents := read(for_split(source, split), self.format):
             return documents
         raise InputError(f"the {split} data holds no documents", self.source_name(split))
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from syntaxre.alignment.aligner import Alignment, WordAligner, pad_rows
+from syntaxre.alignment.aligner import NO_WORD, Alignment, WordAligner, pad_rows
 from syntaxre.alignment.pooling import check_pooling, first_pieces, pool_words
 from syntaxre.encoders.backbone import Backbone, load_backbone, position_limit
 from syntaxre.errors import InputError
@@ -36,6 +36,11 @@ class Encoder(nn.Module):
         max_pieces: The longest input, by default all that the backbone takes.
 
     Attributes:
+        backbone: The transformers model.
+        tokenizer: Its tokenizer.
+        aligner: The `WordAligner` of that.
+        gnn: The graph layer, or None.
+        dim: Width of the states.
         options: The keyword arguments from which a saved model rebuilds the encoder.
     """
 
@@ -146,10 +151,8 @@ class Encoder(nn.Module):
         if graph is batch["graph"]:
             return weights
         words = torch.arange(batch["word_mask"].shape[1], device=weights.device)
-        firsts = (batch["word_ids"][:, None] == words[:, None]) & first_pieces(batch["word_ids"])[
-            :, None
-        ]
-        select = firsts.to(weights.dtype)  # [batch, words, pieces]
+        firsts = batch["word_ids"].masked_fill(~first_pieces(batch["word_ids"]), NO_WORD)
+        select = (firsts[:, None] == words[:, None]).to(weights.dtype)  # [batch, words, pieces]
         return select @ weights @ select.mT
 
     def embed(self, batch: Batch) -> Tensor:

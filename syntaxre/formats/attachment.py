@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.formats.reading import Source, stream
@@ -119,7 +120,6 @@ def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
     # Where an annotation cuts a word, the first piece takes the arcs and the others hang on it.
     first: dict[int | None, int] = {owner: i for i, owner in reversed([*enumerate(owners)])}
     pieces = [(owner, first[owner] == i) for i, owner in enumerate(owners)]
-    labelled, tagged = len(deprels) == len(words), len(pos) == len(words)
     soft = [
         [
             arc._replace(head=None if arc.head is None else first.get(arc.head + shift))
@@ -128,15 +128,18 @@ def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
         for tree, shift in zip(trees, shifts, strict=False)
         for row in tree.soft_heads or ()
     ]
+
+    def spread(column: Sequence[Any], hanging: Callable[[int], Any]) -> list[Any] | None:
+        """A column over the document's words, if all the trees have it."""
+        if len(column) != len(words):
+            return None
+        return [column[owner] if leads else hanging(owner) for owner, leads in pieces]
+
     return document.replace(
-        soft_heads=[soft[o] if leads else [SoftHead(first[o], "dep", 1.0)] for o, leads in pieces]
-        if len(soft) == len(words)
-        else None,
-        heads=[first.get(heads[owner] if leads else owner) for owner, leads in pieces],
-        deprels=[deprels[owner] if leads else "dep" for owner, leads in pieces]
-        if labelled
-        else None,
-        pos=[pos[owner] for owner in owners] if tagged else None,
+        heads=spread([*map(first.get, heads)], first.get),
+        deprels=spread(deprels, lambda owner: "dep"),
+        pos=spread(pos, pos.__getitem__),
+        soft_heads=spread(soft, lambda owner: [SoftHead(first[owner], "dep", 1.0)]),
     )
 
 

@@ -1,6 +1,7 @@
 """Public corpora that are fetched by name, once, into the user's cache."""
 
 from pathlib import Path
+from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.locations import cache_root
@@ -19,6 +20,15 @@ DATASETS = {
         "9ec7a35d5582b4da0fb72aa55a6121bc414ade573459e1dcf68bf189f8c18ae8",
     ),
 }
+
+
+def for_split(source: Any, split: str) -> Any:
+    """``source``, but the bare name ``semeval`` stands for that corpus's ``split``."""
+    if not isinstance(source, str) or source != "semeval" or Path(source).is_file():
+        return source
+    if split == "val":
+        raise InputError("SemEval has no validation file; hold out a share, such as 0.1")
+    return f"semeval:{split}"
 
 
 def fetch(name: str) -> Path:

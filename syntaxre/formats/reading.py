@@ -38,7 +38,7 @@ def stream(
     Args:
         source: A file, a folder, ``"-"`` for standard input, ``"semeval:train"`` or
             ``"semeval:test"``, or an iterable of these, of documents and of dicts.
-        format: One of `FORMATS`; detected from the content when left out.
+        format: Such as ``jsonl`` or ``brat``; detected from the content when left out.
         on_fault: Called with the `InputError` of each bad record, after which reading goes on.
             Without it, the first fault is raised.
     """
@@ -57,7 +57,7 @@ def stream(
 
 
 def detect_format(path: Location) -> str:
-    """The one of `FORMATS` that a file or folder is read as."""
+    """The name of the format that a file or folder is read as."""
     report = Report()
     with open_file(_files(path, None, report)[0], report) as file:
         if (format := detect(file)) != JSON:

@@ -13,8 +13,8 @@ from typing import Any
 from syntaxre.data.base import DataModule
 from syntaxre.encoders.models import options_of
 from syntaxre.errors import InputError
+from syntaxre.tasks.arguments import arguments_of
 from syntaxre.tasks.loading import TASKS
-from syntaxre.tasks.saving import arguments_of
 from syntaxre.tasks.training import train
 
 TREE_SETTINGS = ("parser", "soft_heads", "trees")

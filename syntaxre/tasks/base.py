@@ -21,6 +21,7 @@ from syntaxre.encoders.description import rebuild_encoder
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import to_dict
 from syntaxre.tasks import hub, inference, saving
+from syntaxre.tasks.arguments import make_plain
 from syntaxre.tasks.examples import Example, Purpose
 from syntaxre.tasks.optimization import KeepBest, linear_schedule, parameter_groups
 from syntaxre.tasks.parsers import DEFAULT_PARSER, parser_record
@@ -42,6 +43,9 @@ class Task(LightningModule):
         keep_best: End ``fit`` with the weights of the best validation score.
 
     Attributes:
+        encoder: The encoder.
+        labels: The labels in the order of the logits, with any that the task has added.
+        metric: What `score` adds to.
         reports: The latest ``val`` and ``test`` scores, with those of each label.
         provenance: What the model was trained on: the parser, the trees' labels and the files.
         parser: The parser for raw text; if None, the one in ``provenance`` is loaded when needed.
@@ -78,7 +82,7 @@ class Task(LightningModule):
         if not (0 <= warmup < 1 and 0 <= dropout < 1):
             raise InputError("warmup and dropout are shares, from 0 to below 1")
         self.save_hyperparameters(ignore="encoder")
-        saving.make_plain(self.hparams)
+        make_plain(self.hparams)
         self.dropout = torch.nn.Dropout(dropout)
         self.reports: dict[str, dict[str, Any]] = {}
         self.provenance: dict[str, Any] = {"parser": None, "deprels": [], "data": {}}
@@ -168,17 +172,17 @@ class Task(LightningModule):
         if self.global_rank == 0:
             saving.save_folder(self, folder, overwrite)
 
-    def push_to_hub(self, name: str, *, private: bool = True, token: str | None = None) -> str:
+    def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
         """Upload the model folder to the Hugging Face Hub, and return its address.
 
         Args:
-            name: Such as ``owner/model``. It is created if need be.
+            repo_id: Such as ``owner/model``. It is created if need be.
             private: Whether a new repository is hidden from others.
             token: By default that of ``hf auth login``.
         """
         with TemporaryDirectory() as folder:
             saving.save_folder(self, folder, overwrite=False)
-            return hub.push_folder(Path(folder), name, private, token)
+            return hub.push_folder(Path(folder), repo_id, private, token)
 
     @classmethod
     def from_pretrained(cls, folder: str | os.PathLike[str], **arguments: Any) -> Self:
@@ -264,9 +268,9 @@ class Task(LightningModule):
     def configure_optimizers(self) -> Any:
         rates = [self.hparams[name] for name in ("lr", "new_lr", "weight_decay")]
         groups = parameter_groups(self, self.encoder.backbone, *rates)
-        # Lightning cannot clip a fused optimizer's gradients under mixed precision.
-        fused = self.device.type in ("cpu", "cuda") and "mixed" not in str(self.trainer.precision)
-        optimizer = torch.optim.AdamW(groups, fused=fused or None)
+        # Fused by group, as under mixed precision Lightning will not clip for AdamW(fused=True).
+        fused = self.device.type in ("cpu", "cuda") or None
+        optimizer = torch.optim.AdamW([{**group, "fused": fused} for group in groups])
         steps = self.trainer.estimated_stepping_batches
         scheduler = linear_schedule(optimizer, steps, self.hparams["warmup"])
         return [optimizer], [{"scheduler": scheduler, "interval": "step"}]

@@ -97,12 +97,9 @@ class ParsingTask(Task):
             heads = best_tree(arcs)
             chosen = torch.tensor([[i if head is None else head] for i, head in enumerate(heads)])
             labels = [label for [label] in self._labels(own, chosen)]
-            tags = (
-                None
-                if pos is None
-                else [self.pos_tags[i] for i in pos[b, :length].argmax(1).tolist()]
-            )
-            soft = None
+            tags = soft = None
+            if pos is not None:
+                tags = [self.pos_tags[i] for i in pos[b, :length].argmax(1).tolist()]
             if count := batch["soft_heads"]:
                 soft = self._soft_heads(own, arcs, chosen.to(arcs.device), count)
             parses.append(Parsed([*zip(heads, labels, strict=True)], tags, soft))

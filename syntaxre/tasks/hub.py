@@ -8,9 +8,9 @@ from typing import Any
 import huggingface_hub as hub
 
 from syntaxre.errors import InputError
+from syntaxre.tasks.folder import FILES
 
 _NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?")
-_FILES = ["syntaxre.json", "model.safetensors", "tokenizer.json", "README.md"]
 
 
 def is_hub_name(name: str | os.PathLike[str]) -> bool:
@@ -25,7 +25,7 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
     repository, _, revision = os.fspath(name).partition("@")
     try:
         return Path(
-            hub.snapshot_download(repository, revision=revision or None, allow_patterns=_FILES)
+            hub.snapshot_download(repository, revision=revision or None, allow_patterns=[*FILES])
         )
     except OSError as error:
         raise InputError(
@@ -40,7 +40,7 @@ def push_folder(folder: Path, repository: str, private: bool, token: str | None)
     api = hub.HfApi(token=token)
     try:
         url: Any = api.create_repo(repository, private=private, exist_ok=True)
-        api.upload_folder(repo_id=url.repo_id, folder_path=folder, allow_patterns=_FILES)
+        api.upload_folder(repo_id=url.repo_id, folder_path=folder, allow_patterns=[*FILES])
     except (OSError, ValueError) as error:
         raise InputError(
             f"the Hub did not take the model ({_reason(error)}); check the name, and log in with "

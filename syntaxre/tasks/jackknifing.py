@@ -14,7 +14,7 @@ from syntaxre.text.document import Document
 
 
 def jackknife(
-    corpus: Source,
+    source: Source,
     *,
     folds: int = 5,
     soft_heads: int = 0,
@@ -24,13 +24,13 @@ def jackknife(
     """The documents in order, each parsed by a parser that was trained on the other folds.
 
     Args:
-        corpus: Documents with gold trees. Their other annotations are kept.
+        source: Documents with gold trees. Their other annotations are kept.
         folds: How many parsers to train. Documents with the same words share a fold.
         soft_heads: Also give each word up to this many likely heads.
         out: A folder that keeps the parsers, so that an interrupted call goes on where it was.
         options: Those of `train`, such as ``backbone``, ``epochs`` and ``lr``.
     """
-    documents = read(corpus)
+    documents = read(source)
     if bare := next((d for d in documents if d.deprels is None), None):
         raise InputError("has no gold tree to train parsers on; attach the trees", bare.where)
     numbers = fold_numbers(documents, folds)

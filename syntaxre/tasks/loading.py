@@ -6,17 +6,14 @@ from typing import Any
 from syntaxre.errors import InputError
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.dependency import ParsingTask
+from syntaxre.tasks.folder import read_config
 from syntaxre.tasks.hub import model_folder
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.relation import RelationTask
-from syntaxre.tasks.saving import read_config
 from syntaxre.tasks.srl import SRLTask
 
 TASKS: dict[str, type[Task]] = {
-    "relation": RelationTask,
-    "srl": SRLTask,
-    "ner": NERTask,
-    "parsing": ParsingTask,
+    cls.name: cls for cls in (RelationTask, SRLTask, NERTask, ParsingTask)
 }
 
 

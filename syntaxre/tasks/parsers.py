@@ -8,6 +8,7 @@ from typing import Any
 from syntaxre.data.trees import Parser
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing import SpacyParser
+from syntaxre.tasks.folder import is_model
 from syntaxre.text.controls import CONTROLS, TreeControl
 
 DEFAULT_PARSER = "en_core_web_sm"
@@ -15,7 +16,7 @@ DEFAULT_PARSER = "en_core_web_sm"
 
 def load_parser(name: str, soft_heads: int | None = None, seed: int = 0) -> Parser:
     """A folder of ``syntaxre train parsing``, a `TreeControl`, or else a spaCy pipeline."""
-    if Path(name, "syntaxre.json").is_file():
+    if is_model(Path(name)):
         # That parser is a task, and tasks import this module.
         module = import_module("syntaxre.tasks.trained_parser")
         return module.BiaffineParser(name, soft_heads=soft_heads or 0)

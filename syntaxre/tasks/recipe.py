@@ -15,10 +15,10 @@ from syntaxre.data.modules import (
 from syntaxre.encoders.backbone import load_backbone
 from syntaxre.encoders.models import MODELS, Model, build_encoder, check_model, is_own
 from syntaxre.errors import InputError
+from syntaxre.tasks.arguments import arguments_of
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.loading import TASKS
 from syntaxre.tasks.parsers import DEFAULT_PARSER, load_parser
-from syntaxre.tasks.saving import arguments_of
 
 DATA_MODULES: dict[str, type[DataModule]] = {
     "relation": RelationDataModule,

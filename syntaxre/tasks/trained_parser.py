@@ -13,8 +13,8 @@ from syntaxre.formats import from_dict, to_dict
 from syntaxre.locations import cache_root
 from syntaxre.parsing.cache import ParseCache
 from syntaxre.tasks.dependency import ParsingTask
+from syntaxre.tasks.folder import CONFIG, WEIGHTS, read_config
 from syntaxre.tasks.inference import as_documents
-from syntaxre.tasks.saving import CONFIG, WEIGHTS, read_config
 from syntaxre.tasks.storage import current_file
 from syntaxre.text.document import Document
 
@@ -77,9 +77,8 @@ class BiaffineParser:
             for d in documents
         ]
         records = cache.read(keys)
-        if missing := {
-            key: d for key, d in zip(keys, documents, strict=True) if key not in records
-        }:
+        missing = {key: d for key, d in zip(keys, documents, strict=True) if key not in records}
+        if missing:
             parsed = self.task.predict(missing.values(), soft_heads=self.soft_heads)
             fresh = dict(zip(missing, map(to_dict, parsed), strict=True))
             cache.write(fresh)

@@ -15,8 +15,8 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from syntaxre.data.base import DataModule, Source
 from syntaxre.encoders.models import Model, is_own
 from syntaxre.errors import InputError
-from syntaxre.tasks import saving
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.folder import check_free, is_model, read_config
 from syntaxre.tasks.loading import load
 from syntaxre.tasks.progress import Progress
 from syntaxre.tasks.recipe import Recipe
@@ -86,9 +86,9 @@ def train(
     folder = Path(out)
     checkpoint = current_file(folder, CHECKPOINT)
     resuming = resume and checkpoint.exists()
-    finished = resume and not resuming and not overwrite and saving.is_model(folder)
+    finished = resume and not resuming and not overwrite and is_model(folder)
     if not (resuming or finished or overwrite):
-        saving.check_free(folder, "ask to overwrite it")
+        check_free(folder, "ask to overwrite it")
         if checkpoint.exists():
             raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
     check_room(folder)
@@ -111,7 +111,7 @@ def train(
         "data": _digest(data),
     }
     if finished:
-        check_same_run(saving.read_config(folder)["provenance"].get("run", {}), settings, folder)
+        check_same_run(read_config(folder)["provenance"].get("run", {}), settings, folder)
         print(f"{folder} is complete, so nothing is trained", file=sys.stderr)
         module = load(folder, **{"encoder": module.encoder} if is_own(model) else {})
         module.reports.pop("test", None)  # it may have been another file's

@@ -14,11 +14,6 @@ _TELLTALES = {
 }
 
 
-def deprel_set(documents: Iterable[Document]) -> list[str]:
-    """The distinct dependency labels, sorted."""
-    return sorted({label for document in documents for label in document.deprels or ()})
-
-
 def scheme_of(deprels: Collection[str]) -> str | None:
     """The scheme that most of these labels point to, if any does."""
     votes = {name: len(labels.intersection(deprels)) for name, labels in _TELLTALES.items()}
