@@ -10,7 +10,7 @@ import typer
 
 import syntaxre
 from syntaxre.cli import options
-from syntaxre.cli.config import parse_settings, parse_value
+from syntaxre.cli.config import configured, parse_settings, parse_value
 from syntaxre.cli.options import flag
 from syntaxre.cli.tables import print_table
 from syntaxre.errors import InputError
@@ -51,7 +51,9 @@ def compare(
     test_parsers: Annotated[
         Names, flag("Arms", "Also test on these parsers' trees (damaged:85,damaged:60), or none.")
     ] = None,
-    seeds: Annotated[Names, flag("Training", "How many (5), or which, such as 3,4,5.")] = None,
+    seeds: Annotated[
+        Names, flag("Training", "How many (5), or which, with commas: '3,4' or '7,'.")
+    ] = None,
     max_runs: Annotated[int | None, flag("Training", "Stop after this many runs.", min=0)] = None,
     keep_models: Annotated[
         bool, flag("Training", "Keep each run's model.", "--keep-models")
@@ -80,15 +82,14 @@ def compare(
     arguments = options.training_arguments(locals())
     arguments["vary"] = _axes(arguments)
     arguments["arms"] = dict(map(_arm, arms or ()))
-    if chosen := arguments.pop("control_for", None):
-        arguments["control"] = control and chosen
     if models:
         arguments["models"] = _split(models)
     if test_parsers:
-        arguments["test_parsers"] = [name for name in _split(test_parsers) if name != "none"]
+        arguments["test_parsers"] = _split(test_parsers)
     if seeds:
         listed = [*map(parse_value, _split(seeds))]
-        arguments["seeds"] = listed[0] if len(listed) == 1 and "," not in seeds[0] else listed
+        is_list = len(listed) > 1 or "," in seeds[0] or configured(context, "seeds") == listed
+        arguments["seeds"] = listed if is_list else listed[0]
     study = syntaxre.compare(**arguments, **parse_settings(context, settings or ()))
     print(f"the report is in {out / 'report.html'}", file=sys.stderr)
     if as_json:

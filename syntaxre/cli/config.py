@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,27 @@ import yaml
 from syntaxre.errors import InputError
 
 
+class _Loader(yaml.SafeLoader):
+    """Keys stay as they are spelled, and one that occurs twice is a fault."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    problem = f"{key.value!r} occurs twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+                key.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_mapping(node, deep)
+
+
 def apply_config(context: typer.Context, path: Path | None) -> Path | None:
     """Make the file's values the defaults of the command's flags."""
     if path is None:
         return None
     try:
-        values = yaml.safe_load(path.read_bytes()) or {}
+        values = yaml.load(path.read_bytes(), _Loader) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = f"is no valid YAML ({getattr(error, 'problem', error)}); mend it"
@@ -28,7 +44,9 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
     for key, value in values.items():
         flag = flags.get(str(key).replace("_", "-"))
         if flag is None or flag.name == "config":
-            raise InputError(f"{key!r} is no flag; put other arguments under 'set'", str(path))
+            near = get_close_matches(str(key), flags.keys() - {"config"}, 1, 0.8)
+            remedy = f"write {near[0]!r}, or put" if near else "put"
+            raise InputError(f"{key!r} is no flag; {remedy} other arguments under 'set'", str(path))
         if isinstance(value, dict):
             value = [f"{name}={json.dumps(setting)}" for name, setting in value.items()]
         if flag.multiple and value is not None:
@@ -36,7 +54,13 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
         defaults[str(flag.name)] = value
     context.default_map = defaults
     context.meta["configured_settings"] = defaults.get("settings") or []
+    context.meta["config"] = values
     return path
+
+
+def configured(context: typer.Context, flag: str) -> Any:
+    """The file's value for a flag, as YAML gave it."""
+    return context.meta.get("config", {}).get(flag)
 
 
 def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str, Any]:

@@ -29,6 +29,7 @@ def jackknife(
     seed: options.Seed = 0,
     accelerator: options.Accelerator = None,
     precision: options.Precision = None,
+    overwrite: options.Overwrite = False,
     config: options.Config = None,
 ) -> None:
     """Print a corpus with gold trees as JSON lines, parsed by parsers that did not see it."""

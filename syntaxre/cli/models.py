@@ -24,6 +24,9 @@ Inputs = Annotated[
 Entities = Annotated[
     str | None, typer.Option(help="For input without entities: a NER model's folder, or 'parser'.")
 ]
+AllPairs = Annotated[
+    bool, typer.Option("--all-pairs", help="Classify all candidates, not the listed pairs.")
+]
 
 
 def evaluate(
@@ -58,9 +61,7 @@ def predict(
     soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
     entities: Entities = None,
-    all_pairs: Annotated[
-        bool, typer.Option("--all-pairs", help="Classify all candidates, not the listed pairs.")
-    ] = False,
+    all_pairs: AllPairs = False,
     to: options.To = "jsonl",
     batch_size: options.BatchSize = 64,
     device: options.Device = None,

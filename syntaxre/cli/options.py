@@ -57,6 +57,7 @@ Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate
 NewLr = Annotated[float | None, flag("Training", "That of the new weights (5e-4).")]
 TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]
 Seed = Annotated[int, flag("Training", "Seeds the weights, dropout and the batches.")]
+Overwrite = Annotated[bool, flag("Training", "Replace what --out holds.", "--overwrite")]
 Accelerator = Annotated[str | None, flag("Training", "Such as cpu or cuda; by default any GPU.")]
 Precision = Annotated[str | None, flag("Training", "Such as bf16-mixed (32-true).")]
 

@@ -10,7 +10,7 @@ import typer
 import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.corpora import documents_in
-from syntaxre.cli.models import Entities, Inputs, Reparse, open_model, pair_options
+from syntaxre.cli.models import AllPairs, Entities, Inputs, Reparse, open_model, pair_options
 from syntaxre.errors import InputError
 
 
@@ -22,13 +22,15 @@ def show(
     layer: Annotated[
         int | None, typer.Option(help="Draw this layer's attention, from 0; by default the mean.")
     ] = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most documents to draw.")] = 100,
+    max_documents: Annotated[int, typer.Option(min=1, help="The most documents to draw.")] = 100,
     format: options.Format = None,
     parser: options.Parser = None,
     reparse: Reparse = None,
     soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
     entities: Entities = None,
+    all_pairs: AllPairs = False,
+    batch_size: options.BatchSize = 64,
     device: options.Device = None,
 ) -> None:
     """Draw a model's predictions on their trees, with its attention."""
@@ -36,18 +38,19 @@ def show(
         raise InputError("give --out PAGE.html, --svg FOLDER, or both")
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise InputError("is the page to write, so its name must end in .html", str(out))
-    task, arguments = open_model(model, parser, soft_heads, 64, device)
+    task, arguments = open_model(model, parser, soft_heads, batch_size, device)
     from syntaxre.study.pages import render
     from syntaxre.tasks.storage import replace_file
 
-    arguments |= pair_options(task, entities, all_pairs=False)
-    documents = [*islice(documents_in(files or ["-"], format, trees, split="test"), limit + 1)]
-    if len(documents) > limit:
-        print(f"only the first {limit} documents are drawn; see --limit", file=sys.stderr)
-    pictures = syntaxre.show(task, documents[:limit], layer=layer, reparse=reparse, **arguments)
+    arguments |= pair_options(task, entities, all_pairs)
+    given = iter(documents_in(files or ["-"], format, trees, split="test"))
+    documents = [*islice(given, max_documents)]
+    if next(given, None) is not None:
+        print(f"only the first {max_documents} are drawn; see --max-documents", file=sys.stderr)
+    pictures = syntaxre.show(task, documents, layer=layer, reparse=reparse, **arguments)
     if out is not None:
         replace_file(out, render("pictures.html", pictures=pictures))
     if svg is not None:
         for number, picture in enumerate(pictures, 1):
             replace_file(svg / f"{number}.svg", picture.svg + "\n")
-    print(f"{len(pictures)} pictures are in {out or svg}", file=sys.stderr)
+    print(f"the pictures ({len(pictures)}) are in {out or svg}", file=sys.stderr)

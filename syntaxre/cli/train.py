@@ -58,9 +58,7 @@ def train(
     resume: Annotated[
         bool, flag("Training", "Go on from the last epoch saved.", "--resume")
     ] = False,
-    overwrite: Annotated[
-        bool, flag("Training", "Replace what --out holds.", "--overwrite")
-    ] = False,
+    overwrite: options.Overwrite = False,
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:

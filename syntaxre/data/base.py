@@ -17,7 +17,7 @@ from torch.utils.data import DataLoader
 
 from syntaxre.data.batches import LengthBuckets, batch_loader
 from syntaxre.data.either_lightning import LightningDataModule
-from syntaxre.data.splitting import hold_out
+from syntaxre.data.splitting import hold_out, leaks
 from syntaxre.data.trees import IDLE_PARSER, Parser, check_parser, parse_where, with_trees
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import read, to_dict
@@ -111,6 +111,8 @@ class DataModule(LightningDataModule):
         for split, documents in splits.items():
             if mismatch := scheme_mismatch(self.scheme_deprels, documents):
                 warnings.warn(f"in the {split} data: {mismatch}", InputWarning, stacklevel=2)
+        for leak in leaks(splits):
+            warnings.warn(leak, InputWarning, stacklevel=2)
         return splits
 
     @property

@@ -1,10 +1,12 @@
-"""Holding documents out for validation."""
+"""Holding documents out, and finding those that were not."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from syntaxre.errors import InputError
 from syntaxre.text.document import Document
+
+_ORDINARY_OVERLAP = 0.2  # public corpora repeat a few short sentences across their splits
 
 
 def hold_out(
@@ -38,6 +40,18 @@ def fold_numbers(documents: Sequence[Document], folds: int) -> list[int]:
     random.Random(0).shuffle(groups)
     fold_of = {key: i % folds for i, key in enumerate(groups)}
     return [fold_of[key] for key in keys]
+
+
+def leaks(splits: Mapping[str, Sequence[Document]]) -> Iterator[str]:
+    """A warning for each of ``val`` and ``test`` that largely repeats ``train``."""
+    seen = {*_keys(splits["train"])}
+    for split in ("val", "test"):
+        keys = _keys(splits[split])
+        if (count := sum(key in seen for key in keys)) > _ORDINARY_OVERLAP * len(keys):
+            yield (
+                f"{count:,} of the {len(keys):,} {split} documents have the words of a training "
+                "document, so their scores are too high"
+            )
 
 
 def _keys(documents: Sequence[Document]) -> list[str]:

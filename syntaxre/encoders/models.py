@@ -33,6 +33,8 @@ _ENCODER_OPTIONS = ("pooling", "max_pieces", "tokenizer", "zero_init")
 
 def options_of(model: Model) -> list[str]:
     """The options of a model's encoder and layer."""
+    if isinstance(model, Encoder):
+        raise InputError("the model must be a name, or a function that builds a new encoder")
     if is_own(model):
         parameters = [*signature(_builder(model)).parameters.values()][2:]
         return [p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]

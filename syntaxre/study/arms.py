@@ -194,6 +194,7 @@ def _unnamed(settings: Settings) -> Arm:
 
 def _own(settings: Settings) -> dict[str, Any]:
     options_of(settings["model"])  # raises for an unknown one
+    settings = {name.replace("-", "_"): value for name, value in settings.items()}
     if shared := [name for name in settings if name in _SHARED_ONLY]:
         raise InputError(f"all arms share {shared[0]}; set it for the whole study")
     return {k: v for k, v in settings.items() if v is not None and (k, v) != ("parser", "gold")}

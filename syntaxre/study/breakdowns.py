@@ -64,6 +64,7 @@ def _breakdown(
     values = sorted(map(measure, evidence.gold.elements()))
     if len(values) >= _LEAST_ITEMS:  # a thin tail would fill the plot with its interval
         edges = [edge for edge in edges if edge < values[-_LEAST_ITEMS]]
+    edges = _with_gold(edges, values)
     sizes = Counter(bisect_left(edges, value) for value in values)
     bins = []
     for number in sorted(sizes):
@@ -92,8 +93,13 @@ def _lead_by_attachment(evidence: Evidence, arm: Arm, baseline: str) -> dict[str
         word = evidence.spans(item)[0].start
         return firsts[item.document] + sentence_index(documents[item.document], word)
 
+    def score_of(item: Item, seed: int) -> int:
+        return int(uas[seed][sentence_of(item)])
+
+    edges = _with_gold(_ATTACHMENT, [score_of(item, s) for s in seeds for item in evidence.gold])
+
     def bin_of(item: Item, seed: int) -> int:
-        return bisect_left(_ATTACHMENT, int(uas[seed][sentence_of(item)]))
+        return bisect_left(edges, score_of(item, seed))
 
     def sentence_f1(found: Items) -> list[float]:
         correct, total = (
@@ -115,13 +121,19 @@ def _lead_by_attachment(evidence: Evidence, arm: Arm, baseline: str) -> dict[str
     counts = Counter(bin_of(item, seed) for seed in seeds for item in evidence.gold.elements())
     bins = [
         {
-            "name": _bin_name(_ATTACHMENT, number, 0).removesuffix("+"),
+            "name": _bin_name([*edges, 100], number, 0),
             "gold": round(counts[number] / len(seeds)),
             "lead": evidence.lead(arm, baseline, part=_in_bin(bin_of, number))._asdict(),
         }
         for number in sorted(counts)
     ]
     return {"correlation": pearson, "bins": bins}
+
+
+def _with_gold(edges: Sequence[int], values: Sequence[int]) -> list[int]:
+    """Edges that join each bin without gold to a neighbour, so that its false positives count."""
+    filled = sorted({bisect_left(edges, value) for value in values})
+    return [edges[number] for number in filled[:-1]]
 
 
 def _in_bin(bin_of: Callable[[Item, int], int], number: int) -> Part:

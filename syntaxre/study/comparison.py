@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from syntaxre.data.base import Source
+from syntaxre.data.splitting import leaks
 from syntaxre.errors import InputError
 from syntaxre.study import corpus
-from syntaxre.study.arms import Arm, as_json, plan_arms
-from syntaxre.study.folder import StudyFolder
+from syntaxre.study.arms import as_json, plan_arms
+from syntaxre.study.folder import Plan, StudyFolder
 from syntaxre.study.runner import Runner, probes_for
 from syntaxre.study.study import Study
 from syntaxre.study.timing import in_words
+from syntaxre.tasks.training import defaults_of
 
 _TASKS = ("relation", "srl", "ner")
 _NO_SETTING = {
@@ -23,6 +25,10 @@ _NO_SETTING = {
     "resume": "it always resumes",
     "overwrite": "choose another folder",
     "callbacks": "use train",
+    "graphs": "give vary={'graph': [...]}",
+    "depths": "give vary={'num_layers': [...]}",
+    "backbones": "give vary={'backbone': [...]}",
+    "parsers": "give vary={'parser': [...]}",
 }
 # These change where and how fast a run is made, and not what it is.
 _HARDWARE = ("accelerator", "num_workers")
@@ -38,7 +44,8 @@ def compare(
     arms: Mapping[str, Mapping[str, Any]] | None = None,
     seeds: int | Sequence[int] = 5,
     baseline: bool = True,
-    control: bool | Sequence[str] = True,
+    control: bool = True,
+    control_for: Sequence[str] | None = None,
     test_parsers: Sequence[Any] = ("damaged:85", "damaged:60"),
     max_runs: int | None = None,
     keep_models: bool = False,
@@ -59,10 +66,12 @@ def compare(
         arms: More arms by name, each with its ``model`` and its other settings.
         seeds: How many seeds, or which.
         baseline: Add the plain model that each arm is compared with.
-        control: Add each arm on random trees; or the names of the arms to do so for.
+        control: Add each arm on random trees.
+        control_for: Do so only for the arms with these names.
         test_parsers: Arms that train on the study's own trees are also tested on those of these
             parsers, and on those of the other arms.
-        max_runs: Stop after this many runs. With 0, only estimate the time and report.
+        max_runs: Stop after this many runs. With 0, only estimate the time, and report on the
+            study as it is.
         keep_models: Keep each run's model folder.
         options: Those of `train`, for all arms. Without ``test``, a fifth of ``train`` is held out.
     """
@@ -75,7 +84,7 @@ def compare(
         {name: _listed(values) for name, values in (vary or {}).items()},
         arms or {},
         baseline=baseline,
-        control=control,
+        control=control and (control_for or control),
     )
     training = {name: value for name, value in options.items() if name not in corpus.DATA_SETTINGS}
     for name in training:
@@ -86,38 +95,51 @@ def compare(
 
     folder = StudyFolder(out)
     folder.check_usable()
-    splits, trees = corpus.shared_splits(task, train, options)
+    splits, data = corpus.shared_splits(task, train, options)
     shared = {
         "task": task,
         **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
-        "trees": trees,
+        "trees": as_json(options.get("parser") or data.parser) if data.parsed else "gold",
         "documents": {name: len(documents) for name, documents in splits.items()},
         "data": corpus.digest(splits, ["words", "entities", "relations", "frames"]),
     }
-    folder.check_same(shared)
-    probes = probes_for(planned, _listed(test_parsers))
-    runner = Runner(folder, task, splits, training, probes, keep_models)
-    due = [(arm, s) for s in seeds for arm in planned if not folder.run_file(arm, s).exists()]
-    costs = {arm.key: runner.estimate(arm) for arm in planned}
-    folder.join(shared, planned, seeds)
-    runner.write_answers(planned[0])
-    total = in_words(sum(costs[arm.key] for arm, _ in due))
-    cost = f", in about {total} of one process" if due else ""
-    _say(f"{len(due)} of {len(planned) * len(seeds)} runs to make{cost}")
-    _make_runs(runner, due, max_runs)
+    notes = [f"{leak}." for leak in leaks(splits)]
+    plan = Plan(shared, as_json(defaults_of(task)), planned, seeds, notes)
+    folder.check_same(shared, plan.defaults)
+    parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
+    runner = Runner(folder, task, splits, training, probes_for(planned, parsers), keep_models, data)
+    _make_runs(runner, plan, max_runs)
     with folder.lock():  # so the last process to end has seen every run
         study = Study(out)
         study.write_report()
     return study
 
 
-def _make_runs(runner: Runner, due: Sequence[tuple[Arm, int]], max_runs: int | None) -> None:
+def _make_runs(runner: Runner, plan: Plan, max_runs: int | None) -> None:
+    folder = runner.folder
+    runs = [(arm, seed) for seed in plan.seeds for arm in plan.arms]
+    due = [run for run in runs if not folder.run_file(*run).exists()]
+    seconds = 0.0
+    for arm in plan.arms:
+        if count := sum(arm is other for other, _ in due):
+            seconds += count * runner.estimate(arm)
+        else:
+            runner.review(arm)
+    if max_runs != 0 or not folder.started():  # asking for the cost must not change a verdict
+        folder.join(plan)
+    runner.write_answers(plan.arms[0])
+    cost = f", in about {in_words(seconds)} of one process" if due else ""
+    _say(f"{len(due)} of {len(runs)} runs to make{cost}")
+    if runner.keep_models and len(due) < len(runs):
+        _say("finished runs are not made again, so only those that kept their model have one")
+
     made = 0
     for arm, seed in due:
         if max_runs is not None and made >= max_runs:
             return
-        with runner.folder.claim(arm, seed) as ours:
+        with folder.claim(arm, seed) as ours:
             if ours:
+                folder.join(plan)  # another process drops the arms that it finds unstarted
                 _say(f"training {arm.name}, seed {seed}")
                 _say(f"{arm.name}, seed {seed}: test F1 {runner.run(arm, seed):.2f}")
                 made += 1

@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from syntaxre.data.base import DataModule
 from syntaxre.data.splitting import hold_out
 from syntaxre.data.trees import check_parser, parse_where
 from syntaxre.errors import InputError
 from syntaxre.formats import attach_trees
-from syntaxre.study.arms import as_json
 from syntaxre.tasks.parsers import DEFAULT_PARSER, load_parser
 from syntaxre.tasks.recipe import DATA_MODULES
 from syntaxre.text.controls import TreeControl
@@ -21,8 +21,8 @@ _TEST_SHARE = 0.2
 Splits = dict[str, list[Document]]
 
 
-def shared_splits(task: str, train: Any, options: Mapping[str, Any]) -> tuple[Splits, str]:
-    """The splits with the study's own trees, and the name of those: a parser's, or ``gold``."""
+def shared_splits(task: str, train: Any, options: Mapping[str, Any]) -> tuple[Splits, DataModule]:
+    """The splits with the study's own trees, and the DataModule that read and parsed them."""
     arguments = {
         name: options[name] for name in (*DATA_SETTINGS, "check_labels") if name in options
     }
@@ -38,7 +38,7 @@ def shared_splits(task: str, train: Any, options: Mapping[str, Any]) -> tuple[Sp
     splits = {name: [*map(_with_fixed_sentences, split)] for name, split in data.documents.items()}
     if isinstance(share, float):
         splits["train"], splits["test"] = hold_out(splits["train"], share, data.seed)
-    return splits, as_json(options.get("parser") or data.parser) if data.parsed else "gold"
+    return splits, data
 
 
 def with_source(splits: Splits, source: Mapping[str, Any], seed: int) -> Splits:
@@ -47,8 +47,7 @@ def with_source(splits: Splits, source: Mapping[str, Any], seed: int) -> Splits:
     Control trees are drawn anew for each ``seed``.
     """
     documents = [document for split in splits.values() for document in split]
-    wanted = source.get("soft_heads")
-    parser = _parser(source.get("parser"), wanted if "parser" in source else None, seed)
+    wanted, parser = source.get("soft_heads"), parser_of(source, seed)
     unmatched = documents
     if "trees" in source:
         documents, unmatched = attach_trees(documents, source["trees"])
@@ -67,6 +66,11 @@ def with_source(splits: Splits, source: Mapping[str, Any], seed: int) -> Splits:
         raise InputError("has no soft heads; give the arm a parser, or trees with them", hard.where)
     remaining = iter(documents)
     return {name: [_same_text(old, next(remaining)) for old in s] for name, s in splits.items()}
+
+
+def parser_of(source: Mapping[str, Any], seed: int) -> Any:
+    """The parser of an arm's tree source, or None."""
+    return _parser(source.get("parser"), source.get("soft_heads"), seed)
 
 
 def digest(splits: Splits, fields: Iterable[str]) -> str:

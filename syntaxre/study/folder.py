@@ -3,9 +3,9 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -17,6 +17,22 @@ from syntaxre.text.document import Document
 
 FORMAT = 1
 PLAN, GOLD, TEST = "study.json", "gold.json", "test.jsonl"
+
+
+class Plan(NamedTuple):
+    """What a call of `compare` asks for.
+
+    Attributes:
+        shared: The settings that were given for all arms, and a fingerprint of the data.
+        defaults: The values of settings that were not given.
+        notes: Caveats for the report.
+    """
+
+    shared: dict[str, Any]
+    defaults: dict[str, Any]
+    arms: Sequence[Arm]
+    seeds: Sequence[int]
+    notes: Sequence[str]
 
 
 class StudyFolder:
@@ -46,33 +62,43 @@ class StudyFolder:
         if taken and not (self.path / PLAN).exists():
             raise InputError(f"has a {taken[0]} but no study; choose another", str(self.path))
 
-    def check_same(self, shared: dict[str, Any]) -> None:
-        """Raise if the folder has runs, finished or not, with other ``shared`` settings."""
-        if not any(self.path.glob("runs/*/seed-*")):
+    def started(self, arm: str = "*", seed: int | str = "*") -> bool:
+        """Whether there is a run, finished or not, of the arm with this key and of this seed."""
+        run = f"runs/{arm}/seed-{seed}"
+        return any(self.path.glob(f"{run}.json")) or any(map(Path.is_dir, self.path.glob(run)))
+
+    def check_same(self, shared: dict[str, Any], defaults: dict[str, Any]) -> None:
+        """Raise if the folder has runs with other ``shared`` settings."""
+        if not self.started():
             return
-        stored = self.plan()["shared"]
-        for name in {**stored, **shared}:
-            if (old := stored.get(name)) != (new := shared.get(name)):
+        stored, given = defaults | self.plan()["shared"], defaults | shared
+        for name in stored | given:
+            if (old := stored.get(name)) != (new := given.get(name)):
                 change = "is other data" if name == "data" else f"was {old!r}, and is now {new!r}"
                 raise InputError(
                     f"the study's {name} {change}; keep it as it was, or choose another folder",
                     str(self.path),
                 )
 
-    def join(self, shared: dict[str, Any], arms: Sequence[Arm], seeds: Sequence[int]) -> None:
-        """Start the study, or add arms and seeds to it."""
+    def join(self, plan: Plan) -> None:
+        """Make ``plan`` the study's, beside the arms and seeds that have runs already."""
         with self.lock():
-            self.check_same(shared)
-            known: list[Arm] = []
-            if (self.path / PLAN).exists() and (old := self.plan())["shared"] == shared:
-                known, seeds = self.arms(), [*old["seeds"], *seeds]
-            else:
+            self.check_same(plan.shared, plan.defaults)
+            shared, arms, seeds = plan.shared, [*plan.arms], {*plan.seeds}
+            old = self.plan() if (self.path / PLAN).exists() else None
+            if old and self.started():
+                shared, wanted = old["shared"], {arm.key for arm in arms}
+                arms[:0] = [a for a in self.arms() if a.key in wanted or self.started(a.key)]
+                seeds.update(seed for seed in old["seeds"] if self.started(seed=seed))
+            elif not old or old["shared"] != shared:
                 for stale in (GOLD, TEST):
                     (self.path / stale).unlink(missing_ok=True)
-            merged = linked({arm.key: arm for arm in [*known, *arms]}.values())
-            listed = [{"name": arm.name, "settings": as_json(arm.settings)} for arm in merged]
-            plan = {"format": FORMAT, "shared": shared, "seeds": sorted({*seeds}), "arms": listed}
-            self.write_json(self.path / PLAN, plan, indent=1)
+            listed = [
+                {"name": arm.name, "folder": f"runs/{arm.key}", "settings": as_json(arm.settings)}
+                for arm in linked({arm.key: arm for arm in arms}.values())
+            ]
+            record = {"format": FORMAT, "shared": shared, "seeds": sorted(seeds), "arms": listed}
+            self.write_json(self.path / PLAN, {**record, "notes": plan.notes}, indent=1)
 
     def lock(self) -> FileLock:
         """Held while the plan or the report changes."""
@@ -104,8 +130,12 @@ class StudyFolder:
             yield False
             return
         try:
-            yield not file.exists()
+            if due := not file.exists():
+                file.with_suffix("").mkdir(exist_ok=True)
+            yield due
         finally:
+            with suppress(OSError):  # a run that failed before its first checkpoint never started
+                file.with_suffix("").rmdir()
             lock.release()
 
     def read_json(self, path: Path, *keys: str) -> Any:

@@ -91,7 +91,9 @@ def _extent(breakdown: Results, styles: Styles) -> Figure:
         axes = figure.add_subplot(1, len(panels), number)
         _binned(axes, {name: [part[key].get(name) for part in bins] for name in styles}, styles)
         axes.set_xticks(range(len(bins)), [f"{b['name']}\nn={b['gold']:,}" for b in bins])
-        axes.set(xlabel=breakdown["title"], ylabel=label)
+        low, high = axes.get_ylim()  # a wide interval can pass what F1 can be
+        limits = max(low, -102 if key == "lead" else -2), min(high, 102)
+        axes.set(xlabel=breakdown["title"], ylabel=label, ylim=limits)
     if has_leads:
         axes.axhline(0, color="#999999", linewidth=0.8)
     _legend(figure, styles)

@@ -56,8 +56,8 @@ def _pictures(evidence: Evidence, arm: Arm, baseline: str) -> Iterator[Picture]:
     ranked = sorted(mistakes.changes(evidence, arm.name, baseline), key=rank)
     for fixed in (True, False):
         for change in [c for c in ranked if (c.margin > 0) == fixed][:_CASES]:
-            answers = {"gold": change.gold, baseline: change.other, arm.name: change.own}
-            said = (f"{who}: {', '.join(labels) or '(none)'}" for who, labels in answers.items())
+            answers = ("Answer", change.gold), (baseline, change.other), (arm.name, change.own)
+            said = (f"{who}: {', '.join(labels) or '(none)'}" for who, labels in answers)
             yield draw(
                 _marked(documents[change.item.document], evidence, change),
                 words=context(change),

@@ -65,6 +65,7 @@ def _summary(evidence: Evidence, arm: Arm) -> dict[str, Any]:
             probes.setdefault(name, []).append(probe)
     return {
         "name": arm.name,
+        "folder": f"runs/{arm.key}",
         "settings": arm.settings,
         "f1": {str(run["seed"]): run["f1"] for run in runs},
         **_spread([run["f1"] for run in runs]),
@@ -97,6 +98,7 @@ def _notes(evidence: Evidence) -> Iterator[str]:
     finished, planned = len(evidence.records()), len(evidence.planned) * len(evidence.plan["seeds"])
     if finished < planned:
         yield f"Only {finished} of {planned} runs are finished."
+    yield from evidence.plan.get("notes", ())
     if not evidence.plan["shared"]["documents"]["val"]:
         yield "There is no validation data, so each run ends with its last epoch."
     if len({record["device"] for record in evidence.records()}) > 1:

@@ -4,7 +4,8 @@ import shutil
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from inspect import signature
 from statistics import fmean
@@ -19,8 +20,10 @@ from syntaxre.errors import InputError, InputWarning
 from syntaxre.study import corpus, items
 from syntaxre.study.arms import TREE_SETTINGS, Arm, describe
 from syntaxre.study.folder import GOLD, TEST, StudyFolder
+from syntaxre.study.identity import changed, identity
 from syntaxre.study.timing import Stopwatch, estimate_seconds
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.parsers import parser_record
 from syntaxre.tasks.recipe import Recipe
 from syntaxre.tasks.training import train
 from syntaxre.text.controls import CONTROLS
@@ -37,6 +40,7 @@ class Runner:
         options: The arguments of `train` for all arms.
         probes: Other trees, by name, to test the arms on that train on the study's own.
         keep_models: Leave each run's model folder beside its file.
+        data: What read and parsed the splits.
     """
 
     folder: StudyFolder
@@ -45,20 +49,21 @@ class Runner:
     options: Mapping[str, Any]
     probes: Mapping[str, Mapping[str, Any]]
     keep_models: bool
+    data: DataModule
+    _identities: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def estimate(self, arm: Arm) -> float:
-        """The seconds that one run takes. An arm without runs is tried, which finds its faults."""
-        if finished := self.folder.runs(arm):
-            return fmean(record["seconds"] for record in finished.values())
+        """The seconds that one more run takes. The arm is tried, which finds its faults."""
         try:
-            task, data = self._build(arm)
-            probes = self._probes_of(arm)
-            for source in probes.values():
-                corpus.with_source({"test": self.splits["test"]}, source, 0)
-            epochs = self.options.get("epochs", _TRAIN["epochs"].default)
-            return estimate_seconds(task.to(self._device).train(), data, epochs, 1 + len(probes))
+            return self._rehearse(arm)
         except InputError as error:
             raise InputError(f"in the arm {arm.name!r}: {error.problem}", error.where) from error
+
+    def review(self, arm: Arm) -> None:
+        """Warn if a complete arm has changed. Its files need not be there any more."""
+        with suppress(InputError):
+            if problem := self._identify(arm, self._build(arm)[0]):
+                warnings.warn(f"in the arm {arm.name!r}: {problem}", InputWarning, stacklevel=3)
 
     def write_answers(self, arm: Arm) -> None:
         """Store the test documents and their gold, from which reports are made."""
@@ -91,6 +96,7 @@ class Runner:
             "f1": report["f1"],
             "val": {k: v for k, v in task.reports.get("val", {}).items() if k != "labels"},
             "parameters": sum(weights.numel() for weights in task.parameters()),
+            "identity": self._identities[arm.key],
             "graph": getattr(task, "graph", "full"),
             "epochs": task.provenance["run"]["epochs"],
             "device": self._device_name,
@@ -106,10 +112,41 @@ class Runner:
         if arm.tree_source:
             record["attached"] = corpus.attached(splits["test"], self.splits["test"])
             self.folder.write_documents(self.folder.trees_file(arm), splits["test"])
+        if self.keep_models:
+            self._record_parser(task, arm, seed)
+            task.save_pretrained(file.with_suffix(""), overwrite=True)
         self.folder.write_json(file, {**record, "found": items.to_record(found)})
         if not self.keep_models:
             shutil.rmtree(file.with_suffix(""))
         return report["f1"]
+
+    def _rehearse(self, arm: Arm) -> float:
+        task, data = self._build(arm)
+        if problem := self._identify(arm, task):
+            raise InputError(problem)
+        probes = self._probes_of(arm)
+        for source in probes.values():
+            corpus.with_source({"test": self.splits["test"]}, source, 0)
+        if finished := self.folder.runs(arm):
+            return fmean(record["seconds"] for record in finished.values())
+        epochs = self.options.get("epochs", _TRAIN["epochs"].default)
+        return estimate_seconds(task.to(self._device).train(), data, epochs, 1 + len(probes))
+
+    def _identify(self, arm: Arm, task: Task) -> str | None:
+        """Note what the arm stands for. Returns the problem, if its runs are of something else."""
+        self._identities[arm.key] = identity(arm, task)
+        if part := changed(self._identities[arm.key], self.folder.runs(arm).values()):
+            runs = self.folder.run_file(arm, 0).parent
+            return f"its {part} has changed since its runs; restore that, or delete {runs}"
+        return None
+
+    def _record_parser(self, task: Task, arm: Arm, seed: int) -> None:
+        """Training met only parsed documents, so the model does not know what parsed them."""
+        if (parser := corpus.parser_of(arm.tree_source, seed)) is not None:
+            task.provenance |= {"parser": parser_record(parser, used=True), "reparse": True}
+        elif "trees" not in arm.settings:
+            record = parser_record(self.data.parser, used=self.data.parsed)
+            task.provenance |= {"parser": record, "reparse": self.data.reparse}
 
     def _probe(self, task: Task, source: Mapping[str, Any], seed: int) -> dict[str, float]:
         own = self.splits["test"]

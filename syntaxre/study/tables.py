@@ -27,7 +27,7 @@ def main_table(results: Mapping[str, Any]) -> list[list[str]]:
     header = ["Arm", "Seeds", "Test F1", "Against plain", "Against random trees"]
     rows = [[*header, "Parameters", "Epoch (s)", "Words/s"]]
     for arm in results["arms"]:
-        size = arm["parameters"]
+        size, seconds = arm["parameters"], arm["epoch_seconds"]
         rows.append(
             [
                 arm["name"],
@@ -35,7 +35,7 @@ def main_table(results: Mapping[str, Any]) -> list[list[str]]:
                 with_deviation(arm),
                 *(leads.get((arm["name"], kind), "") for kind in ("baseline", "control")),
                 f"{size / 1e6:.1f}M" if size >= 1e6 else f"{size:,}",
-                f"{arm['epoch_seconds']:,.0f}",
+                f"{seconds:,.0f}" if seconds >= 10 else f"{seconds:.1f}",
                 f"{arm['words_per_second']:,.0f}",
             ]
         )

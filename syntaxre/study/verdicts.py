@@ -35,11 +35,11 @@ def headline(comparisons: Sequence[Comparison], controls: Sequence[str]) -> str:
         return f"With no plain model to compare: {finding} random trees."
     if len(worse) == len(baselines):
         return f"Syntax hurts: {_listed(worse, 'trail')} the plain model."
-    least = min(c["detectable"] for c in baselines if c["arm"] not in worse)
+    unseen = max(c["detectable"] for c in baselines if c["arm"] not in worse)
     harm = f" Syntax hurts in some arms: {_listed(worse, 'trail')} it." if worse else ""
     return (
         f"No detectable gain over the plain model.{harm} "
-        f"A gain below {least:.1f} F1 could have gone unseen."
+        f"A gain below {unseen:.1f} F1 could have gone unseen."
     )
 
 

@@ -54,8 +54,9 @@ def check_same_run(saved: dict[str, Any], settings: dict[str, Any], path: Path) 
     """Raise unless the run at ``path`` had these settings."""
     for name, value in settings.items():
         if saved.get(name) != value:
+            change = "different" if name == "data" else f"{saved.get(name)!r}, not {value!r}"
             raise InputError(
-                f"comes from a run whose {name} was {saved.get(name)!r}, not {value!r}; resume "
-                "with the same settings, or start anew with overwrite",
+                f"comes from a run whose {name} was {change}; resume with the same settings, or "
+                "start anew with overwrite",
                 str(path),
             )

@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from syntaxre.encoders.models import Model, is_own
 from syntaxre.errors import InputError
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.folder import check_free, is_model, read_config
-from syntaxre.tasks.loading import load
+from syntaxre.tasks.loading import TASKS, load
 from syntaxre.tasks.progress import Progress
 from syntaxre.tasks.recipe import Recipe
 from syntaxre.tasks.resuming import (
@@ -143,6 +144,13 @@ def train(
     if trainer.is_global_zero:
         (folder / CHECKPOINT).unlink(missing_ok=True)
     return module.eval()
+
+
+def defaults_of(task: str) -> dict[str, Any]:
+    """The values of the arguments of `train`, of its DataModule and of its task, if not given."""
+    takers: list[Any] = [cls for cls in TASKS[task].__mro__ if issubclass(cls, Task)]
+    parameters = [p for f in (DataModule, *takers, train) for p in signature(f).parameters.values()]
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
 
 
 def _trainer(folder: Path, callbacks: Sequence[Callback], **options: Any) -> Trainer:

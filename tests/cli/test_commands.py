@@ -166,7 +166,8 @@ def test_a_parser_its_soft_edges_and_jackknifing(run, backbone_folder):
         (str(i), 1, True) for i in range(20)
     ]
     assert run(f"{line} --out folds") == first
-    assert "resume with the same settings" in run(f"{line} --out folds --folds 3", status=2)
+    assert "whose data was different" in run(f"{line} --out folds --folds 3", status=2)
+    assert run(f"{line} --out folds --folds 3 --overwrite") != first
 
 
 def test_a_control_serves_as_a_parser(run):
@@ -202,7 +203,7 @@ def test_compare_takes_its_arms_from_flags_and_yaml(run, tmp_path, backbone_fold
         *("gcn, num_layers=1, marking=none", "gcn, num_layers=3, marking=none"),
         "agcn, num_layers=3, new_lr=0.001, random trees",
     ]
-    out = run("compare --config study.yaml --seeds 4, --max-runs 0")
+    out = run("compare --config study.yaml --seeds 4, --max-runs 1")
     assert out.startswith("Cannot tell")
     assert re.search(r"Arm +Seeds +Test F1 +Parameters +Epoch \(s\) +Words/s", out)
     assert json.loads((tmp_path / "s/study.json").read_text())["seeds"] == [0, 4]
@@ -210,9 +211,23 @@ def test_compare_takes_its_arms_from_flags_and_yaml(run, tmp_path, backbone_fold
     assert "an arm is NAME=" in run("compare --config study.yaml --arm gcn", 2)
 
 
+def test_a_config_means_what_it_spells(run, tmp_path, backbone_folder):
+    def compare(lines, status):
+        common = f"task: ner\ntrain: data.jsonl\nout: s\nbackbone: {backbone_folder}\n"
+        (tmp_path / "study.yaml").write_text(common + lines)
+        return run("compare --config study.yaml --max-runs 0 --no-control", status)
+
+    compare("seeds: [7]\narms: {no: &a {model: gcn}, 1.10: {<<: *a, num-layers: 1}}", 0)
+    plan = json.loads((tmp_path / "s/study.json").read_text())
+    assert (plan["seeds"], [arm["name"] for arm in plan["arms"]]) == ([7], ["plain", "no", "1.10"])
+    twice = compare("arms:\n  a: {model: gcn}\n  a: {model: gat}", 2)
+    assert "study.yaml:7: is no valid YAML ('a' occurs twice)" in twice
+    assert "write 'models'" in compare("model: gcn", 2)
+
+
 def test_show_writes_a_page_and_svg_files(run, tmp_path):
     run("train srl --train data.jsonl --out m --epochs 1")
-    run("show m data.jsonl --out page.html --svg pictures --limit 3")
+    run("show m data.jsonl --out page.html --svg pictures --max-documents 3")
     page = (tmp_path / "page.html").read_text()
     assert page.count("<svg") == len([*(tmp_path / "pictures").iterdir()]) == 3
     assert (tmp_path / "pictures/3.svg").read_text().strip() in page

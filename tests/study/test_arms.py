@@ -67,9 +67,9 @@ def test_only_real_trees_can_show_that_syntax_helps():
 
 
 def test_held_out_splits_share_no_sentence():
-    splits, trees = shared_splits("relation", corpus(100), {})
+    splits, data = shared_splits("relation", corpus(100), {})
     train, val, test = ({d.words for d in split} for split in splits.values())
-    assert (trees, sum(map(len, splits.values()))) == ("gold", 100)
+    assert (data.parsed, sum(map(len, splits.values()))) == (False, 100)
     assert all([train, val, test])
     assert len(train | val | test) == len(train) + len(val) + len(test)
 

@@ -7,12 +7,12 @@ from collections import Counter
 import pytest
 
 import syntaxre
-from syntaxre import GCN, Frame, InputError, Relation, Span, Study, WordEncoder
+from syntaxre import GCN, Frame, InputError, InputWarning, Relation, Span, Study, WordEncoder
 from syntaxre.study.evidence import Evidence
 from syntaxre.study.folder import StudyFolder
 from syntaxre.study.items import Item, found_items, gold_items
 from syntaxre.study.runner import Runner
-from tests.support import DIM, corpus, sentence, task
+from tests.support import DIM, corpus, encoder, save_backbone, sentence, task
 
 
 @pytest.fixture
@@ -58,8 +58,9 @@ def test_a_study_scores_as_the_task_does(compare, name, data):
     study = compare(name, data, models=["agcn+"], vary={"parser": ["damaged:50"]}, **options)
     evidence = Evidence(StudyFolder(study.folder))
     arm = evidence.arms["agcn+, damaged:50 trees"]
-    model = syntaxre.load(study.folder / "runs" / arm.key / "seed-0")
-    report = model.evaluate(evidence.folder.trees_file(arm))
+    model = syntaxre.load(study.folder / study.results["arms"][1]["folder"] / "seed-0")
+    assert (model.provenance["parser"]["name"], model.provenance["reparse"]) == ("damaged:50", True)
+    report = model.evaluate(evidence.folder.trees_file(arm), reparse=False)
     assert report["f1"] > 0
     assert evidence.scores(arm.name, [0]).whole == pytest.approx([report["f1"]])
     summary = study.results["arms"][1]
@@ -112,6 +113,52 @@ def test_a_study_resumes_and_grows_without_repeating_a_run(compare, made, capsys
         compare(epochs=2)
     with pytest.raises(InputError, match="is other data"):
         compare(data=[d.replace(entities=d.entities[::-1]) for d in corpus(30)])
+
+
+def test_a_plan_that_never_ran_leaves_no_trace(compare):
+    with pytest.raises(InputError, match="epochs"):
+        compare(epochs=0)
+    first = compare(seeds=3).results
+    assert first["comparisons"][0]["low"] is not None
+    assert compare(models=["gcn", "gat"], seeds=9, max_runs=0).results == first
+
+    grown = compare(models=["gcn", "gat"], seeds=9, max_runs=1)
+    assert "Only 7 of 36 runs" in grown.verdict
+    shutil.rmtree(grown.folder / grown.results["arms"][2]["folder"])
+    assert compare(seeds=3, batch_size=32, marking="markers").results == first
+
+
+@pytest.mark.parametrize("part", ["size", "backbone", "file of trees", "parser"])
+def test_runs_of_different_things_are_not_pooled(compare, made, tmp_path, part):
+    def arm(version):
+        if part == "size":
+            return {"model": named("mine", lambda b, d: shallow(b, d, version))}
+        if part == "backbone":
+            folder = save_backbone(tmp_path / "b", initializer_range=version / 10)
+            return {"model": "gcn", "backbone": folder}
+        control = syntaxre.TreeControl("random", seed=version)
+        if part == "parser":
+            return {"model": "gcn", "parser": named("p", lambda d: control(d), version)}
+        syntaxre.write(control(corpus(30)), tmp_path / "trees.jsonl")
+        return {"model": "gcn", "trees": tmp_path / "trees.jsonl"}
+
+    def named(name, function, version=None):
+        function.__qualname__, function.version = name, version
+        return function
+
+    compare(arms={"a": arm(1)}, baseline=False)
+    with pytest.warns(InputWarning, match=f"in the arm 'a': its {part} has changed"):
+        compare(arms={"a": arm(2)}, baseline=False)
+    with pytest.raises(InputError, match=f"in the arm 'a': its {part} has changed"):
+        compare(arms={"a": arm(2)}, baseline=False, seeds=2)
+    compare(arms={"a": arm(1)}, baseline=False, seeds=2)
+    assert made == [("a", 0), ("a", 1)]
+
+
+def test_test_data_that_was_trained_on_is_pointed_out(compare):
+    with pytest.warns(InputWarning, match="5 of the 5 test documents"):
+        study = compare(val=0, test=corpus(5), max_runs=0)
+    assert "5 of the 5 test documents have the words of a training document" in study.verdict
 
 
 def test_a_run_that_another_process_holds_is_left_to_it(compare, made, tmp_path):
@@ -167,6 +214,8 @@ def test_models_on_the_studys_trees_are_tested_on_others(compare):
         ({"models": ["gcn"], "attention": False}, "none of the models has attention"),
         ({"vary": {"graph": ["full", "fool"]}}, "in the arm 'agcn, graph=fool': unknown graph"),
         ({"test_parsers": ["damaged:x"]}, "unknown control"),
+        ({"depths": [1, 2]}, "vary={'num_layers'"),
+        ({"models": [encoder()]}, "a function that builds"),
     ],
 )
 def test_faults_are_found_before_any_run(compare, made, tmp_path, options, message):

@@ -2,12 +2,13 @@
 
 import html
 import re
+import shutil
 
 import pytest
 
 from syntaxre import Relation, Study
 from syntaxre.study.arms import plan_arms
-from syntaxre.study.folder import StudyFolder
+from syntaxre.study.folder import Plan, StudyFolder
 from tests import browser
 from tests.support import sentence
 
@@ -33,7 +34,8 @@ def study(tmp_path_factory):
     folder = StudyFolder(tmp_path_factory.mktemp("study"))
     arms = plan_arms([], {}, {ARM: {"model": "gcn", "parser": "p"}}, baseline=True, control=True)
     sizes = {"train": 1, "val": 1, "test": 80}
-    folder.join({"task": "relation", "trees": SCRIPT, "documents": sizes}, arms, [0, 1, 2])
+    shared = {"task": "relation", "trees": SCRIPT, "documents": sizes}
+    folder.join(Plan(shared, {}, arms, [0, 1, 2], []))
     folder.write_documents(folder.path / "test.jsonl", DOCUMENTS)
     folder.write_json(folder.path / "gold.json", {SCRIPT: found(())[SCRIPT]})
     for arm in arms:
@@ -57,23 +59,40 @@ def test_the_verdict_and_the_table(study):
     assert (first["against"], first["fixed"], first["broken"]) == ("plain", 30, 1)
     assert first["low"] < first["mean"] == pytest.approx(36.25)
     assert study.table[2][:3] == [ARM, "3", "97.50 ± 0.00"]
-    assert study.table[2][-3:] == ["5", "4", "640"]
+    assert study.table[2][-3:] == ["5", "4.0", "640"]
 
 
 def test_a_thin_last_bin_joins_its_neighbour(study, monkeypatch):
     monkeypatch.setattr("syntaxre.study.breakdowns._LEAST_ITEMS", 41)
     [both] = Study(study.folder).results["extent"]["distance"]["bins"]
-    assert (both["name"], both["gold"]) == ("2+", 80)
+    assert (both["name"], both["gold"]) == ("0+", 80)
+
+
+def test_false_positives_count_where_there_is_no_gold(study, tmp_path):
+    folder = StudyFolder(shutil.copytree(study.folder, tmp_path / "copy"))
+    folder.write_json(folder.path / "gold.json", {SCRIPT: found(range(40, 80))[SCRIPT]})
+    [only] = Study(folder.path).results["extent"]["distance"]["bins"]
+    assert only["f1"]["plain"]["mean"] == pytest.approx(200 * 39 / (80 + 40))
+
+
+def test_an_arm_called_gold_does_not_hide_the_answer(study, tmp_path):
+    folder = StudyFolder(shutil.copytree(study.folder, tmp_path / "copy"))
+    plan = folder.plan()
+    plan["arms"][1]["name"] = "gold"
+    folder.write_json(folder.path / "study.json", plan)
+    broken = Study(folder.path).write_report().read_text().partition(">Broken<")[2]
+    assert f">Answer: {html.escape(SCRIPT)}<" in broken
+    assert f">gold: {html.escape('<i>owns</i>')}<" in broken
 
 
 def test_the_gain_is_put_where_it_lies(study):
     near, far = study.results["extent"]["distance"]["bins"]
-    assert [(b["name"], b["gold"]) for b in (near, far)] == [("2-4", 40), ("10+", 40)]
+    assert [(b["name"], b["gold"]) for b in (near, far)] == [("0-4", 40), ("5+", 40)]
     assert [b["lead"][ARM]["mean"] for b in (near, far)] == pytest.approx([0, 72.5])
-    assert [(b["name"], b["gold"]) for b in study.results["extent"]["path"]["bins"]] == [("2+", 80)]
+    assert [(b["name"], b["gold"]) for b in study.results["extent"]["path"]["bins"]] == [("0+", 80)]
     [(name, own)] = study.results["attachment"].items()
     leads = {part["name"]: part["lead"]["mean"] for part in own["bins"]}
-    assert (name, leads) == (ARM, pytest.approx({"0-59": 0, "100": 72.5}))
+    assert (name, leads) == (ARM, pytest.approx({"0-59": 0, "60-100": 72.5}))
     assert own["correlation"] == pytest.approx(0.7, abs=0.03)
     [confusion] = study.results["confusions"]
     assert (confusion["gold"], confusion["predicted"]) == (SCRIPT, "<i>owns</i>")

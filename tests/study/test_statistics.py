@@ -109,3 +109,11 @@ def test_a_gain_is_the_trees_only_if_the_control_agrees(baseline, control, openi
         if verdict
     ]
     assert headline(comparisons, ["r"]).startswith(opening)
+
+
+def test_the_headline_rules_out_no_more_than_its_weakest_comparison():
+    comparisons = [
+        {"arm": arm, "kind": "baseline", "verdict": NONE, "detectable": size}
+        for arm, size in {"a": 1.0, "b": 3.0}.items()
+    ]
+    assert "A gain below 3.0 F1" in headline(comparisons, [])
