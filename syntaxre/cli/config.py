@@ -53,7 +53,6 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
             value = [*map(str, value if isinstance(value, list) else [value])]
         defaults[str(flag.name)] = value
     context.default_map = defaults
-    context.meta["configured_settings"] = defaults.get("settings") or []
     context.meta["config"] = values
     return path
 
@@ -66,7 +65,8 @@ def configured(context: typer.Context, flag: str) -> Any:
 def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str, Any]:
     """The file's and then the command line's settings, with each value read as YAML."""
     parsed = {}
-    for setting in [*context.meta.get("configured_settings", ()), *settings]:
+    from_file = (context.default_map or {}).get("settings") or ()
+    for setting in [*from_file, *settings]:
         name, equals, text = setting.partition("=")
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, such as attention=false; got {setting!r}")

@@ -55,6 +55,11 @@ class Arm:
         return f"{re.sub(r'[^a-z0-9]+', '-', settings['model'].lower()).strip('-')}-{digest[:8]}"
 
     @property
+    def folder(self) -> str:
+        """Where its runs are, within a study's folder."""
+        return f"runs/{self.key}"
+
+    @property
     def is_plain(self) -> bool:
         return self.settings["model"] == "plain"
 

@@ -84,7 +84,7 @@ def compare(
         {name: _listed(values) for name, values in (vary or {}).items()},
         arms or {},
         baseline=baseline,
-        control=control and (control_for or control),
+        control=control_for if control and control_for else control,
     )
     training = {name: value for name, value in options.items() if name not in corpus.DATA_SETTINGS}
     for name in training:

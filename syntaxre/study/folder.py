@@ -94,7 +94,7 @@ class StudyFolder:
                 for stale in (GOLD, TEST):
                     (self.path / stale).unlink(missing_ok=True)
             listed = [
-                {"name": arm.name, "folder": f"runs/{arm.key}", "settings": as_json(arm.settings)}
+                {"name": arm.name, "folder": arm.folder, "settings": as_json(arm.settings)}
                 for arm in linked({arm.key: arm for arm in arms}.values())
             ]
             record = {"format": FORMAT, "shared": shared, "seeds": sorted(seeds), "arms": listed}
@@ -106,15 +106,15 @@ class StudyFolder:
         return FileLock(self.path / "study.lock")
 
     def run_file(self, arm: Arm, seed: int) -> Path:
-        return self.path / "runs" / arm.key / f"seed-{seed}.json"
+        return self.path / arm.folder / f"seed-{seed}.json"
 
     def trees_file(self, arm: Arm) -> Path:
         """The test documents with the arm's trees, if those are not the study's."""
-        return self.path / "runs" / arm.key / TEST
+        return self.path / arm.folder / TEST
 
     def runs(self, arm: Arm) -> dict[int, dict[str, Any]]:
         """The arm's finished runs, by seed."""
-        files = (self.path / "runs" / arm.key).glob("seed-*.json")
+        files = (self.path / arm.folder).glob("seed-*.json")
         records = [self.read_json(file, "seed", "found", "seconds") for file in files]
         return {record["seed"]: record for record in sorted(records, key=lambda r: r["seed"])}
 

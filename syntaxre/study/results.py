@@ -65,7 +65,7 @@ def _summary(evidence: Evidence, arm: Arm) -> dict[str, Any]:
             probes.setdefault(name, []).append(probe)
     return {
         "name": arm.name,
-        "folder": f"runs/{arm.key}",
+        "folder": arm.folder,
         "settings": arm.settings,
         "f1": {str(run["seed"]): run["f1"] for run in runs},
         **_spread([run["f1"] for run in runs]),

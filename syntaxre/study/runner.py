@@ -25,7 +25,7 @@ from syntaxre.study.timing import Stopwatch, estimate_seconds
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.parsers import parser_record
 from syntaxre.tasks.recipe import Recipe
-from syntaxre.tasks.training import train
+from syntaxre.tasks.training import defaults_of, train
 from syntaxre.text.controls import CONTROLS
 from syntaxre.text.document import Document
 
@@ -129,14 +129,14 @@ class Runner:
             corpus.with_source({"test": self.splits["test"]}, source, 0)
         if finished := self.folder.runs(arm):
             return fmean(record["seconds"] for record in finished.values())
-        epochs = self.options.get("epochs", _TRAIN["epochs"].default)
+        epochs = self._shared["epochs"]
         return estimate_seconds(task.to(self._device).train(), data, epochs, 1 + len(probes))
 
     def _identify(self, arm: Arm, task: Task) -> str | None:
         """Note what the arm stands for. Returns the problem, if its runs are of something else."""
         self._identities[arm.key] = identity(arm, task)
         if part := changed(self._identities[arm.key], self.folder.runs(arm).values()):
-            runs = self.folder.run_file(arm, 0).parent
+            runs = self.folder.path / arm.folder
             return f"its {part} has changed since its runs; restore that, or delete {runs}"
         return None
 
@@ -169,16 +169,20 @@ class Runner:
         options = {name: value for name, value in arguments.items() if name not in _TRAIN}
         splits = corpus.with_source(self.splits, arm.tree_source, 0)
         data = {name: split or None for name, split in splits.items()}
-        backbone = arguments.get("backbone", _TRAIN["backbone"].default)
+        backbone = arguments.get("backbone", self._shared["backbone"])
         return Recipe(self.task, arguments["model"], backbone, options | data).build()
+
+    @cached_property
+    def _shared(self) -> dict[str, Any]:
+        return {**defaults_of(self.task), **self.options}
 
     @property
     def _batch_size(self) -> int:
-        return self.options.get("batch_size", 32)
+        return self._shared["batch_size"]
 
     @cached_property
     def _device(self) -> torch.device:
-        accelerator = self.options.get("accelerator", "auto")
+        accelerator = self._shared["accelerator"]
         try:
             return Trainer(accelerator=accelerator, devices=1, logger=False).strategy.root_device
         except (MisconfigurationException, ValueError) as error:

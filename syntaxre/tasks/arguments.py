@@ -7,13 +7,11 @@ from collections.abc import Collection, Mapping, MutableMapping
 from typing import Any
 
 
-def arguments_of(cls: Any) -> dict[str, Any]:
-    """The named arguments of ``cls`` and of its bases in this library, with their annotations."""
+def arguments_of(cls: Any) -> dict[str, inspect.Parameter]:
+    """The named arguments of ``cls`` and of its bases in this library."""
     constructors = [vars(base).get("__init__") for base in cls.__mro__ if is_ours(base)]
     parameters = [p for f in constructors if f for p in inspect.signature(f).parameters.values()]
-    return {
-        p.name: p.annotation for p in parameters if p.kind is not p.VAR_KEYWORD and p.name != "self"
-    }
+    return {p.name: p for p in parameters if p.kind is not p.VAR_KEYWORD and p.name != "self"}
 
 
 def is_ours(cls: type) -> bool:

@@ -49,9 +49,9 @@ class Recipe:
         check_model(self.model, self._encoder_options())
         parts = () if is_own(self.model) else MODELS[str(self.model)][:2]
         for cls in (DataModule, TASKS[self.task], *parts):
-            for name, annotation in arguments_of(cls).items() if cls else ():
+            for name, parameter in arguments_of(cls).items() if cls else ():
                 for key in {name, f"layer_{name}"} & self.options.keys():
-                    _check_type(key, self.options[key], annotation)
+                    _check_type(key, self.options[key], parameter.annotation)
 
     def build(self) -> tuple[Task, DataModule]:
         """The task and its data. Cheap checks come first, parsing last."""

@@ -16,6 +16,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from syntaxre.data.base import DataModule, Source
 from syntaxre.encoders.models import Model, is_own
 from syntaxre.errors import InputError
+from syntaxre.tasks.arguments import arguments_of
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.folder import check_free, is_model, read_config
 from syntaxre.tasks.loading import TASKS, load
@@ -148,9 +149,8 @@ def train(
 
 def defaults_of(task: str) -> dict[str, Any]:
     """The values of the arguments of `train`, of its DataModule and of its task, if not given."""
-    takers: list[Any] = [cls for cls in TASKS[task].__mro__ if issubclass(cls, Task)]
-    parameters = [p for f in (DataModule, *takers, train) for p in signature(f).parameters.values()]
-    return {p.name: p.default for p in parameters if p.default is not p.empty}
+    named = {**arguments_of(DataModule), **arguments_of(TASKS[task]), **signature(train).parameters}
+    return {name: p.default for name, p in named.items() if p.default is not p.empty}
 
 
 def _trainer(folder: Path, callbacks: Sequence[Callback], **options: Any) -> Trainer:

@@ -166,7 +166,8 @@ def test_a_parser_its_soft_edges_and_jackknifing(run, backbone_folder):
         (str(i), 1, True) for i in range(20)
     ]
     assert run(f"{line} --out folds") == first
-    assert "whose data was different" in run(f"{line} --out folds --folds 3", status=2)
+    refusal = run(f"{line} --out folds --folds 3", status=2)
+    assert "whose data was different; resume with the same settings" in refusal
     assert run(f"{line} --out folds --folds 3 --overwrite") != first
 
 

@@ -198,6 +198,7 @@ def test_a_users_encoder_is_an_arm(compare):
 
 def test_models_on_the_studys_trees_are_tested_on_others(compare):
     study = compare(control=True, test_parsers=["damaged:50"])
+    assert study.results["shared"]["trees"] == "gold"
     plain, real, control = (arm["tested_on"] for arm in study.results["arms"])
     assert (plain, [*real], control) == ({}, ["damaged:50 trees", "random trees"], {})
     assert real["damaged:50 trees"]["uas"] == pytest.approx(50, abs=3)
