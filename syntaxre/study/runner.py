@@ -129,8 +129,9 @@ class Runner:
             corpus.with_source({"test": self.splits["test"]}, source, 0)
         if finished := self.folder.runs(arm):
             return fmean(record["seconds"] for record in finished.values())
-        epochs = self._shared["epochs"]
-        return estimate_seconds(task.to(self._device).train(), data, epochs, 1 + len(probes))
+        task = task.to(self._device).train()
+        precision = self._trainer(self._arguments(arm).get("precision")).precision_plugin
+        return estimate_seconds(task, data, precision, self._shared["epochs"], 1 + len(probes))
 
     def _identify(self, arm: Arm, task: Task) -> str | None:
         """Note what the arm stands for. Returns the problem, if its runs are of something else."""
@@ -182,9 +183,13 @@ class Runner:
 
     @cached_property
     def _device(self) -> torch.device:
-        accelerator = self._shared["accelerator"]
+        return self._trainer().strategy.root_device
+
+    def _trainer(self, precision: Any = None) -> Trainer:
+        """Never run: it resolves the device and the precision as a run's own will."""
         try:
-            return Trainer(accelerator=accelerator, devices=1, logger=False).strategy.root_device
+            accelerator = self._shared["accelerator"]
+            return Trainer(accelerator=accelerator, devices=1, precision=precision, logger=False)
         except (MisconfigurationException, ValueError) as error:
             raise InputError(" ".join(str(error).split())) from error
 

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins import Precision
 
 from syntaxre.data.base import DataModule
 from syntaxre.data.batches import LengthBuckets
@@ -25,8 +26,11 @@ class Stopwatch(Callback):
         )
 
 
-def estimate_seconds(task: Task, data: DataModule, epochs: int, tests: int) -> float:
+def estimate_seconds(
+    task: Task, data: DataModule, precision: Precision, epochs: int, tests: int
+) -> float:
     """The time of a run with ``tests`` passes over the test data, from two typical steps."""
+    precision.convert_module(task)
     examples = {split: data.examples(task, split) for split in ("train", "val", "test")}
     sizes = [example.size for example in examples["train"]]
     buckets = [*LengthBuckets(sizes, data.batch_size)]
@@ -35,8 +39,9 @@ def estimate_seconds(task: Task, data: DataModule, epochs: int, tests: int) -> f
     for _ in range(3):  # the first step pays for what is set up once
         started = time.monotonic()
         batch = task.collate([examples["train"][i] for i in typical])
-        batch = task.transfer_batch_to_device(batch, task.device, 0)
-        loss = task.loss(task(batch), batch)
+        batch = task.transfer_batch_to_device(precision.convert_input(batch), task.device, 0)
+        with precision.train_step_context():
+            loss = task.loss(task(batch), batch)
         loss.backward()
         loss.item()  # waits for the device
         times.append(time.monotonic() - started)

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 
 import pytest
+import torch
 
 import syntaxre
 from syntaxre import GCN, Frame, InputError, InputWarning, Relation, Span, Study, WordEncoder
@@ -196,6 +197,20 @@ def test_a_users_encoder_is_an_arm(compare):
     assert named - plain == 3 * (given - plain) > 0
 
 
+def test_the_time_is_estimated_in_each_arms_precision(compare):
+    seen = []
+
+    def watched(backbone, deprels):
+        built = shallow(backbone, deprels)
+        linear = built.backbone.encoder.layer[0].output.dense
+        linear.register_forward_hook(lambda _, __, output: seen.append(output.dtype))
+        return built
+
+    vary = {"precision": ["32-true", "bf16-mixed", "64-true"]}
+    compare(models=[watched], vary=vary, baseline=False, max_runs=0)
+    assert [*dict.fromkeys(seen)] == [torch.float32, torch.bfloat16, torch.float64]
+
+
 def test_models_on_the_studys_trees_are_tested_on_others(compare):
     study = compare(control=True, test_parsers=["damaged:50"])
     assert study.results["shared"]["trees"] == "gold"
@@ -215,6 +230,7 @@ def test_models_on_the_studys_trees_are_tested_on_others(compare):
         ({"models": ["gcn"], "attention": False}, "none of the models has attention"),
         ({"vary": {"graph": ["full", "fool"]}}, "in the arm 'agcn, graph=fool': unknown graph"),
         ({"test_parsers": ["damaged:x"]}, "unknown control"),
+        ({"precision": "bf17"}, "Precision 'bf17' is invalid"),
         ({"depths": [1, 2]}, "vary={'num_layers'"),
         ({"models": [encoder()]}, "a function that builds"),
     ],
