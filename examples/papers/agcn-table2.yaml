@@ -7,6 +7,7 @@ out: agcn-table2
 models: [gat, gcn, agcn]
 depths: [1, 2, 3]
 graphs: [full, local+global]
+marking: markers
 lr: 3.0e-5
 new-lr: 3.0e-5
 epochs: 5

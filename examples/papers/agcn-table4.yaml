@@ -6,6 +6,7 @@ backbones: [google-bert/bert-base-uncased, google-bert/bert-large-uncased]
 out: agcn-table4
 models: [agcn]
 graphs: [local, global, local+global, full]
+marking: markers
 lr: 3.0e-5
 new-lr: 3.0e-5
 epochs: 5
