@@ -18,6 +18,7 @@ ARMS = {
     "fusion-roles": 3,
     "fusion-tacred": 4,
     "semeval": 6,
+    "semeval-bert": 2,
     "ewt-roles": 5,
 }
 

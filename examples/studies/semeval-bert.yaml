@@ -1,0 +1,16 @@
+# The A-GCN paper's BERT-base setting. Needs its authors' copy of SemEval: see docs/results.md.
+task: relation
+train: semeval-corenlp/train.txt
+test: semeval-corenlp/test.txt
+out: examples/studies/semeval-bert
+backbone: google-bert/bert-base-uncased
+models: [agcn]
+marking: markers
+lr: 3.0e-5
+new-lr: 3.0e-5
+batch-size: 32
+epochs: 5
+seeds: 1
+control: false
+test-parsers: none
+set: {weight_decay: 0}
