@@ -15,7 +15,8 @@ from syntaxre import AGCN, RelationDataModule, RelationTask, WordEncoder
 args = arguments(__doc__, batches=250)
 data = RelationDataModule(semeval(args), val=None)
 model, tokenizer = backbone(MINILM, args)
-task = RelationTask(WordEncoder(model, AGCN(384, data.deprels), tokenizer=tokenizer), data.labels)
+encoder = WordEncoder(model, AGCN(384, data.deprels), tokenizer=tokenizer)
+task = RelationTask(encoder, data.labels, marking="markers")
 
 plain = backbone(MINILM, args)[0].train().to(args.device)
 head = torch.nn.Linear(384, len(data.labels)).to(args.device)

@@ -8,7 +8,7 @@ args = arguments(__doc__, batches=8, rounds=3)
 data = RelationDataModule(semeval(args, "test"), val=None)
 model, tokenizer = backbone(BERT, args)
 works = {
-    name: RelationTask(WordEncoder(model, gnn, tokenizer=tokenizer), data.labels)
+    name: RelationTask(WordEncoder(model, gnn, tokenizer=tokenizer), data.labels, marking="markers")
     .to(args.device)
     .predict
     for name, gnn in {"no syntax": None, "A-GCN": AGCN(768, data.deprels)}.items()

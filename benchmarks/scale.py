@@ -20,6 +20,6 @@ with tempfile.TemporaryDirectory() as scratch:
     data = RelationDataModule(path, val=None)
     encoder = WordEncoder(model, AGCN(384, data.deprels), tokenizer=tokenizer)
     trainer = Trainer(accelerator=args.device.type, devices=1, max_steps=2, logger=False, **quiet)
-    trainer.fit(RelationTask(encoder, data.labels), data)
+    trainer.fit(RelationTask(encoder, data.labels, marking="markers"), data)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 print(f"{args.pairs:,} pairs: {clock(args) - start:.0f} s, {peak:.1f} GB")

@@ -2,9 +2,13 @@ import re
 from pathlib import Path
 
 import pytest
+import typer
 
 import syntaxre
 from syntaxre import Relation
+from syntaxre.cli.main import app
+from syntaxre.encoders.models import DEFAULT_MODEL
+from syntaxre.tasks.training import defaults_of
 from tests.support import DIM, corpus, task
 
 ROOT = Path(__file__).parents[1]
@@ -48,3 +52,18 @@ def test_every_public_name_loads_and_is_in_the_reference():
     assert all(getattr(syntaxre, name) for name in syntaxre.__all__)
     listed = re.findall(r"(?m)^::: syntaxre\.(\w+)", (ROOT / "docs/api.md").read_text())
     assert sorted(listed) == sorted({*syntaxre.__all__} - {"AGCN"})
+
+
+@pytest.mark.parametrize(
+    "name", ["model", "marking", "backbone", "lr", "new_lr", "epochs", "batch_size"]
+)
+def test_the_help_and_the_manual_state_the_true_default(name):
+    value = (defaults_of("relation") | {"model": DEFAULT_MODEL})[name]
+    text = f"{value:.0e}".replace("e-0", "e-") if isinstance(value, float) else str(value)
+    flags = typer.main.get_command(app).commands["train"].params
+    [help_text] = [flag.help for flag in flags if flag.name == name]
+    assert f"({text})" in help_text or f"{text} (the default)" in help_text
+
+    rows = re.findall(r"(?m)^\| (`--.*?) \| (`.*?) \|", (ROOT / "docs/training.md").read_text())
+    cells = [zip(*(cell.split(", ") for cell in row), strict=True) for row in rows]
+    assert (f"`--{name.replace('_', '-')}`", f"`{text}`") in [pair for c in cells for pair in c]

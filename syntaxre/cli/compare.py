@@ -35,7 +35,7 @@ def compare(
     trees: options.Trees = None,
     limit: options.Limit = None,
     models: Annotated[
-        Names, flag("Arms", "Such as gcn,agcn+,late or MODULE:FUNCTION (agcn).")
+        Names, flag("Arms", "Such as gcn,agcn+,late or MODULE:FUNCTION (agcn+).")
     ] = None,
     graphs: Annotated[Names, flag("Arms", "Such as full,local+global.")] = None,
     depths: Annotated[Names, flag("Arms", "Numbers of graph layers, such as 1,2,3.")] = None,
@@ -112,7 +112,7 @@ def _axes(arguments: dict[str, Any]) -> dict[str, list[Any]]:
     for text in arguments.get("vary", ()):
         name, equals, values = text.partition("=")
         if not equals or not values:
-            raise InputError(f"--vary takes NAME=A,B, such as attention=true,false; got {text!r}")
+            raise InputError(f"--vary takes NAME=A,B, such as types=true,false; got {text!r}")
         axes[name.replace("-", "_")] = [values.removeprefix("[").removesuffix("]")]
     return {name: [*map(parse_value, _split(values))] for name, values in axes.items()}
 

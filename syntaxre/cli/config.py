@@ -69,7 +69,7 @@ def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str,
     for setting in [*from_file, *settings]:
         name, equals, text = setting.partition("=")
         if not equals:
-            raise InputError(f"--set takes NAME=VALUE, such as attention=false; got {setting!r}")
+            raise InputError(f"--set takes NAME=VALUE, such as types=false; got {setting!r}")
         parsed[name.replace("-", "_")] = parse_value(text)
     if clash := sorted(parsed.keys() & context.params.keys()):
         raise InputError(f"{clash[0]} has a flag of its own; use --{clash[0].replace('_', '-')}")

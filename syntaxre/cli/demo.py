@@ -35,7 +35,7 @@ def demo(
     print(f"Training on {len(rest)} model-labelled sentences.", file=sys.stderr)
     with TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
-        settings: dict[str, Any] = {"model": "agcn+", "epochs": 8, "lr": 2e-4, "batch_size": 16}
+        settings: dict[str, Any] = {"epochs": 8, "lr": 2e-4, "batch_size": 16}
         syntaxre.train("relation", rest, folder, val=0.15, test=test, backbone=backbone, **settings)
         model = syntaxre.load(folder)
     print_report(model.reports["test"], f"On {len(test)} held-out sentences,")

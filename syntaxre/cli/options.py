@@ -46,14 +46,14 @@ Limit = Annotated[int | None, typer.Option(help="Train on a sample of this many 
 Backbone = Annotated[str | None, flag("Model", "A Hub name or a folder (FacebookAI/roberta-base).")]
 NumLayers = Annotated[int | None, flag("Model", "Graph layers (2; 4 for late and joint).")]
 Graph = Annotated[str | None, flag("Model", "full, local, global, local+global or path+K.")]
-Marking = Annotated[str | None, flag("Model", "markers, punctuation, mask or none.")]
+Marking = Annotated[str | None, flag("Model", "markers, punctuation (the default), mask or none.")]
 Settings = Annotated[
     list[str] | None,
     flag("Model", "NAME=VALUE for any argument of the data, task, encoder or layer.", "--set"),
 ]
 
-Epochs = Annotated[int | None, flag("Training", "Passes over the data (5).")]
-Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate (3e-5).")]
+Epochs = Annotated[int | None, flag("Training", "Passes over the data (4).")]
+Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate (5e-5).")]
 NewLr = Annotated[float | None, flag("Training", "That of the new weights (5e-4).")]
 TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]
 Seed = Annotated[int, flag("Training", "Seeds the weights, dropout and the batches.")]

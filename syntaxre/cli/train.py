@@ -32,7 +32,7 @@ def train(
     model: Annotated[
         str | None,
         flag(
-            "Model", "plain, gcn, gat, agcn (the default), agcn+, late, joint or MODULE:FUNCTION."
+            "Model", "plain, gcn, gat, agcn, agcn+ (the default), late, joint or MODULE:FUNCTION."
         ),
     ] = None,
     backbone: options.Backbone = None,

@@ -28,6 +28,7 @@ MODELS: dict[str, tuple[type[Encoder], Any, dict[str, Any]]] = {
     "late": (LateFusion, SyntaxGNN, {}),
     "joint": (JointFusion, SyntaxGNN, {}),
 }
+DEFAULT_MODEL = "agcn+"
 _ENCODER_OPTIONS = ("pooling", "max_pieces", "tokenizer", "zero_init")
 
 

@@ -62,7 +62,10 @@ class AttentiveTypedGCN(GraphLayer):
             dropout=dropout,
         )
         if not attention and (learned_query or scale is not None):
-            raise InputError("learned_query, plus and scale change the attention, which is off")
+            raise InputError(
+                "learned_query, plus and scale change the attention, which is off; leave them "
+                "out, or choose the model agcn over agcn+"
+            )
         if scale is not None and scale <= 0:
             raise InputError(f"scale divides the scores and must be above 0, got {scale}")
         self.attention, self.residual = attention, residual

@@ -7,6 +7,7 @@ from typing import Any
 
 from syntaxre.data.base import Source
 from syntaxre.data.splitting import leaks
+from syntaxre.encoders.models import DEFAULT_MODEL
 from syntaxre.errors import InputError
 from syntaxre.study import corpus
 from syntaxre.study.arms import as_json, plan_arms
@@ -60,7 +61,7 @@ def compare(
         task: ``relation``, ``srl`` or ``ner``.
         train: The training data, as a DataModule takes it.
         out: The study folder.
-        models: Models as `train` takes them; by default ``agcn``, unless there are ``arms``.
+        models: Models as `train` takes them; by default ``agcn+``, unless there are ``arms``.
         vary: Values to try for any setting, such as ``{"num_layers": [1, 2]}`` or
             ``{"parser": ["gold", "en_core_web_sm"]}``. Each combination with a model is an arm.
         arms: More arms by name, each with its ``model`` and its other settings.
@@ -78,7 +79,7 @@ def compare(
     _check(task, options)
     seeds = _seeds(seeds)
     if models is None:
-        models = () if arms and not vary else ["agcn"]
+        models = () if arms and not vary else [DEFAULT_MODEL]
     planned = plan_arms(
         _listed(models),
         {name: _listed(values) for name, values in (vary or {}).items()},

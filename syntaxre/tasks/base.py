@@ -61,7 +61,7 @@ class Task(LightningModule):
         encoder: Encoder | dict[str, Any],
         labels: Sequence[str],
         *,
-        lr: float = 3e-5,
+        lr: float = 5e-5,
         new_lr: float = 5e-4,
         warmup: float = 0.06,
         weight_decay: float = 0.01,

@@ -71,7 +71,7 @@ class RelationTask(Task):
         labels: Sequence[str],
         *,
         graph: str | None = None,
-        marking: str = "markers",
+        marking: str = "punctuation",
         entity_types: Sequence[str] = (),
         tanh: bool | None = None,
         negative: str | None = None,

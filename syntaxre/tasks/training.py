@@ -14,7 +14,7 @@ from pytorch_lightning import Callback, Trainer, seed_everything
 from pytorch_lightning.callbacks import ModelCheckpoint
 
 from syntaxre.data.base import DataModule, Source
-from syntaxre.encoders.models import Model, is_own
+from syntaxre.encoders.models import DEFAULT_MODEL, Model, is_own
 from syntaxre.errors import InputError
 from syntaxre.tasks.arguments import arguments_of
 from syntaxre.tasks.base import Task
@@ -44,7 +44,7 @@ def train(
     model: Model | None = None,
     backbone: Any = "FacebookAI/roberta-base",
     soft_heads: int | None = None,
-    epochs: int = 5,
+    epochs: int = 4,
     seed: int = 0,
     devices: int = 1,
     nodes: int = 1,
@@ -62,7 +62,7 @@ def train(
         train: The training data, as a DataModule takes it.
         out: The model folder. It holds ``last.ckpt`` until the run is complete.
         model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``. By
-            default ``agcn``, and for parsing ``plain``. For your own, see `build_encoder`.
+            default ``agcn+``, and for parsing ``plain``. For your own, see `build_encoder`.
         backbone: A Hub name, a folder or a loaded model.
         soft_heads: Have a ``parser`` of our own give each word up to this many heads.
         epochs: Passes over the data.
@@ -81,7 +81,7 @@ def train(
     Returns:
         The trained task, with its scores in ``reports``.
     """
-    model = model or ("plain" if task == "parsing" else "agcn")
+    model = model or ("plain" if task == "parsing" else DEFAULT_MODEL)
     recipe = Recipe(task, model, backbone, {"train": train, **options}, soft_heads)
     if min(epochs, devices, nodes) < 1 or not 0 <= seed < 2**32:
         raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")

@@ -71,7 +71,7 @@ def test_tagging_tasks(run, task, model, key):
 def test_flags_win_over_the_config_file(run, tmp_path):
     (tmp_path / "a.yaml").write_text(
         "train: data.jsonl\nval: 0.2\nepochs: 1\nlr: 1e-4\nnum-layers: 3\nmarking: mask\n"
-        "type_pairs: seen\nset: {attention: false, warmup: 0.5}\n"
+        "model: agcn\ntype_pairs: seen\nset: {attention: false, warmup: 0.5}\n"
     )
     run("train relation --config a.yaml --out m --num-layers 1 --set warmup=1e-1")
     task = syntaxre.load("m")

@@ -49,11 +49,13 @@ DOCUMENTS = [
 
 
 def run(**options):
-    return syntaxre.train("relation", "train.jsonl", "run", epochs=2, **SHARED, **options)
+    options |= {"model": "agcn", "marking": "markers", "epochs": 2}
+    return syntaxre.train("relation", "train.jsonl", "run", **SHARED, **options)
 
 
 def study():
     options = {"models": ["agcn"], "seeds": 3, "epochs": 8, "test_parsers": ["damaged:60"]}
+    options["marking"] = "markers"
     return syntaxre.compare("relation", "train.jsonl", "study", **options, **SHARED)
 
 

@@ -102,7 +102,7 @@ def test_a_study_resumes_and_grows_without_repeating_a_run(compare, made, capsys
     assert "2 of 2 runs to make, in about" in capsys.readouterr().err
     compare()
     study = compare(models=["gcn"], seeds=2)
-    assert made == [("plain", 0), ("agcn", 0), ("gcn", 0), ("plain", 1), ("gcn", 1)]
+    assert made == [("plain", 0), ("agcn+", 0), ("gcn", 0), ("plain", 1), ("gcn", 1)]
     assert [len(arm["f1"]) for arm in study.results["arms"]] == [2, 1, 2]
     assert not [*study.folder.rglob("*.safetensors")]
     assert json.loads((study.folder / "results.json").read_text()) == Study(study.folder).results
@@ -126,7 +126,7 @@ def test_a_plan_that_never_ran_leaves_no_trace(compare):
     grown = compare(models=["gcn", "gat"], seeds=9, max_runs=1)
     assert "Only 7 of 36 runs" in grown.verdict
     shutil.rmtree(grown.folder / grown.results["arms"][2]["folder"])
-    assert compare(seeds=3, batch_size=32, marking="markers").results == first
+    assert compare(seeds=3, batch_size=32, marking="punctuation").results == first
 
 
 @pytest.mark.parametrize("part", ["size", "backbone", "file of trees", "parser"])
@@ -169,7 +169,7 @@ def test_a_run_that_another_process_holds_is_left_to_it(compare, made, tmp_path)
         assert ours
         compare()
     compare()
-    assert made == [("agcn", 0), ("plain", 0)]
+    assert made == [("agcn+", 0), ("plain", 0)]
 
 
 def test_two_processes_share_the_runs(tmp_path, backbone_folder):
@@ -228,7 +228,7 @@ def test_models_on_the_studys_trees_are_tested_on_others(compare):
         ({"devices": 2}, "once for each device"),
         ({"test": 0}, "needs test data"),
         ({"models": ["gcn"], "attention": False}, "none of the models has attention"),
-        ({"vary": {"graph": ["full", "fool"]}}, "in the arm 'agcn, graph=fool': unknown graph"),
+        ({"vary": {"graph": ["full", "fool"]}}, r"arm 'agcn\+, graph=fool': unknown graph"),
         ({"test_parsers": ["damaged:x"]}, "unknown control"),
         ({"precision": "bf17"}, "Precision 'bf17' is invalid"),
         ({"depths": [1, 2]}, "vary={'num_layers'"),

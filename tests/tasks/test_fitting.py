@@ -50,7 +50,7 @@ def test_rates_warm_up_and_fall_and_new_weights_have_their_own():
             old = task.encoder.backbone.get_input_embeddings().weight
             seen.append([rate[id(old)], rate[id(task.encoder.markers)]])
 
-    seen, task = [], support.task(lr=1e-4, new_lr=1e-2, warmup=0.34)
+    seen, task = [], support.task(marking="markers", lr=1e-4, new_lr=1e-2, warmup=0.34)
     trainer(max_epochs=2, callbacks=[Rates()]).fit(
         task, RelationDataModule(corpus(6), None, batch_size=2)
     )

@@ -63,7 +63,7 @@ def test_nested_and_reversed_entities(head, tail, expected):
     document = Document(
         ["Oslo", "Bank", "sees"], [1, 2, None], None, [head, tail], [Relation(0, 1, "owns")]
     )
-    assert shown(support.task(), document) == expected
+    assert shown(support.task(marking="markers"), document) == expected
 
 
 def test_the_head_is_equations_8_to_10():
@@ -92,8 +92,8 @@ def test_a_window_keeps_both_entities(model, first):
     words[first] = "Mia"
     document = sentence(padding=600, words=words, entities=[Span(first, first + 1), Span(603, 604)])
     task = support.task(model=model)
-    assert "<e1> mia </e1>" in shown(task, document)
-    assert "<e2> zorbo </e2>" in shown(task, document)
+    assert "@ mia @" in shown(task, document)
+    assert "# zorbo #" in shown(task, document)
     with pytest.warns(InputWarning, match="1 pairs .* window"):
         assert task.predict(document)[0].relations[0].label in task.labels
 
