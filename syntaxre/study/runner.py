@@ -12,7 +12,6 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Trainer
 
 from syntaxre.data.base import DataModule
@@ -25,7 +24,7 @@ from syntaxre.study.timing import Stopwatch, estimate_seconds
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.parsers import parser_record
 from syntaxre.tasks.recipe import Recipe
-from syntaxre.tasks.training import defaults_of, train
+from syntaxre.tasks.training import defaults_of, train, unlogged_trainer
 from syntaxre.text.controls import CONTROLS
 from syntaxre.text.document import Document
 
@@ -187,11 +186,8 @@ class Runner:
 
     def _trainer(self, precision: Any = None) -> Trainer:
         """Never run: it resolves the device and the precision as a run's own will."""
-        try:
-            accelerator = self._shared["accelerator"]
-            return Trainer(accelerator=accelerator, devices=1, precision=precision, logger=False)
-        except (MisconfigurationException, ValueError) as error:
-            raise InputError(" ".join(str(error).split())) from error
+        accelerator = self._shared["accelerator"]
+        return unlogged_trainer(accelerator=accelerator, devices=1, precision=precision)
 
     @property
     def _device_name(self) -> str:

@@ -153,23 +153,27 @@ def defaults_of(task: str) -> dict[str, Any]:
     return {name: p.default for name, p in named.items() if p.default is not p.empty}
 
 
+def unlogged_trainer(**options: Any) -> Trainer:
+    """A Trainer without a logger. Options that Lightning refuses raise an `InputError`."""
+    try:
+        return Trainer(logger=False, **options)
+    except (MisconfigurationException, ValueError) as error:
+        raise InputError(" ".join(str(error).split())) from error
+
+
 def _trainer(folder: Path, callbacks: Sequence[Callback], **options: Any) -> Trainer:
     saver = ModelCheckpoint(
         folder, Path(CHECKPOINT).stem, enable_version_counter=False, save_on_train_epoch_end=True
     )
-    try:
-        return Trainer(
-            gradient_clip_val=1.0,
-            callbacks=[*callbacks, Progress(), saver],
-            plugins=[SafeCheckpointIO()],
-            logger=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-            num_sanity_val_steps=0,
-            **options,
-        )
-    except (MisconfigurationException, ValueError) as error:
-        raise InputError(" ".join(str(error).split())) from error
+    return unlogged_trainer(
+        gradient_clip_val=1.0,
+        callbacks=[*callbacks, Progress(), saver],
+        plugins=[SafeCheckpointIO()],
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        num_sanity_val_steps=0,
+        **options,
+    )
 
 
 def _digest(data: DataModule) -> str:
