@@ -55,8 +55,9 @@ def run(**options):
 
 def study():
     options = {"models": ["agcn"], "seeds": 3, "epochs": 8, "test_parsers": ["damaged:60"]}
-    options["marking"] = "markers"
-    return syntaxre.compare("relation", "train.jsonl", "study", **options, **SHARED)
+    return syntaxre.compare(
+        "relation", "train.jsonl", "study", marking="markers", **options, **SHARED
+    )
 
 
 def outputs(task):

@@ -228,7 +228,7 @@ def test_models_on_the_studys_trees_are_tested_on_others(compare):
         ({"devices": 2}, "once for each device"),
         ({"test": 0}, "needs test data"),
         ({"models": ["gcn"], "attention": False}, "none of the models has attention"),
-        ({"vary": {"graph": ["full", "fool"]}}, r"arm 'agcn\+, graph=fool': unknown graph"),
+        ({"vary": {"graph": ["full", "fool"]}}, r"in the arm 'agcn\+, graph=fool': unknown graph"),
         ({"test_parsers": ["damaged:x"]}, "unknown control"),
         ({"precision": "bf17"}, "Precision 'bf17' is invalid"),
         ({"depths": [1, 2]}, "vary={'num_layers'"),

@@ -87,13 +87,17 @@ def test_sixty_types_have_distinct_markers_after_reloading(marking, tmp_path):
 
 @pytest.mark.parametrize("model", ["agcn", "joint"])
 @pytest.mark.parametrize("first", [0, 560, 578])
-def test_a_window_keeps_both_entities(model, first):
+@pytest.mark.parametrize(
+    ("marking", "head", "tail"),
+    [("markers", "<e1> mia </e1>", "<e2> zorbo </e2>"), ("punctuation", "@ mia @", "# zorbo #")],
+)
+def test_a_window_keeps_both_entities(model, first, marking, head, tail):
     words = ["very"] * 603 + ["Zorbo"]
     words[first] = "Mia"
     document = sentence(padding=600, words=words, entities=[Span(first, first + 1), Span(603, 604)])
-    task = support.task(model=model)
-    assert "@ mia @" in shown(task, document)
-    assert "# zorbo #" in shown(task, document)
+    task = support.task(model=model, marking=marking)
+    assert head in shown(task, document)
+    assert tail in shown(task, document)
     with pytest.warns(InputWarning, match="1 pairs .* window"):
         assert task.predict(document)[0].relations[0].label in task.labels
 
