@@ -53,4 +53,6 @@ def show(
     if svg is not None:
         for number, picture in enumerate(pictures, 1):
             replace_file(svg / f"{number}.svg", picture.svg + "\n")
+        if (older := svg / f"{len(pictures) + 1}.svg").exists():
+            print(f"{older} and those after it are left from before", file=sys.stderr)
     print(f"the pictures ({len(pictures)}) are in {out or svg}", file=sys.stderr)

@@ -233,3 +233,16 @@ def test_show_writes_a_page_and_svg_files(run, tmp_path):
     assert page.count("<svg") == len([*(tmp_path / "pictures").iterdir()]) == 3
     assert (tmp_path / "pictures/3.svg").read_text().strip() in page
     assert "must end in .html" in run("show m data.jsonl --out data.jsonl", 2)
+
+
+def test_show_names_the_pictures_of_an_earlier_call(run, tmp_path, capsys):
+    run("train srl --train data.jsonl --out m --epochs 1")
+
+    def show(count):
+        with pytest.raises(SystemExit):
+            main(f"show m data.jsonl --svg pictures --max-documents {count}".split())
+        return capsys.readouterr().err
+
+    assert "from before" not in show(3)
+    assert "3.svg and those after it are left from before" in show(2)
+    assert (tmp_path / "pictures/3.svg").exists()
