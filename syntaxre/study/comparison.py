@@ -100,7 +100,7 @@ def compare(
     shared = {
         "task": task,
         **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
-        "trees": as_json(options.get("parser") or data.parser) if data.parsed else "gold",
+        "trees": as_json(options.get("parser") or data.parser) if data.parsed else "the corpus",
         "documents": {name: len(documents) for name, documents in splits.items()},
         "data": corpus.digest(splits, ["words", "entities", "relations", "frames"]),
     }

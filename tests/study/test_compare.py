@@ -213,7 +213,7 @@ def test_the_time_is_estimated_in_each_arms_precision(compare):
 
 def test_models_on_the_studys_trees_are_tested_on_others(compare):
     study = compare(control=True, test_parsers=["damaged:50"])
-    assert study.results["shared"]["trees"] == "gold"
+    assert study.results["shared"]["trees"] == "the corpus"  # which may hold predicted ones
     plain, real, control = (arm["tested_on"] for arm in study.results["arms"])
     assert (plain, [*real], control) == ({}, ["damaged:50 trees", "random trees"], {})
     assert real["damaged:50 trees"]["uas"] == pytest.approx(50, abs=3)
