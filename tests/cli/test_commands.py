@@ -14,14 +14,14 @@ SEMEVAL = '{}\t"The <e1>{}</e1> {} the <e2>bowl</e2>."\r\n{}\r\nComment:\r\n\r\n
 
 @pytest.fixture
 def run(capsys, tmp_path, monkeypatch, backbone_folder):
-    def run(line, status=0):
+    def run(line, status=0, stderr=False):
         if line.startswith("train"):
             line += f" --backbone {backbone_folder} --accelerator cpu"
         with pytest.raises(SystemExit) as stop:
             main(line.split())
         out, err = capsys.readouterr()
         assert stop.value.code == status, err
-        return out if status == 0 else out + err
+        return out + err if status or stderr else out
 
     monkeypatch.chdir(tmp_path)
     syntaxre.write(corpus(20), "data.jsonl")
@@ -235,14 +235,9 @@ def test_show_writes_a_page_and_svg_files(run, tmp_path):
     assert "must end in .html" in run("show m data.jsonl --out data.jsonl", 2)
 
 
-def test_show_names_the_pictures_of_an_earlier_call(run, tmp_path, capsys):
+def test_show_names_the_pictures_of_an_earlier_call(run, tmp_path):
     run("train srl --train data.jsonl --out m --epochs 1")
-
-    def show(count):
-        with pytest.raises(SystemExit):
-            main(f"show m data.jsonl --svg pictures --max-documents {count}".split())
-        return capsys.readouterr().err
-
-    assert "from before" not in show(3)
-    assert "3.svg and those after it are left from before" in show(2)
+    show = "show m data.jsonl --svg pictures --max-documents"
+    assert "from before" not in run(f"{show} 3", stderr=True)
+    assert "3.svg and those after it are left from before" in run(f"{show} 2", stderr=True)
     assert (tmp_path / "pictures/3.svg").exists()
