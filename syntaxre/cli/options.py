@@ -52,7 +52,7 @@ Settings = Annotated[
     flag("Model", "NAME=VALUE for any argument of the data, task, encoder or layer.", "--set"),
 ]
 
-Epochs = Annotated[int | None, flag("Training", "Passes over the data (4).")]
+Epochs = Annotated[int | None, flag("Training", "Passes over the data (5).")]
 Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate (5e-5).")]
 NewLr = Annotated[float | None, flag("Training", "That of the new weights (5e-4).")]
 TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]

@@ -44,7 +44,7 @@ def train(
     model: Model | None = None,
     backbone: Any = "FacebookAI/roberta-base",
     soft_heads: int | None = None,
-    epochs: int = 4,
+    epochs: int = 5,
     seed: int = 0,
     devices: int = 1,
     nodes: int = 1,
