@@ -13,6 +13,7 @@ from pytorch_lightning.utilities import move_data_to_device
 import syntaxre
 from syntaxre import BiaffineParser
 from tests import support
+from tests.release.stored import Interrupt
 from tests.support import FAMILIES, MODELS, TASKS, corpus, sentence
 
 pytestmark = pytest.mark.gpu
@@ -79,13 +80,8 @@ def deterministic(monkeypatch):
 
 
 def interrupted(name, out, **options):
-    class Stop(Callback):
-        def on_train_batch_start(self, trainer, *_):
-            if trainer.current_epoch == 1:
-                raise InterruptedError
-
     with pytest.raises(InterruptedError):
-        syntaxre.train(name, corpus(40), out, callbacks=[Stop()], **options)
+        syntaxre.train(name, corpus(40), out, callbacks=[Interrupt()], **options)
     return out
 
 
