@@ -8,6 +8,8 @@ from .data.modules import NERDataModule as NERDataModule
 from .data.modules import ParsingDataModule as ParsingDataModule
 from .data.modules import RelationDataModule as RelationDataModule
 from .data.modules import SRLDataModule as SRLDataModule
+from .drawing.pictures import Picture as Picture
+from .drawing.pictures import draw as draw
 from .encoders.base import Encoder as Encoder
 from .encoders.base import EncoderOutput as EncoderOutput
 from .encoders.joint_fusion import JointFusion as JointFusion
@@ -57,8 +59,6 @@ from .text.annotations import SoftHead as SoftHead
 from .text.annotations import Span as Span
 from .text.controls import TreeControl as TreeControl
 from .text.document import Document as Document
-from .text.drawing import Picture as Picture
-from .text.drawing import draw as draw
 from .text.pruning import prune as prune
 
 __version__: str

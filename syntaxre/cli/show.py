@@ -39,8 +39,8 @@ def show(
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise InputError("is the page to write, so its name must end in .html", str(out))
     task, arguments = open_model(model, parser, soft_heads, batch_size, device)
+    from syntaxre.files import replace_file
     from syntaxre.study.pages import render
-    from syntaxre.tasks.storage import replace_file
 
     arguments |= pair_options(task, entities, all_pairs)
     given = iter(documents_in(files or ["-"], format, trees, split="test"))

@@ -4,13 +4,13 @@ import gzip
 import json
 import os
 import re
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from syntaxre.errors import InputError
+from syntaxre.files import replacing_file
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.bio import outermost, spans_to_tags
@@ -163,22 +163,9 @@ def _opened(target: str | os.PathLike[str] | IO[str]) -> Iterator[IO[str]]:
         yield target
         return
     path = Path(target)
-    # A device or a pipe cannot be replaced, and a link must go on pointing at the file.
-    in_place = path.exists() and not path.is_file()
-    final = path if in_place else path.resolve()
-    draft = final if in_place else final.with_name(f".{uuid.uuid4().hex}.partial")
-    opener: Any = gzip.open if path.suffix == ".gz" else open
-    try:
-        final.parent.mkdir(parents=True, exist_ok=True)
-        output = opener(draft, "wt", encoding="utf-8", errors="backslashreplace", newline="\n")
-    except OSError as error:
-        problem = f"cannot be written: {error.strerror}; choose another path"
-        raise InputError(problem, str(path)) from None
-    try:
-        with output:
-            yield output
-        if not in_place:
-            draft.replace(final)
-    finally:
-        if not in_place:
-            draft.unlink(missing_ok=True)
+    opener = gzip.open if path.suffix == ".gz" else open
+    with (
+        replacing_file(path) as draft,
+        opener(draft, "wt", encoding="utf-8", errors="backslashreplace", newline="\n") as output,
+    ):
+        yield output

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from syntaxre.errors import InputError
+from syntaxre.files import check_room, replace_file
 from syntaxre.formats import read, to_dict
 from syntaxre.study.arms import Arm, as_json, linked
-from syntaxre.tasks.storage import check_room, replace_file
 from syntaxre.text.document import Document
 
 FORMAT = 1

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from syntaxre.drawing.pictures import Picture, draw
 from syntaxre.study import mistakes, pages, tables, verdicts
 from syntaxre.study.arms import Arm, describe
 from syntaxre.study.evidence import Evidence
 from syntaxre.text.annotations import Frame, Span
 from syntaxre.text.document import Document
-from syntaxre.text.drawing import Picture, draw
 from syntaxre.text.pairs import Pair, context_of, sentence_index
 
 _CASES = 3  # of each kind, for each arm

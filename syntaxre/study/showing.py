@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from syntaxre.drawing.pictures import Picture, draw
 from syntaxre.errors import InputError
 from syntaxre.nn.layer import GraphLayer
 from syntaxre.tasks import inference
@@ -13,7 +14,6 @@ from syntaxre.tasks.loading import load
 from syntaxre.tasks.relation import RelationTask
 from syntaxre.text.annotations import Relation
 from syntaxre.text.document import Document
-from syntaxre.text.drawing import Picture, draw
 
 
 def show(

@@ -5,13 +5,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from syntaxre.files import replace_file
 from syntaxre.study import tables, verdicts
 from syntaxre.study.evidence import Evidence
 from syntaxre.study.folder import StudyFolder
 from syntaxre.study.plots import plots
 from syntaxre.study.report import report_page
 from syntaxre.study.results import results_of
-from syntaxre.tasks.storage import replace_file
 from syntaxre.text.escaping import printable
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from syntaxre.errors import InputError
-from syntaxre.tasks.storage import current_file
+from syntaxre.files import current_file
 
 FORMAT = 1
 FILES = "syntaxre.json", "model.safetensors", "tokenizer.json", "README.md"

@@ -10,7 +10,7 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins import TorchCheckpointIO
 
 from syntaxre.errors import InputError
-from syntaxre.tasks.storage import replacing_files
+from syntaxre.files import replacing_files
 
 CHECKPOINT = "last.ckpt"
 

@@ -14,6 +14,7 @@ from safetensors.torch import load_model, save_model
 from syntaxre import __version__
 from syntaxre.encoders.description import describe_encoder, rebuild_encoder
 from syntaxre.errors import InputError
+from syntaxre.files import current_file, replacing_files
 from syntaxre.tasks.arguments import arguments_of, is_ours
 from syntaxre.tasks.folder import (
     CARD,
@@ -28,7 +29,6 @@ from syntaxre.tasks.folder import (
     read_json,
 )
 from syntaxre.tasks.model_card import model_card
-from syntaxre.tasks.storage import current_file, replacing_files
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task

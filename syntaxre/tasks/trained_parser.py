@@ -9,13 +9,13 @@ from pathlib import Path
 import torch
 
 from syntaxre.errors import InputError
+from syntaxre.files import current_file
 from syntaxre.formats import from_dict, to_dict
 from syntaxre.locations import cache_root
 from syntaxre.parsing.cache import ParseCache
 from syntaxre.tasks.dependency import ParsingTask
 from syntaxre.tasks.folder import CONFIG, WEIGHTS, read_config
 from syntaxre.tasks.inference import as_documents
-from syntaxre.tasks.storage import current_file
 from syntaxre.text.document import Document
 
 _CACHE_STEP = 1024

@@ -16,6 +16,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from syntaxre.data.base import DataModule, Source
 from syntaxre.encoders.models import DEFAULT_MODEL, Model, is_own
 from syntaxre.errors import InputError
+from syntaxre.files import check_room, current_file
 from syntaxre.tasks.arguments import arguments_of
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.folder import check_free, is_model, read_config
@@ -29,7 +30,6 @@ from syntaxre.tasks.resuming import (
     check_same_run,
     checkpoint_settings,
 )
-from syntaxre.tasks.storage import check_room, current_file
 
 # Two checkpoints, while one replaces the other, each with the weights, the best weights and
 # AdamW's two moments.

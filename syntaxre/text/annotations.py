@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+Json = Any  # a value as `json.loads` gives it, whose shape only its reader knows
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from itertools import pairwise
 from typing import Any
 
+import syntaxre
 from syntaxre.errors import InputError
-from syntaxre.text import segmentation
-from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
+from syntaxre.text import segmentation, validation
+from syntaxre.text.annotations import Frame, Json, Relation, SoftHead, Span
 from syntaxre.text.markup import strip_markers
 from syntaxre.text.trees import tree_starts
-from syntaxre.text.validation import check_span, validate
 
 _SEQUENCES = ("words", "heads", "deprels", "entities", "relations", "frames", "pos")
+_PREVIEW_WORDS = 300
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Document:
         offsets: Each word's characters in ``text``; found by search when left out.
         provisional: The words are a rough split of ``text``, which a parser may redo.
         source: The file and line that the document came from, for messages.
+        meta: Your own fields, as JSON holds them. Every step passes them on untouched.
     """
 
     words: Sequence[str]
@@ -56,6 +57,7 @@ class Document:
     offsets: Sequence[tuple[int, int]] | None = field(default=None, repr=False)
     provisional: bool = False
     source: str | None = field(default=None, compare=False, repr=False)
+    meta: Mapping[str, Json] = field(default_factory=dict, hash=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in (*_SEQUENCES, "sentence_starts", "offsets"):
@@ -76,7 +78,8 @@ class Document:
         try:
             if self.soft_heads is not None:
                 object.__setattr__(self, "soft_heads", _as_soft_heads(self.soft_heads))
-            validate(self)
+            object.__setattr__(self, "meta", validation.checked_meta(self.meta))
+            self._validate()
         except InputError as error:
             raise InputError(error.problem, self.where) from None
 
@@ -91,6 +94,7 @@ class Document:
         sentence_starts: Iterable[int] | None = None,
         id: str | None = None,
         source: str | None = None,
+        meta: Mapping[str, Json] | None = None,
     ) -> Document:
         """A document of provisional words, from annotations that count **characters**.
 
@@ -98,7 +102,7 @@ class Document:
         """
         if not isinstance(text, str):
             raise InputError(f"text must be a string, got {text!r:.40}", source)
-        blank = cls((), text=text, id=id, source=source, provisional=True)
+        blank = cls((), text=text, id=id, source=source, provisional=True, meta=meta or {})
         try:
             return blank._placed(
                 segmentation.rough_words(text),
@@ -183,8 +187,19 @@ class Document:
         name = f'"{opening:.60}"' if self.id is None else f"document {self.id!r:.80}"
         return f"{self.source} ({name})" if self.source else name
 
+    def _validate(self) -> None:
+        validation.check_columns(vars(self))
+        validation.check_tree(self.heads, self.deprels, self.soft_heads)
+        validation.check_annotations(len(self.words), self.entities, self.relations, self.frames)
+        if self.sentence_starts is not None:
+            validation.check_sentences(self.sentence_starts, len(self.words))
+        validation.check_offsets(self.offsets, self.text, self.provisional)
+
     def _repr_html_(self) -> str:
-        return import_module("syntaxre.text.drawing").preview(self).svg  # which imports this module
+        if (size := len(self.words)) <= _PREVIEW_WORDS:
+            return syntaxre.draw(self, title=self.id).svg
+        note = f"The first {_PREVIEW_WORDS} of {size:,} words; syntaxre.draw shows all."
+        return syntaxre.draw(self, words=Span(0, _PREVIEW_WORDS), title=self.id, notes=[note]).svg
 
     def _placed(
         self,
@@ -198,7 +213,7 @@ class Document:
         text = self.text or ""
         spans = [*entities, *(span for frame in frames for span in frame.arguments)]
         for span in spans:
-            check_span(span, len(text), "characters")
+            validation.check_span(span, len(text), "characters")
         for frame in frames:
             if type(frame.predicate) is not int or not 0 <= frame.predicate < len(text):
                 raise InputError(f"the predicate {frame.predicate!r} is no character of the text")
@@ -230,6 +245,7 @@ class Document:
             offsets=offsets,
             provisional=True,
             source=self.source,
+            meta=self.meta,
         )
 
 

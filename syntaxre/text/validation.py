@@ -1,44 +1,52 @@
 """The rules that every document obeys."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from syntaxre import limits
 from syntaxre.errors import InputError
-from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
-
-if TYPE_CHECKING:
-    from syntaxre.text.document import Document
+from syntaxre.text.annotations import Frame, Json, Relation, SoftHead, Span
 
 _HEAD_CONVENTION = "heads count from 0, and a root's head is None (null in JSON)"
 
 
-def validate(document: Document) -> None:
-    """Raise an `InputError` for the first rule that ``document`` breaks."""
-    _check_words(document)
-    count = len(document.words)
-    if document.heads is not None:
-        check_heads(document.heads)
-    elif document.deprels is not None or document.soft_heads is not None:
+def check_tree(
+    heads: Sequence[int | None] | None,
+    deprels: Sequence[str] | None,
+    soft_heads: Sequence[Sequence[SoftHead]] | None,
+) -> None:
+    if heads is not None:
+        check_heads(heads)
+    elif deprels is not None or soft_heads is not None:
         raise InputError("deprels or soft_heads are given without heads; add the heads")
-    for word, arcs in enumerate(document.soft_heads or ()):
+    for word, arcs in enumerate(soft_heads or ()):
         for arc in arcs:
-            _check_soft_head(arc, word, count)
-    for entity in document.entities:
+            _check_soft_head(arc, word, len(heads or ()))
+
+
+def check_annotations(
+    count: int, entities: Sequence[Span], relations: Sequence[Relation], frames: Sequence[Frame]
+) -> None:
+    for entity in entities:
         check_span(entity, count, "words")
-    for relation in document.relations:
-        _check_relation(relation, len(document.entities))
-    for frame in document.frames:
+    for relation in relations:
+        _check_relation(relation, len(entities))
+    for frame in frames:
         if not isinstance(frame, Frame) or not _is_index(frame.predicate, count):
             raise InputError(f"{frame!r} must be a Frame whose predicate indexes the {count} words")
         for argument in frame.arguments:
             check_span(argument, count, "words")
-    if document.sentence_starts is not None:
-        _check_sentences(document.sentence_starts, count)
-    _check_offsets(document)
+
+
+def checked_meta(meta: Mapping[str, Json]) -> dict[str, Json]:
+    """A copy of ``meta`` as JSON holds it."""
+    if not isinstance(meta, Mapping):
+        raise InputError(f"meta must map names to values, got {meta!r:.40}")
+    try:
+        return json.loads(json.dumps(dict(meta), allow_nan=False)) if meta else {}
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"meta must hold only what JSON can ({error}); convert it") from None
 
 
 def check_heads(heads: Sequence[int | None]) -> None:
@@ -75,23 +83,24 @@ def check_span(span: Span, size: int, unit: str) -> None:
     _check_label(span)
 
 
-def _check_words(document: Document) -> None:
-    count = len(document.words)
+def check_columns(fields: Mapping[str, Json]) -> None:
+    """Raise unless a document's ``fields`` have a value for each word, and strings for text."""
+    count = len(fields["words"])
     if count > limits.DOCUMENT_WORDS:
         raise InputError(
             f"{count:,} words are over the limit of {limits.DOCUMENT_WORDS:,}; split the document"
         )
     for name in ("heads", "deprels", "pos", "soft_heads", "offsets"):
-        column = getattr(document, name)
+        column = fields[name]
         if column is not None and len(column) != count:
             raise InputError(f"{count} words have {len(column)} {name}; give one for each word")
     for name in ("words", "deprels", "pos"):
-        for i, value in enumerate(getattr(document, name) or ()):
+        for i, value in enumerate(fields[name] or ()):
             if not isinstance(value, str) or not value:
                 raise InputError(f"{name}[{i}] is {value!r}; it must be a non-empty string")
     for name in ("text", "id"):
-        if not isinstance(getattr(document, name), str | None):
-            raise InputError(f"{name} must be a string, got {getattr(document, name)!r}")
+        if not isinstance(fields[name], str | None):
+            raise InputError(f"{name} must be a string, got {fields[name]!r}")
 
 
 def _check_soft_head(arc: SoftHead, word: int, count: int) -> None:
@@ -122,21 +131,23 @@ def _check_label(annotation: Span | Relation) -> None:
         raise InputError(f"the score {annotation.score!r} must be a number, or left out")
 
 
-def _check_sentences(starts: Sequence[int], count: int) -> None:
+def check_sentences(starts: Sequence[int], count: int) -> None:
     in_range = all(_is_index(start, count) for start in starts)
     if not in_range or (count and 0 not in starts) or any(a >= b for a, b in pairwise(starts)):
         raise InputError(f"sentence_starts must rise from 0 and index the {count} words")
 
 
-def _check_offsets(document: Document) -> None:
-    if document.offsets is None:
-        if document.provisional:
+def check_offsets(
+    offsets: Sequence[tuple[int, int]] | None, text: str | None, provisional: bool
+) -> None:
+    if offsets is None:
+        if provisional:
             raise InputError("provisional words need the text that they spell")
         return
-    if document.text is None:
+    if text is None:
         raise InputError("offsets are given without text; add the text")
-    cursor, size = 0, len(document.text) + 1
-    for pair in document.offsets:
+    cursor, size = 0, len(text) + 1
+    for pair in offsets:
         if len(pair) != 2 or not all(_is_index(i, size) for i in pair):
             raise InputError(f"the offsets {pair!r} must be a start and an end inside the text")
         if not cursor <= pair[0] < pair[1]:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from syntaxre.text.layout import LABEL_SIZE, WORD_SIZE, Arc, Row, Segment, text_width
-from syntaxre.text.svg import Canvas
+from syntaxre.drawing.layout import LABEL_SIZE, WORD_SIZE, Arc, Row, Segment, text_width
+from syntaxre.drawing.svg import Canvas
 
 _LEVEL, _LANE, _CORNER = 19, 22, 5
 _KEPT, _DROPPED, _DROPPED_LABEL = "#1f4e79", "#cfcfcf", "#8a8a8a"

@@ -11,20 +11,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from syntaxre.drawing import layout
+from syntaxre.drawing.layout import LABEL_SIZE, Arc, text_width
+from syntaxre.drawing.painting import Mark, Painter
+from syntaxre.drawing.svg import Canvas
 from syntaxre.errors import InputError
-from syntaxre.text import layout
+from syntaxre.files import replace_file
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 from syntaxre.text.escaping import printable
-from syntaxre.text.layout import LABEL_SIZE, Arc, text_width
-from syntaxre.text.painting import Mark, Painter
 from syntaxre.text.pruning import check_graph, prune
-from syntaxre.text.svg import Canvas
 from syntaxre.text.validation import check_span
 
 _COLOURS = ("#b34700", "#00704f", "#8e3b8e", "#0072b2", "#8a6d00", "#b0244f")
 _NOTE_SIZE, _NOTE_HEIGHT = 13, 19
-_PREVIEW_WORDS = 300
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as an SVG file."""
-        Path(path).write_text(self.svg + "\n", encoding="utf-8")
+        replace_file(Path(path), self.svg + "\n")
 
     def _repr_html_(self) -> str:
         return self.svg
@@ -93,14 +93,6 @@ def draw(
         canvas.text(None, painter.y + _NOTE_SIZE - 4, line, _NOTE_SIZE)
         painter.y += _NOTE_HEIGHT
     return Picture(canvas.svg(painter.y))
-
-
-def preview(document: Document) -> Picture:
-    """A picture of the document, or of the opening of a long one."""
-    if (size := len(document.words)) <= _PREVIEW_WORDS:
-        return draw(document, title=document.id)
-    note = f"The first {_PREVIEW_WORDS} of {size:,} words; syntaxre.draw shows all."
-    return draw(document, words=Span(0, _PREVIEW_WORDS), title=document.id, notes=[note])
 
 
 def _arcs(document: Document, shown: range, graph: str) -> Iterator[Arc]:

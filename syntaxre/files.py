@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from filelock import FileLock
 from safetensors import SafetensorError
 
 from syntaxre.errors import InputError
@@ -22,7 +23,8 @@ def replacing_files(folder: Path) -> Iterator[Path]:
     One rename commits them. If the process dies while they move in, `current_file` finds them.
     """
     staging = folder / _WRITING
-    with _explained(folder):
+    # torch.save reports a full disk as a RuntimeError.
+    with _explained(folder, SafetensorError, RuntimeError):
         folder.mkdir(parents=True, exist_ok=True)
         _move_in(folder)
         shutil.rmtree(staging, ignore_errors=True)
@@ -30,27 +32,42 @@ def replacing_files(folder: Path) -> Iterator[Path]:
         try:
             yield staging
             for path in staging.iterdir():
-                with path.open("rb+") as file:
-                    os.fsync(file.fileno())
+                _flush(path)
             staging.rename(folder / _WRITTEN)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         _move_in(folder)
 
 
-def replace_file(path: Path, text: str) -> None:
-    """Write one file, whole or not at all, even while other processes write it too."""
-    draft = path.with_name(f".{path.name}.{uuid4().hex}")
-    with _explained(path.parent):
-        path.parent.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """A place to write one file, which then replaces ``path``, even while others write it too."""
+    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+        with _explained(path):
+            yield path
+        return
+    final = path.resolve()  # a link must go on pointing at the file
+    draft = final.with_name(f".{uuid4().hex}.partial")
+    with _explained(path):
+        final.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+            yield draft
+            _flush(draft)
+            draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Write a text file, whole or not at all."""
+    with replacing_file(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def lock(path: Path) -> FileLock:
+    """A lock between processes, which ends with the process that holds it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path)
 
 
 def current_file(folder: Path, name: str) -> Path:
@@ -80,13 +97,18 @@ def _move_in(folder: Path) -> None:
         written.rmdir()
 
 
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
 @contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def _explained(place: Path, *faults: type[Exception]) -> Iterator[None]:
+    faults += (OSError,)
     try:
         yield
-    # torch.save reports a full disk as a RuntimeError.
-    except (OSError, SafetensorError, RuntimeError) as error:
+    except faults as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(
-            f"cannot write here ({reason}); make room, or choose another folder", str(folder)
+            f"cannot write here ({reason}); make room, or choose another place", str(place)
         ) from error
