@@ -1,11 +1,13 @@
 """Values as corpora spell them, turned into a document's."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from syntaxre.errors import InputError
-from syntaxre.text.annotations import Frame, Span
+from syntaxre.formats.report import Report
+from syntaxre.text.annotations import Frame, Json, Span
 from syntaxre.text.document import Document
 
 ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -82,6 +84,27 @@ def identifier(record: Record, *keys: str) -> Any:
     """The first of ``keys`` that the record has; numbers become strings."""
     value = next((record[key] for key in keys if key in record), None)
     return str(value) if type(value) is int else value
+
+
+def meta(value: object, where: str | None, report: Report) -> dict[str, Json]:
+    """Whatever a record has as its ``meta``, as a JSON object."""
+
+    def plain(item: object) -> object:
+        if hasattr(item, "tolist"):
+            return item.tolist()
+        report.note("a value in meta that JSON lacks was kept as text", where)
+        return str(item)
+
+    def null(name: str) -> None:
+        report.note(f"{name} in meta was kept as null", where)
+
+    if not isinstance(value, Mapping):
+        report.note('a meta that is no object was kept as {"value": ...}', where)
+        value = {"value": value}
+    try:
+        return json.loads(json.dumps(dict(value), default=plain), parse_constant=null)
+    except (TypeError, ValueError, RecursionError):
+        return {"value": plain(value)}
 
 
 def required(record: Record, key: str) -> Any:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import IO, Any
 
@@ -83,6 +84,7 @@ def to_dict(document: Document) -> dict[str, Any]:
         {"predicate": frame.predicate, "arguments": [*map(span, frame.arguments)]}
         for frame in document.frames
     ]
+    record["meta"] = deepcopy(document.meta) or None
     return _present(record)
 
 

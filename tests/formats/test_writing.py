@@ -43,6 +43,7 @@ def documents(draw):
         frames=draw(st.lists(st.builds(Frame, word, st.lists(spans, max_size=2)), max_size=2)),
         id=draw(st.none() | st.text()),
         pos=draw(column),
+        meta=draw(st.dictionaries(names, labels | st.lists(scores, max_size=2), max_size=2)),
         sentence_starts=draw(st.none() | st.sets(word).map(lambda starts: sorted({0, *starts}))),
         **fields,
     )

@@ -37,6 +37,14 @@ def test_a_second_parser_reads_what_the_first_wrote(tmp_path, parsed):
     assert len(parsed) == 1
 
 
+def test_meta_is_kept_and_is_no_part_of_a_key(nlp, tmp_path, parsed):
+    parser = SpacyParser(nlp, cache=tmp_path)
+    for meta in ({"page": 1}, {"page": 2}, {}):
+        documents = [Document.from_text(TEXT, meta=meta), Document(["Go"], meta=meta)]
+        assert [document.meta for document in parser(documents)] == [meta, meta]
+    assert len(parsed) == 2
+
+
 def test_options_and_constraints_have_entries_of_their_own(nlp, tmp_path):
     free, joined = SpacyParser(nlp, cache=tmp_path)(
         [TEXT, Document.from_text(TEXT, [Span(11, 21)])]

@@ -21,7 +21,7 @@ from syntaxre.formats.records import (
     tacred,
 )
 from syntaxre.formats.report import Report
-from syntaxre.formats.values import mapping
+from syntaxre.formats.values import mapping, meta
 from syntaxre.text.document import Document
 
 # The first that matches a record reads it.
@@ -59,8 +59,10 @@ def read(value: Any, format: str | None, where: str | None, report: Report) -> I
         yield from fewrel.read_grouped(value, where, report)
         return
     record = mapping(value, "a record")
+    own = meta(record.pop("meta"), where, report) if "meta" in record else None
     module = RECORDS[format or _format_of(record)]
-    yield from module.read(record, where, report)
+    for document in module.read(record, where, report):
+        yield document.replace(meta={**document.meta, **own}) if own else document
     if unknown := [key for key in record if key not in module.KEYS and record[key] not in ("", [])]:
         report.note_keys(unknown, where)
 
