@@ -1,6 +1,7 @@
 import sqlite3
 import subprocess
 import sys
+import warnings
 from contextlib import closing
 
 import pytest
@@ -150,13 +151,23 @@ def test_concurrent_processes_lose_nothing(tmp_path):
     assert ParseCache(tmp_path).read(expected) == expected
 
 
-def test_a_write_that_is_cut_short_leaves_the_rest(tmp_path):
+def test_a_write_that_is_cut_short_stores_nothing_and_loses_nothing(tmp_path):
     cache = ParseCache(tmp_path)
     cache.write({b"old": 1})
-    code = (
-        "database = cache._connect()\n"
-        "database.execute('UPDATE parses SET value = randomblob(5000000)')\n"
-        "os._exit(9)"
-    )
+    size = cache.path.stat().st_size
+    code = """
+import sqlite3
+
+class Dying(bytes):
+    pass
+
+sqlite3.register_adapter(Dying, lambda key: os._exit(9))
+large = {str(i).encode(): os.urandom(100_000).hex() for i in range(40)}
+cache.write({b"old": 2, **large, Dying(b"last"): 3})
+"""
     assert run(code, tmp_path).wait() == 9
-    assert cache.read([b"old"]) == {b"old": 1}
+    assert cache.path.stat().st_size > size + 1_000_000  # half of the write has reached the file
+    with warnings.catch_warnings(action="error"):
+        assert cache.read([b"old", b"0", b"39", b"last"]) == {b"old": 1}
+        cache.write({b"new": 4})
+        assert cache.read([b"old", b"new"]) == {b"old": 1, b"new": 4}
