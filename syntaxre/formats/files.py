@@ -1,8 +1,8 @@
 """Bytes to numbered lines: the one place that knows compression, encodings and line ends."""
 
-import codecs
 import gzip
 import io
+import json
 import re
 import sys
 import zlib
@@ -20,12 +20,6 @@ from syntaxre.formats.report import Report
 _PIECE = 2**20
 _HEAD_LINES = 200
 _NOT_UTF8 = re.compile("[\udc80-\udcff]+")
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _NOT_TEXT = {
     rb"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save the sheet as CSV",
     rb"(?s).{257}ustar[ \0]|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "an archive; unpack it first",
@@ -115,8 +109,8 @@ class File:
         for signature, remedy in _NOT_TEXT.items():
             if re.match(signature, self.magic):
                 raise InputError(f"this is {remedy}", self.name)
-        encoding = _encoding(self.magic)
-        errors = "surrogateescape" if encoding == "utf-8" else "strict"
+        encoding = json.detect_encoding(self.magic)  # any form of Unicode
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
         decoder = io.TextIOWrapper(self.stream, encoding, errors, newline="")
         number, last = 1, "\n"
         with _readable(self.name), decoder:
@@ -176,16 +170,6 @@ class _Stdin(io.RawIOBase):
             data = sys.stdin.read(len(buffer) // 4).encode()
         buffer[: len(data)] = data
         return len(data)
-
-
-def _encoding(magic: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if magic.startswith(mark):
-            return encoding
-    for wide, encoding in ((rb"([\t-~]\0){4}", "utf-16-le"), (rb"(\0[\t-~]){4}", "utf-16-be")):
-        if re.match(wide, magic):
-            return encoding
-    return "utf-8"
 
 
 @contextmanager

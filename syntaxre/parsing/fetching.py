@@ -11,9 +11,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import filelock
-
 from syntaxre.errors import InputError
+from syntaxre.files import lock
 from syntaxre.locations import cache_root
 
 OFFICIAL = re.compile(r"[a-z]{2}_(core|dep|ent|sent)_(web|news|wiki|ud)_(sm|md|lg|trf)")
@@ -27,8 +26,7 @@ def fetch_model(name: str, version: str) -> Path:
     folder = cache_root() / "spacy" / f"{name}-{version}"
     try:
         if not folder.is_dir():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with filelock.FileLock(f"{folder}.lock"):
+            with lock(Path(f"{folder}.lock")):
                 if not folder.is_dir():
                     _fetch(name, version, folder)
     except OSError as error:
@@ -89,8 +87,5 @@ def _from_conda(client: str, name: str, version: str, scratch: Path) -> None:
 def _from_release(name: str, version: str, scratch: Path) -> None:
     import pooch
 
-    scratch.mkdir()
-    wheel = scratch / f"{name}-{version}-py3-none-any.whl"
-    pooch.HTTPDownloader(timeout=30)(f"{RELEASES}/{name}-{version}/{wheel.name}", wheel, None)
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(scratch)
+    url = f"{RELEASES}/{name}-{version}/{name}-{version}-py3-none-any.whl"
+    pooch.retrieve(url, None, "wheel", scratch, processor=pooch.Unzip())
