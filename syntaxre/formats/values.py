@@ -48,8 +48,13 @@ def tree(heads: Any, deprels: Any = None) -> dict[str, Any]:
     if heads and 0 not in heads:
         raise InputError("the heads form a cycle; in this format a root's head is 0")
     if deprels is not None:
-        deprels = ["root" if name == "ROOT" else name for name in items(deprels, "the deprels")]
+        deprels = arc_labels(items(deprels, "the deprels"))
     return {"heads": [head - 1 if head else None for head in heads], "deprels": deprels}
+
+
+def arc_labels(names: Iterable[str]) -> list[str]:
+    """Corpora spell the root's label both ways; read from a file, it is always ``root``."""
+    return ["root" if name == "ROOT" else name for name in names]
 
 
 def frame(predicate: int, spans: Iterable[Span]) -> Frame:

@@ -1,8 +1,8 @@
-"""Where sentences must, may and must not start, and keeping each to one tree."""
+"""Where sentences must, may and must not start."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from syntaxre.text.document import Document
 from syntaxre.text.segmentation import rough_sentence_starts
@@ -10,7 +10,6 @@ from syntaxre.text.segmentation import rough_sentence_starts
 Starts = Sequence[bool | None]
 """For each word, whether it starts a sentence; None leaves that to the pipeline."""
 
-ROOT, UNSPECIFIED = "ROOT", "dep"
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\x85\u2028]")
 _STOP = re.compile(r"[.!?\u2026\u0964\u061f\u3002\uff01\uff1f]+")
 _CLOSER = re.compile(r"[\"')\]\u00bb\u2019\u201c\u201d\u300d\u300f\uff09]+")
@@ -36,17 +35,6 @@ def open_starts(document: Document) -> Starts:
 def likely_starts(document: Document) -> set[int]:
     """The words that punctuation suggests as starts."""
     return set(rough_sentence_starts(document.text or "", document.offsets or ()))
-
-
-def join_trees(heads: list[int | None], deprels: list[str], firsts: Sequence[int]) -> None:
-    """Make each sentence one tree, in place: further roots depend on the first."""
-    for start, end in pairwise([*firsts, len(heads)]):
-        sentence = range(start, end)
-        root, *others = [w for w in sentence if (head := heads[w]) is None or head not in sentence]
-        if heads[root] is not None:
-            heads[root], deprels[root] = None, ROOT
-        for word in others:
-            heads[word], deprels[word] = root, UNSPECIFIED
 
 
 def _forced_by_layout(document: Document) -> Iterator[int]:

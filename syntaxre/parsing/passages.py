@@ -8,7 +8,8 @@ from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from syntaxre.errors import InputError
-from syntaxre.parsing.boundaries import UNSPECIFIED, Starts, join_trees, likely_starts
+from syntaxre.formats.spacy_docs import UNSPECIFIED, join_trees
+from syntaxre.parsing.boundaries import Starts, likely_starts
 from syntaxre.parsing.tokenization import Norms, encodable
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document

@@ -1,17 +1,21 @@
 """spaCy's DocBin, with the relations and frames that our pipeline component leaves in it."""
 
 from collections.abc import Iterator
-from typing import Any
+from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from syntaxre.errors import InputError
 from syntaxre.formats import values
 from syntaxre.formats.files import File
 from syntaxre.formats.records import jsonl
 from syntaxre.formats.report import Report
+from syntaxre.formats.spacy_docs import from_spacy
 from syntaxre.text.annotations import Frame, Relation, Span
 from syntaxre.text.document import Document
-from syntaxre.text.trees import ancestors
-from syntaxre.text.validation import check_heads, check_span
+from syntaxre.text.validation import check_span
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
 
 
 def matches(file: File) -> bool:
@@ -24,7 +28,7 @@ def read(file: File) -> Iterator[Document]:
             yield _document(doc, where, file.report)
 
 
-def _docs(file: File) -> Iterator[Any]:
+def _docs(file: File) -> Iterator["Doc"]:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
@@ -37,18 +41,17 @@ def _docs(file: File) -> Iterator[Any]:
         ) from None
 
 
-def _document(doc: Any, where: str, report: Report) -> Document:
-    # White space is a token to spaCy, and no word to us.
-    kept = [token for token in doc if not token.text.isspace()]
-    before = [0]
-    for token in doc:
-        before.append(before[-1] + (not token.text.isspace()))
+def _document(doc: "Doc", where: str, report: Report) -> Document:
+    document = from_spacy(doc)
+    before = [*accumulate((not token.is_space for token in doc), initial=0)]  # words, by token
 
     def moved(span: Span) -> Span:
         check_span(span, len(doc), "tokens")
         return Span(before[span.start], before[span.end], span.label, span.score)
 
-    entities = [moved(Span(ent.start, ent.end, ent.label_)) for ent in doc.ents]
+    entities = [*document.entities]
+    if len(entities) < len(doc.ents):
+        report.note("an entity of only white space was left out", where)
     index = {(span.start, span.end): i for i, span in enumerate(entities)}
 
     def entity(item: values.Record, key: str) -> int:
@@ -70,26 +73,10 @@ def _document(doc: Any, where: str, report: Report) -> Document:
     ]
     if any(doc.spans.values()):
         report.note("span groups were left out; only doc.ents are entities", where)
-
-    fields: dict[str, Any] = {}
-    if kept and doc.has_annotation("DEP"):
-        heads = [None if token.head.i == token.i else token.head.i for token in doc]
-        check_heads(heads)
-        above = (ancestors(heads, token.i)[1:] for token in kept)
-        fields["heads"] = [
-            next((before[i] for i in chain if before[i + 1] > before[i]), None) for chain in above
-        ]
-        fields["deprels"] = [{"ROOT": "root", "": "dep"}.get(t.dep_, t.dep_) for t in kept]
-    if kept and doc.has_annotation("POS"):
-        fields["pos"] = [token.pos_ or "X" for token in kept]
-    if kept and doc.has_annotation("SENT_START"):
-        fields["sentence_starts"] = sorted({before[s.start] for s in doc.sents} - {len(kept)})
-    return Document(
-        [token.text for token in kept],
+    return document.replace(
+        deprels=document.deprels and values.arc_labels(document.deprels),
         entities=entities,
         relations=relations,
         frames=frames,
-        text=doc.text,
         source=where,
-        **fields,
     )

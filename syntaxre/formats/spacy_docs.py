@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from syntaxre.errors import InputError
-from syntaxre.parsing.boundaries import ROOT, UNSPECIFIED, join_trees
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
+from syntaxre.text.validation import check_heads
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
+
+ROOT, UNSPECIFIED = "ROOT", "dep"
 
 
 def from_spacy(doc: Doc) -> Document:
@@ -33,6 +37,7 @@ def from_spacy(doc: Doc) -> Document:
         firsts = sorted({bisect_left(kept, sentence.start) for sentence in doc.sents} - {len(kept)})
     heads = deprels = None
     if doc.has_annotation("DEP"):
+        check_heads([None if token.head.i == token.i else token.head.i for token in doc])
         heads = [next((position[a.i] for a in t.ancestors if not a.is_space), None) for t in tokens]
         deprels = [
             ROOT if head is None and token.head.i != token.i else token.dep_ or UNSPECIFIED
@@ -53,3 +58,14 @@ def from_spacy(doc: Doc) -> Document:
         sentence_starts=firsts,
         offsets=[(token.idx, token.idx + len(token)) for token in tokens],
     )
+
+
+def join_trees(heads: list[int | None], deprels: list[str], firsts: Sequence[int]) -> None:
+    """Make each sentence one tree, in place: further roots depend on the first."""
+    for start, end in pairwise([*firsts, len(heads)]):
+        sentence = range(start, end)
+        root, *others = [w for w in sentence if (head := heads[w]) is None or head not in sentence]
+        if heads[root] is not None:
+            heads[root], deprels[root] = None, ROOT
+        for word in others:
+            heads[word], deprels[word] = root, UNSPECIFIED
