@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import TypeVar
 
 from syntaxre.errors import InputError
 from syntaxre.formats.reading import Source, stream
@@ -17,6 +17,7 @@ from syntaxre.text.trees import restrict, restrict_soft
 _CHARACTER = re.compile(rf"{ESCAPE.pattern}|\S", re.IGNORECASE)
 _MERGED_SENTENCES = 8  # how many of a document's sentences one tree may cover
 
+_Cell = TypeVar("_Cell")
 _Key = str | tuple[str, ...]
 
 
@@ -129,7 +130,7 @@ def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
         for row in tree.soft_heads or ()
     ]
 
-    def spread(column: Sequence[Any], hanging: Callable[[int], Any]) -> list[Any] | None:
+    def spread(column: Sequence[_Cell], hanging: Callable[[int], _Cell]) -> list[_Cell] | None:
         """A column over the document's words, if all the trees have it."""
         if len(column) != len(words):
             return None

@@ -1,11 +1,12 @@
 """Public corpora that are fetched by name, once, into the user's cache."""
 
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from syntaxre.errors import InputError
 from syntaxre.locations import cache_root
 
+_Source = TypeVar("_Source")
 _SEMEVAL = (
     "https://raw.githubusercontent.com/sahitya0000/Relation-Classification/"
     "8eebbf2727013aaaa5ecd18b1f4732bd848e1e1c/corpus"
@@ -22,7 +23,7 @@ DATASETS = {
 }
 
 
-def for_split(source: Any, split: str) -> Any:
+def for_split(source: _Source, split: str) -> _Source | str:
     """``source``, but the bare name ``semeval`` stands for that corpus's ``split``."""
     if not isinstance(source, str) or source != "semeval" or Path(source).is_file():
         return source

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from syntaxre import limits
 from syntaxre.errors import InputError
@@ -140,7 +140,8 @@ def open_file(path: Path | None, report: Report) -> Iterator[File]:
     name = "<stdin>" if path is None else str(path)
     with ExitStack() as stack:
         with _readable(name):
-            stream: Any = io.BufferedReader(_Stdin()) if path is None else path.open("rb")
+            stream: io.BufferedReader
+            stream = io.BufferedReader(_Stdin()) if path is None else path.open("rb")
             stack.enter_context(stream)
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = stack.enter_context(io.BufferedReader(gzip.GzipFile(fileobj=stream)))
@@ -163,7 +164,7 @@ class _Stdin(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         if hasattr(sys.stdin, "buffer"):
             data = sys.stdin.buffer.read1(len(buffer))  # type: ignore[union-attr]
         else:

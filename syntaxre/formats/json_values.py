@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from syntaxre import limits
 from syntaxre.errors import InputError
 from syntaxre.formats.files import File, check_size
+from syntaxre.text.annotations import Json
 
 _OPENING = re.compile(r"""\{\s*(["'}]|$)|\[\s*([{\]]|$)|\[[\s\[]*(["\[{])""")
 _NOT_SPACE = re.compile(r"\S")
@@ -20,7 +20,7 @@ def opens_json(line: str) -> bool:
     return bool(_OPENING.match(line.lstrip()))
 
 
-def json_values(file: File) -> Iterator[tuple[str, Any]]:
+def json_values(file: File) -> Iterator[tuple[str, Json]]:
     """Each top-level value or array item, after its place."""
     if _spans_lines(file):
         yield from _Scanner(file).values()
@@ -59,7 +59,7 @@ class _Scanner:
         self.pieces = file.pieces()
         self.text, self.position, self.line = "", 0, 1
 
-    def values(self) -> Iterator[tuple[str, Any]]:
+    def values(self) -> Iterator[tuple[str, Json]]:
         while mark := self._peek():
             if mark != "[":
                 yield self._value()
@@ -84,7 +84,7 @@ class _Scanner:
         self._advance(match.start())
         return match[0]
 
-    def _value(self) -> tuple[str, Any]:
+    def _value(self) -> tuple[str, Json]:
         where = self.file.at(self.line)
         while True:
             try:
@@ -118,7 +118,7 @@ class _Scanner:
         self.position = position
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     record = dict(pairs)
     if len(record) < len(pairs):
         key = next(
@@ -131,7 +131,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 
-def _decode(text: str, start: int, where: str | None = None) -> tuple[Any, int]:
+def _decode(text: str, start: int, where: str | None = None) -> tuple[Json, int]:
     try:
         value, end = _DECODER.raw_decode(text, start)
         brackets = text.count("[", start, end) + text.count("{", start, end)
@@ -150,7 +150,7 @@ def _decode(text: str, start: int, where: str | None = None) -> tuple[Any, int]:
     )
 
 
-def _depth(value: Any) -> int:
+def _depth(value: Json) -> int:
     depth, level = 0, [value]
     while level := [item for item in level if isinstance(item, list | dict)]:
         depth += 1

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.formats import downloads, records
@@ -14,10 +13,11 @@ from syntaxre.formats.folders import corpus_files
 from syntaxre.formats.json_values import json_values
 from syntaxre.formats.readers import READERS
 from syntaxre.formats.report import OnFault, Report
+from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
 Location = str | os.PathLike[str]
-Source = Location | Iterable[Location | Document | Mapping[str, Any]]
+Source = Location | Iterable[Location | Document | Mapping[str, Json]]
 
 FORMATS = (*records.RECORDS, *READERS)
 _ALIASES = {"bio": "conll", "json": "jsonl", "pure": "dygie", "spacy": "docbin", "tsv": "csv"}
@@ -69,7 +69,7 @@ def detect_format(path: Location) -> str:
 
 
 def _from_iterable(
-    source: Iterable[Any], format: str | None, on_fault: OnFault | None
+    source: Iterable[object], format: str | None, on_fault: OnFault | None
 ) -> Iterator[Document]:
     report = Report(on_fault)
     features = getattr(source, "features", None)

@@ -28,7 +28,8 @@ def from_spacy(doc: Doc) -> Document:
 
     if not isinstance(doc, Doc):
         raise InputError(f"expected a spaCy Doc, got {doc!r:.40}; for a Span, call its as_doc()")
-    tokens = [token for token in doc if not token.is_space]
+    # A DocBin's bare vocabulary leaves `is_space` unset.
+    tokens = [token for token in doc if not token.text.isspace()]
     kept = [token.i for token in tokens]
     position = {i: word for word, i in enumerate(kept)}
 
@@ -38,7 +39,9 @@ def from_spacy(doc: Doc) -> Document:
     heads = deprels = None
     if doc.has_annotation("DEP"):
         check_heads([None if token.head.i == token.i else token.head.i for token in doc])
-        heads = [next((position[a.i] for a in t.ancestors if not a.is_space), None) for t in tokens]
+        heads = [
+            next((position[a.i] for a in t.ancestors if not a.text.isspace()), None) for t in tokens
+        ]
         deprels = [
             ROOT if head is None and token.head.i != token.i else token.dep_ or UNSPECIFIED
             for token, head in zip(tokens, heads, strict=True)

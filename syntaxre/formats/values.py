@@ -3,18 +3,36 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TypedDict, Unpack
 
 from syntaxre.errors import InputError
 from syntaxre.formats.report import Report
-from syntaxre.text.annotations import Frame, Json, Span
+from syntaxre.text.annotations import Frame, Json, Relation, Span
 from syntaxre.text.document import Document
 
 ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 ESCAPE = re.compile("|".join(ESCAPES), re.IGNORECASE)
 _INTEGER = re.compile(r"\s*(-?\d{1,18})(\.0+)?\s*")
 
-Record = Mapping[str, Any]
+Record = Mapping[str, Json]
+
+
+class Tree(TypedDict, total=False):
+    heads: Sequence[int | None]
+    deprels: Sequence[str] | None
+
+
+class Fields(Tree, total=False):
+    """What a reader may give a `Document` beside its words."""
+
+    entities: Sequence[Span]
+    relations: Sequence[Relation]
+    frames: Sequence[Frame]
+    pos: Sequence[str] | None
+    text: str | None
+    id: str | None
+    source: str | None
+    meta: Record
 
 
 def unescape(word: str) -> str:
@@ -22,19 +40,19 @@ def unescape(word: str) -> str:
     return ESCAPE.sub(lambda name: ESCAPES[name[0].upper()], word) if "B-" in word.upper() else word
 
 
-def sentence(words: Any, **fields: Any) -> Document:
+def sentence(words: Json, **fields: Unpack[Fields]) -> Document:
     """A document of one tokenised sentence."""
     words = tokens(words)
     return Document(words, sentence_starts=[0] if words else None, **fields)
 
 
-def tokens(value: Any) -> list[str]:
+def tokens(value: object) -> list[str]:
     return [
         unescape(word) if isinstance(word, str) else word for word in items(value, "the tokens")
     ]
 
 
-def tree(heads: Any, deprels: Any = None) -> dict[str, Any]:
+def tree(heads: Json, deprels: Json = None) -> Tree:
     """A document's ``heads`` and ``deprels``, from heads that count from 1."""
     if heads is None:
         return {}
@@ -62,12 +80,12 @@ def frame(predicate: int, spans: Iterable[Span]) -> Frame:
     return Frame(predicate, [span for span in spans if span != Span(predicate, predicate + 1, "V")])
 
 
-def inclusive(start: Any, last: Any, name: Any = None) -> Span:
+def inclusive(start: object, last: object, name: object = None) -> Span:
     """The span from ``start`` up to and including ``last``."""
     return Span(integer(start, "a start"), integer(last, "an end") + 1, label(name))
 
 
-def integer(value: Any, what: str) -> int:
+def integer(value: object, what: str) -> int:
     if type(value) is int:
         return value
     if isinstance(value, str | float) and (match := _INTEGER.fullmatch(str(value))):
@@ -75,7 +93,7 @@ def integer(value: Any, what: str) -> int:
     raise InputError(f"{what} must be a whole number, got {value!r:.40}")
 
 
-def label(value: Any) -> str | None:
+def label(value: object) -> str | None:
     """A label without surrounding space; None for a blank."""
     if value is None or isinstance(value, str):
         return (value or "").strip() or None
@@ -85,7 +103,7 @@ def label(value: Any) -> str | None:
     )
 
 
-def identifier(record: Record, *keys: str) -> Any:
+def identifier(record: Record, *keys: str) -> Json:
     """The first of ``keys`` that the record has; numbers become strings."""
     value = next((record[key] for key in keys if key in record), None)
     return str(value) if type(value) is int else value
@@ -112,20 +130,20 @@ def meta(value: object, where: str | None, report: Report) -> dict[str, Json]:
         return {"value": plain(value)}
 
 
-def required(record: Record, key: str) -> Any:
+def required(record: Record, key: str) -> Json:
     if record.get(key) is None:
         raise InputError(f"the key {key!r} is missing beside {[*record]!r:.120}; add it")
     return record[key]
 
 
-def items(value: Any, what: str, at_least: int = 0) -> Sequence[Any]:
+def items(value: object, what: str, at_least: int = 0) -> Sequence[Json]:
     if not isinstance(value, list | tuple) or len(value) < at_least:
         size = f" of {at_least} items" if at_least else ""
         raise InputError(f"{what} must be a list{size}, got {value!r:.60}")
     return value
 
 
-def mapping(value: Any, what: str) -> dict[str, Any]:
+def mapping(value: object, what: str) -> dict[str, Json]:
     """An object with its keys in lower case, its nulls left out, and arrays as lists."""
     if not isinstance(value, Mapping):
         raise InputError(f"{what} must be an object with named keys, got {value!r:.60}")
@@ -136,7 +154,7 @@ def mapping(value: Any, what: str) -> dict[str, Any]:
     }
 
 
-def objects(record: Record, key: str) -> list[dict[str, Any]]:
+def objects(record: Record, key: str) -> list[dict[str, Json]]:
     """The list of objects under ``key``, which Arrow may have turned into an object of lists."""
     value = record.get(key, ())
     if isinstance(value, Mapping) and all(isinstance(column, list) for column in value.values()):

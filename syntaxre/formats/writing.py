@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from syntaxre.errors import InputError
 from syntaxre.files import replacing_file
 from syntaxre.formats.report import Report
-from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.annotations import Json, Relation, Span
 from syntaxre.text.bio import outermost, spans_to_tags
 from syntaxre.text.document import Document
 from syntaxre.text.segmentation import locate_words
@@ -54,21 +54,21 @@ def write(
     report.warn()
 
 
-def to_dict(document: Document) -> dict[str, Any]:
+def to_dict(document: Document) -> dict[str, Json]:
     """The JSON lines record of ``document``, from which `from_dict` makes an equal one."""
 
-    def span(span: Span) -> dict[str, Any]:
+    def span(span: Span) -> dict[str, Json]:
         record = {"start": span.start, "end": span.end, "label": span.label, "score": span.score}
         if document.offsets is not None:
             record["start_char"], record["end_char"] = document.char_span(span)
         return _present(record)
 
-    def relation(link: Relation) -> dict[str, Any]:
+    def relation(link: Relation) -> dict[str, Json]:
         return _present(
             {"head": link.head, "tail": link.tail, "label": link.label, "score": link.score}
         )
 
-    record: dict[str, Any] = {"id": document.id, "text": document.text}
+    record: dict[str, Json] = {"id": document.id, "text": document.text}
     for name in ("words", "heads", "deprels", "pos", "sentence_starts"):
         column = getattr(document, name)
         record[name] = None if column is None else [*column]
@@ -155,7 +155,7 @@ def _cell(text: str, document: Document, report: Report) -> str:
     return cell
 
 
-def _present(record: dict[str, Any]) -> dict[str, Any]:
+def _present(record: dict[str, Json]) -> dict[str, Json]:
     return {key: value for key, value in record.items() if value is not None}
 
 

@@ -7,9 +7,9 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from syntaxre.errors import InputWarning
+from syntaxre.text.annotations import Json
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS parses (key BLOB PRIMARY KEY, value BLOB)"
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -22,7 +22,7 @@ class ParseCache:
         self.path = folder / "parses.sqlite"
         self._failed = False
 
-    def read(self, keys: Iterable[bytes]) -> dict[bytes, Any]:
+    def read(self, keys: Iterable[bytes]) -> dict[bytes, Json]:
         """The values of those keys that are stored and intact."""
         found = {}
         with self._tolerant(), closing(self._connect()) as database:
@@ -33,7 +33,7 @@ class ParseCache:
                         found[key] = json.loads(zlib.decompress(value))
         return found
 
-    def write(self, values: Mapping[bytes, Any]) -> None:
+    def write(self, values: Mapping[bytes, Json]) -> None:
         """Store all of ``values``, or none."""
         if self._failed or not values:
             return

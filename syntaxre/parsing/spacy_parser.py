@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.locations import cache_root
@@ -114,7 +114,7 @@ class SpacyParser:
             for document, starts, passages in prepared
         ]
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_loaded": None, "_fingerprint": None}
 
     def __repr__(self) -> str:

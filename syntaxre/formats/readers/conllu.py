@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.formats import values
 from syntaxre.formats.columns import Block, after_title, blocks, split_tabs
 from syntaxre.formats.files import File
+from syntaxre.text.annotations import Frame
 from syntaxre.text.document import Document
 
 _STANDARD = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
@@ -64,7 +64,7 @@ def named_columns(block: Block, names: Sequence[str]) -> dict[str, list[str]]:
     return columns
 
 
-def document(block: Block, columns: Columns, **fields: Any) -> Document:
+def document(block: Block, columns: Columns, frames: Sequence[Frame] = ()) -> Document:
     def filled(name: str) -> Sequence[str] | None:
         return columns[name] if {*columns.get(name, ())} - {"_"} else None
 
@@ -80,5 +80,5 @@ def document(block: Block, columns: Columns, **fields: Any) -> Document:
         text=block.metadata.get("text"),
         id=block.metadata.get("sent_id"),
         source=block.where,
-        **fields,
+        frames=frames,
     )

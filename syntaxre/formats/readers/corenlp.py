@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.formats import values
@@ -35,7 +34,7 @@ def read(file: File) -> Iterator[Document]:
                 block.where if line is None else file.at(line.number),
             )
         with file.report.guard(file.at(line.number)) as where:
-            yield _document(line.text, block, id=str(count + 1), source=where)
+            yield _document(line.text, block, str(count + 1), where)
 
 
 def _cells(line: str) -> list[str]:
@@ -53,9 +52,9 @@ def _blocks(path: Path | None, file: File) -> Iterator[Block]:
             yield from blocks(trees, trees.lines(), split_spaces)
 
 
-def _document(line: str, block: Block | None, **fields: Any) -> Document:
+def _document(line: str, block: Block | None, id: str, where: str) -> Document:
     cells = _cells(line)
-    if len(cells) != 4 or "\t" in cells[3] or not strip_markers(cells[3], fields["source"])[1]:
+    if len(cells) != 4 or "\t" in cells[3] or not strip_markers(cells[3], where)[1]:
         raise InputError("expected e1 TAB e2 TAB label TAB tokens with <e1> and <e2> markers")
     words: list[str] = []
     at = {}
@@ -64,16 +63,18 @@ def _document(line: str, block: Block | None, **fields: Any) -> Document:
             at[token.lower()] = len(words)
         else:
             words.append(token)
+    tree = values.Tree() if block is None else _tree(block, len(words))
     return values.sentence(
         words,
-        **({} if block is None else _tree(block, len(words))),
+        **tree,
         entities=[Span(at["<e1>"], at["</e1>"]), Span(at["<e2>"], at["</e2>"])],
         relations=[Relation(0, 1, "Other" if cells[2] == "other" else values.label(cells[2]))],
-        **fields,
+        id=id,
+        source=where,
     )
 
 
-def _tree(block: Block, length: int) -> dict[str, Any]:
+def _tree(block: Block, length: int) -> values.Tree:
     heads, dependents, deprels = block.table(3)[:3]
     order = [values.integer(word, f"a dependent at {block.where}") for word in dependents]
     if sorted(order) != [*range(1, length + 1)]:

@@ -10,7 +10,7 @@ from syntaxre.formats.files import File
 from syntaxre.formats.records import jsonl
 from syntaxre.formats.report import Report
 from syntaxre.formats.spacy_docs import from_spacy
-from syntaxre.text.annotations import Frame, Relation, Span
+from syntaxre.text.annotations import Frame, Json, Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.validation import check_span
 
@@ -43,7 +43,9 @@ def _docs(file: File) -> Iterator["Doc"]:
 
 def _document(doc: "Doc", where: str, report: Report) -> Document:
     document = from_spacy(doc)
-    before = [*accumulate((not token.is_space for token in doc), initial=0)]  # words, by token
+    before = [
+        *accumulate((not token.text.isspace() for token in doc), initial=0)
+    ]  # words, by token
 
     def moved(span: Span) -> Span:
         check_span(span, len(doc), "tokens")
@@ -60,9 +62,7 @@ def _document(doc: "Doc", where: str, report: Report) -> Document:
             entities.append(span)
         return index[span.start, span.end]
 
-    data = {
-        key: doc.user_data.get(("._.", key, None, None)) or () for key in ("relations", "frames")
-    }
+    data = _extensions(doc.user_data)
     relations = [
         Relation(entity(item, "head"), entity(item, "tail"), item.get("label"), item.get("score"))
         for item in values.objects(data, "relations")
@@ -79,4 +79,11 @@ def _document(doc: "Doc", where: str, report: Report) -> Document:
         relations=relations,
         frames=frames,
         source=where,
+        meta=values.meta(data.get("meta", {}), where, report),
     )
+
+
+def _extensions(user_data: Json) -> dict[str, Json]:
+    """The values of ``doc._``, by name."""
+    keys = (key for key in user_data if isinstance(key, tuple) and key[2:] == (None, None))
+    return {key[1]: user_data[key] for key in keys if user_data[key]}

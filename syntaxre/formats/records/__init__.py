@@ -6,7 +6,6 @@ report)``, which yields documents.
 
 from collections.abc import Iterator, Mapping
 from types import ModuleType
-from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.formats.records import (
@@ -22,6 +21,7 @@ from syntaxre.formats.records import (
 )
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import mapping, meta
+from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
 # The first that matches a record reads it.
@@ -38,7 +38,7 @@ RECORDS: dict[str, ModuleType] = {
 }
 
 
-def from_dict(record: Mapping[str, Any]) -> Document:
+def from_dict(record: Mapping[str, Json]) -> Document:
     """The document of one record, in JSON lines or any other of the JSON formats."""
     report = Report()
     documents = [*read(record, None, None, report)]
@@ -48,13 +48,13 @@ def from_dict(record: Mapping[str, Any]) -> Document:
     return documents[0]
 
 
-def detect(value: Any) -> str:
+def detect(value: Json) -> str:
     if fewrel.is_grouped(value):
         return "fewrel"
     return _format_of(mapping(value, "a record"))
 
 
-def read(value: Any, format: str | None, where: str | None, report: Report) -> Iterator[Document]:
+def read(value: Json, format: str | None, where: str | None, report: Report) -> Iterator[Document]:
     if format in (None, "fewrel") and fewrel.is_grouped(value):
         yield from fewrel.read_grouped(value, where, report)
         return
@@ -67,7 +67,7 @@ def read(value: Any, format: str | None, where: str | None, report: Report) -> I
         report.note_keys(unknown, where)
 
 
-def unwrapped(value: Any) -> list[Any]:
+def unwrapped(value: Json) -> list[Json]:
     """The records of an array or of ``{"data": [...]}``; any other value is itself one record."""
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return value
@@ -78,7 +78,7 @@ def unwrapped(value: Any) -> list[Any]:
     return [value]
 
 
-def with_names(value: Any, feature: Any) -> Any:
+def with_names(value: Json, feature: object) -> Json:
     """``value`` with the class numbers of a Hugging Face feature replaced by their names."""
     if feature is None:
         return value
@@ -95,11 +95,11 @@ def with_names(value: Any, feature: Any) -> Any:
     return value
 
 
-def _matching(record: Mapping[str, Any]) -> str | None:
+def _matching(record: Mapping[str, Json]) -> str | None:
     return next((name for name, module in RECORDS.items() if module.matches(record)), None)
 
 
-def _format_of(record: Mapping[str, Any]) -> str:
+def _format_of(record: Mapping[str, Json]) -> str:
     if format := _matching(record):
         return format
     raise InputError(

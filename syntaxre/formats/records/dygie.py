@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import Record, identifier, inclusive, items, label, required, tokens
-from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.annotations import Json, Relation, Span
 from syntaxre.text.document import Document
 
 KEYS = {"doc_key", "dataset", "sentences", "ner", "relations"}
@@ -21,7 +20,7 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     sentences = [tokens(words) for words in items(required(record, "sentences"), "'sentences'")]
     edges = [*accumulate(map(len, sentences), initial=0)]
 
-    def flattened(key: str) -> list[Any]:
+    def flattened(key: str) -> list[Json]:
         groups = items(record.get(key, ()), repr(key))
         return [row for group in groups for row in items(group, f"each of {key!r}")]
 
@@ -41,12 +40,12 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     )
 
 
-def annotations(ner: Iterable[Any], links: Iterable[Any]) -> tuple[list[Span], list[Relation]]:
+def annotations(ner: Iterable[Json], links: Iterable[Json]) -> tuple[list[Span], list[Relation]]:
     """From ``[start, last, type]`` and ``[start, last, start, last, label]``."""
     entities = [inclusive(*items(row, "an entity", 3)[:3]) for row in ner]
     index = {(span.start, span.end): i for i, span in reversed([*enumerate(entities)])}
 
-    def entity(start: Any, last: Any) -> int:
+    def entity(start: object, last: object) -> int:
         span = inclusive(start, last)
         if index.setdefault((span.start, span.end), len(entities)) == len(entities):
             entities.append(span)

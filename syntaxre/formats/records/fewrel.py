@@ -1,12 +1,11 @@
 """FewRel: instances grouped by relation; an entity is ``[name, id, mentions]``."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from syntaxre.formats import values
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import Record, items, required
-from syntaxre.text.annotations import Relation
+from syntaxre.text.annotations import Json, Relation
 from syntaxre.text.document import Document
 
 KEYS = {"id", "tokens", "h", "t", "relation"}
@@ -16,7 +15,7 @@ def matches(record: Record) -> bool:
     return isinstance(record.get("h"), list)
 
 
-def is_grouped(value: Any) -> bool:
+def is_grouped(value: Json) -> bool:
     """Whether ``value`` is a whole file, which maps each relation to its instances."""
     group = next(iter(value.values()), None) if isinstance(value, Mapping) else None
     first = group[0] if isinstance(group, list) and group else None

@@ -1,12 +1,11 @@
 """Our own records. With ``words``, offsets count words; with only ``text``, characters."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from syntaxre.errors import InputError
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import Record, identifier, integer, items, label, objects, required
-from syntaxre.text.annotations import Frame, Relation, Span
+from syntaxre.text.annotations import Frame, Json, Relation, Span
 from syntaxre.text.document import Document
 
 _PER_WORD = ("heads", "deprels", "pos", "soft_heads", "offsets")
@@ -41,7 +40,7 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     starts = record.get("sentence_starts")
     if starts is not None:
         starts = [integer(start, "a sentence start") for start in items(starts, "sentence_starts")]
-    fields: dict[str, Any] = {
+    fields: dict[str, Json] = {
         "id": identifier(record, "id"),
         "sentence_starts": starts,
         "source": where,
@@ -75,7 +74,7 @@ def span(item: Record) -> Span:
     return Span(_index(item, "start"), _index(item, "end"), _label(item), item.get("score"))
 
 
-def _objects(record: Record, key: str, where: str | None, report: Report) -> list[dict[str, Any]]:
+def _objects(record: Record, key: str, where: str | None, report: Report) -> list[dict[str, Json]]:
     found = objects(record, key)
     if unknown := {name for item in found for name in item} - _INNER_KEYS[key]:
         report.note_keys((f"{key}.{name}" for name in sorted(unknown)), where)

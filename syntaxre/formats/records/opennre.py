@@ -18,12 +18,14 @@ def matches(record: Record) -> bool:
 def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
     entities = [_entity(values.mapping(required(record, key), repr(key))) for key in "ht"]
     relations = [Relation(0, 1, label(record.get("relation")))]
-    fields = {"id": values.identifier(record, "id"), "source": where}
+    id = values.identifier(record, "id")
     if words := record.get("token", record.get("tokens")):
-        yield values.sentence(words, entities=entities, relations=relations, **fields)
+        yield values.sentence(words, entities=entities, relations=relations, id=id, source=where)
     else:
         text = required(record, "text")
-        yield Document.from_text(text, entities, relations, sentence_starts=[0], **fields)
+        yield Document.from_text(
+            text, entities, relations, sentence_starts=[0], id=id, source=where
+        )
 
 
 def _entity(item: Record) -> Span:
