@@ -4,4 +4,6 @@ import lazy_loader
 
 __version__ = "0.1.0"
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+# `from syntaxre import *` must not put our `nn` in the place of torch's.
+__all__ = [name for name in _names if name not in ("formats", "limits", "nn")]

@@ -1,7 +1,7 @@
+from . import formats as formats
+from . import limits as limits
+from . import nn as nn
 from .alignment.aligner import Alignment as Alignment
-from .alignment.aligner import WordAligner as WordAligner
-from .alignment.lifting import lift_graph as lift_graph
-from .alignment.pooling import pool_words as pool_words
 from .data.base import DataModule as DataModule
 from .data.check import check as check
 from .data.modules import NERDataModule as NERDataModule
@@ -15,6 +15,7 @@ from .encoders.base import EncoderOutput as EncoderOutput
 from .encoders.joint_fusion import JointFusion as JointFusion
 from .encoders.late_fusion import LateFusion as LateFusion
 from .encoders.models import build_encoder as build_encoder
+from .encoders.tensors import WordAligner as WordAligner
 from .encoders.word import WordEncoder as WordEncoder
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
@@ -35,24 +36,34 @@ from .nn.gat import GAT as GAT
 from .nn.gcn import GCN as GCN
 from .nn.graph import Graph as Graph
 from .nn.layer import GraphLayer as GraphLayer
+from .nn.lifting import lift_graph as lift_graph
 from .nn.matrix_tree import arc_marginals as arc_marginals
+from .nn.pair_features import MaxPooling as MaxPooling
+from .nn.pair_features import PairFeatures as PairFeatures
+from .nn.pooling import pool_words as pool_words
 from .nn.syntax_gnn import SyntaxGNN as SyntaxGNN
 from .parsing import SpacyParser as SpacyParser
 from .parsing import from_spacy as from_spacy
+from .parsing.tree_source import TreeSource as TreeSource
+from .prediction.predictor import Predictor as Predictor
+from .processing.base import Processor as Processor
+from .processing.batch import Batch as Batch
+from .processing.collator import Collator as Collator
+from .processing.examples import Example as Example
+from .processing.markings.base import Marking as Marking
 from .study.comparison import compare as compare
 from .study.showing import show as show
 from .study.study import Study as Study
+from .tasks.auxiliary.base import Auxiliary as Auxiliary
+from .tasks.auxiliary.treebank import Treebank as Treebank
 from .tasks.base import Task as Task
-from .tasks.dependency import ParsingTask as ParsingTask
-from .tasks.examples import Example as Example
-from .tasks.jackknifing import jackknife as jackknife
-from .tasks.loading import load as load
+from .tasks.catalogue import load as load
 from .tasks.ner import NERTask as NERTask
+from .tasks.parsing import ParsingTask as ParsingTask
 from .tasks.relation import RelationTask as RelationTask
 from .tasks.srl import SRLTask as SRLTask
 from .tasks.tagging import TaggingTask as TaggingTask
 from .tasks.trained_parser import BiaffineParser as BiaffineParser
-from .tasks.training import train as train
 from .text.annotations import Frame as Frame
 from .text.annotations import Relation as Relation
 from .text.annotations import SoftHead as SoftHead
@@ -60,5 +71,7 @@ from .text.annotations import Span as Span
 from .text.controls import TreeControl as TreeControl
 from .text.document import Document as Document
 from .text.pruning import prune as prune
+from .training.jackknifing import jackknife as jackknife
+from .training.run import train as train
 
 __version__: str

@@ -6,7 +6,7 @@ spaCy imports this module for every pipeline, so the model's libraries load only
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -16,9 +16,12 @@ from spacy.util import minibatch
 import syntaxre
 from syntaxre.errors import InputError
 from syntaxre.parsing import from_spacy
-from syntaxre.text.annotations import Span
+from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.segmentation import rough_sentence_starts
+
+if TYPE_CHECKING:
+    from syntaxre.tasks.base import Task
 
 
 class SyntaxreComponent:
@@ -28,17 +31,17 @@ class SyntaxreComponent:
     tokens, so that they survive ``DocBin(store_user_data=True)``.
     """
 
-    def __init__(self, model: str, device: str = "cpu") -> None:
-        self.model, self.device = model, device
+    def __init__(self, model: str, device: str = "cpu", task: str | None = None) -> None:
+        self.model, self.device, self.task_class = model, device, task
         for name in ("relations", "frames"):
             if not Doc.has_extension(name):
                 Doc.set_extension(name, default=[])
 
     @cached_property
-    def task(self) -> Any:
-        task = syntaxre.load(self.model)
-        if task.name == "parsing":
-            raise InputError("is a parser, which is no spaCy component", self.model)
+    def task(self) -> "Task":
+        task = syntaxre.load(self.model, task=self.task_class)
+        if task.field not in ("relations", "frames", "entities"):
+            raise InputError(f"predicts {task.field}, which is no spaCy component's", self.model)
         return task.to(self.device)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -47,7 +50,7 @@ class SyntaxreComponent:
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
             # A text without entities is ordinary here, and needs no warning from the model.
-            wanted = [doc for doc in batch if self.task.name != "relation" or len(doc.ents) > 1]
+            wanted = [doc for doc in batch if self.task.field != "relations" or len(doc.ents) > 1]
             predictions = self.task.predict(map(_document, wanted), reparse=False)
             for doc, found in zip(wanted, predictions, strict=True):
                 self._annotate(doc, found)
@@ -64,18 +67,18 @@ class SyntaxreComponent:
     def _annotate(self, doc: Doc, found: Document) -> None:
         tokens = [token.i for token in doc if not token.is_space]
 
-        def record(span: Span) -> dict[str, Any]:
+        def record(span: Span) -> dict[str, Json]:
             start, end = tokens[span.start], tokens[span.end - 1] + 1
             score = {} if span.score is None else {"score": span.score}
             return {"start": start, "end": end, "label": span.label, **score}
 
-        if self.task.name == "relation":
+        if self.task.field == "relations":
             ends = [*map(record, found.entities)]
             doc._.relations = [
                 {"head": ends[r.head], "tail": ends[r.tail], "label": r.label, "score": r.score}
                 for r in found.relations
             ]
-        elif self.task.name == "srl":
+        elif self.task.field == "frames":
             doc._.frames = [
                 {"predicate": tokens[frame.predicate], "arguments": [*map(record, frame.arguments)]}
                 for frame in found.frames

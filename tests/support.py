@@ -7,10 +7,12 @@ import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
+from examples.aspect_sentiment import AspectTask
 from syntaxre import (
     Document,
     Frame,
     NERTask,
+    ParsingTask,
     Relation,
     RelationTask,
     Span,
@@ -27,6 +29,8 @@ TASKS = {
     "srl": (SRLTask, ["ARG0", "ARG1"]),
     "ner": (NERTask, ["ORG", "PER"]),
 }
+# The model battery takes these too. A parser reads no trees, so its one model is the plain one.
+MORE_TASKS = {"parsing": (ParsingTask, DEPRELS), "aspect": (AspectTask, ["bad", "good"])}
 PEOPLE, FIRMS = ["Mia", "Ode", "Ravi", "Una", "Lev"], ["Zorbo", "Quill", "Hexa", "Brill"]
 
 
@@ -76,7 +80,7 @@ def encoder(model="agcn", family="bert", **options):
 
 
 def task(name="relation", model="agcn", family="bert", **options):
-    cls, labels = TASKS[name]
+    cls, labels = (TASKS | MORE_TASKS)[name]
     return cls(encoder(model, family), options.pop("labels", labels), **options).eval()
 
 
@@ -92,6 +96,12 @@ def sentence(person="Mia", verb="runs", firm="Zorbo", padding=0, **changes):
         [Relation(0, 1, label)],
         [Frame(v, [Span(0, 1, "ARG0"), Span(v + 1, v + 3, "ARG1")])],
     ).replace(**changes)
+
+
+def review(document):
+    """A `sentence` with its firm as the one target, which is good if it is run."""
+    label = "good" if "runs" in document.words else "bad"
+    return document.replace(entities=document.entities[1:], relations=(), meta={"label": label})
 
 
 def corpus(size, seed=0):

@@ -1,14 +1,13 @@
 """Words to wordpiece ids, with markers spliced in."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-import torch
+import numpy as np
 from tokenizers import Tokenizer
-from torch import Tensor
 
-from syntaxre.errors import InputError, InputWarning
+from syntaxre.errors import InputWarning
 
 NO_WORD = -1
 _REMEMBERED_WORDS = 200_000
@@ -21,30 +20,20 @@ class Alignment(NamedTuple):
     word_ids: list[int]
 
 
-class WordAligner:
-    """Turns words into wordpieces so that every word has at least one.
+class Aligner:
+    """`WordAligner` over the ``tokenizers`` library alone."""
 
-    A word that spells a special token, such as ``[SEP]``, stays ordinary text. The tokenizer is
-    copied, and its own padding and truncation are ignored.
-
-    Args:
-        tokenizer: A Hugging Face tokenizer that is backed by the ``tokenizers`` library.
-        max_word_pieces: A longer word is cut to this many pieces, with a warning.
-    """
-
-    def __init__(self, tokenizer: Any, *, max_word_pieces: int = 64) -> None:
-        if not hasattr(tokenizer, "backend_tokenizer"):
-            raise InputError(
-                f"{type(tokenizer).__name__} is not backed by the tokenizers library; pass one "
-                "that is, as AutoTokenizer gives for a model with a tokenizer.json"
-            )
-        self.backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self.backend.no_padding()
-        self.backend.no_truncation()
+    def __init__(
+        self,
+        backend: Tokenizer,
+        special_ids: Iterable[int],
+        pad_id: int,
+        unknown_id: int,
+        max_word_pieces: int,
+    ) -> None:
+        self.backend, self.pad_id, self.unknown_id = backend, pad_id, unknown_id
         self.max_word_pieces = max_word_pieces
-        self.pad_id: int = tokenizer.pad_token_id or 0
-        self.unknown_id: int = tokenizer.unk_token_id or 0
-        self._special_ids = set(tokenizer.all_special_ids) - {self.unknown_id}
+        self._special_ids = set(special_ids) - {unknown_id}
         self._remembered: dict[str, list[int]] = {}
         self._warned = False
 
@@ -55,11 +44,11 @@ class WordAligner:
 
     def pieces(self, word: str) -> list[int]:
         """The ids of one word; the unknown id if the tokenizer gives none."""
-        if word not in self._remembered:
+        if (pieces := self._remembered.get(word)) is None:
             if len(self._remembered) >= _REMEMBERED_WORDS:
                 self._remembered.clear()
-            self._remembered[word] = self._split(word)
-        return self._remembered[word]
+            pieces = self._remembered[word] = self._split(word)
+        return pieces
 
     def sizes(self, words: Sequence[str]) -> list[int]:
         """Each word's number of pieces."""
@@ -88,13 +77,13 @@ class WordAligner:
             word_ids += [NO_WORD] * len(opening) + [i] * len(pieces) + [NO_WORD] * len(closing)
         return Alignment(ids + self.suffix, word_ids + [NO_WORD] * len(self.suffix))
 
-    def pad(self, alignments: Sequence[Alignment]) -> dict[str, Tensor]:
-        """``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``."""
-        return {
-            "input_ids": pad_rows([row.ids for row in alignments], self.pad_id),
-            "attention_mask": pad_rows([[1] * len(row.ids) for row in alignments], 0),
-            "word_ids": pad_rows([row.word_ids for row in alignments], NO_WORD),
-        }
+    def padded(self, alignments: Sequence[Alignment]) -> tuple[np.ndarray, ...]:
+        """The ids, the attention mask and the word ids as ``[batch, pieces]`` arrays."""
+        return (
+            pad_rows([row.ids for row in alignments], self.pad_id),
+            pad_rows([[1] * len(row.ids) for row in alignments], 0),
+            pad_rows([row.word_ids for row in alignments], NO_WORD),
+        )
 
     def _split(self, word: str) -> list[int]:
         # Byte-level tokenizers mark the start of a word by the space before it.
@@ -115,7 +104,9 @@ class WordAligner:
         return self.backend.encode(text, add_special_tokens=False).ids
 
 
-def pad_rows(rows: Sequence[Sequence[int]], fill: int) -> Tensor:
-    """Lists of any lengths as one ``[rows, longest]`` tensor."""
-    width = max(map(len, rows), default=0)
-    return torch.tensor([[*row, *[fill] * (width - len(row))] for row in rows], dtype=torch.long)
+def pad_rows(rows: Sequence[Sequence[int]], fill: int) -> np.ndarray:
+    """Lists of any lengths as one ``[rows, longest]`` array."""
+    padded = np.full((len(rows), max(map(len, rows), default=0)), fill, np.int64)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row)] = row
+    return padded

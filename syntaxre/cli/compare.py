@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,6 +14,7 @@ from syntaxre.cli.config import configured, parse_settings, parse_value
 from syntaxre.cli.options import flag
 from syntaxre.cli.tables import print_table
 from syntaxre.errors import InputError
+from syntaxre.text.annotations import Json
 
 _AXES = {"graphs": "graph", "depths": "num_layers", "backbones": "backbone", "parsers": "parser"}
 Names = list[str] | None
@@ -21,7 +22,7 @@ Names = list[str] | None
 
 def compare(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(help="relation, srl or ner.")],
+    task: Annotated[str, typer.Argument(help="relation, srl, ner or MODULE:CLASS.")],
     train: options.Train,
     out: Annotated[Path, typer.Option(help="The study folder to write, or to go on in.")],
     val: options.Val = None,
@@ -34,6 +35,7 @@ def compare(
     reparse: options.Reparse = False,
     trees: options.Trees = None,
     limit: options.Limit = None,
+    skip_faults: options.SkipFaults = False,
     models: Annotated[
         Names, flag("Arms", "Such as gcn,agcn+,late or MODULE:FUNCTION (agcn+).")
     ] = None,
@@ -107,7 +109,7 @@ def _split(values: list[str]) -> list[str]:
     return [part.strip() for value in values for part in value.split(",") if part.strip()]
 
 
-def _axes(arguments: dict[str, Any]) -> dict[str, list[Any]]:
+def _axes(arguments: dict[str, Json]) -> dict[str, list[Json]]:
     axes = {name: arguments.pop(key) for key, name in _AXES.items() if key in arguments}
     for text in arguments.get("vary", ()):
         name, equals, values = text.partition("=")
@@ -117,7 +119,7 @@ def _axes(arguments: dict[str, Any]) -> dict[str, list[Any]]:
     return {name: [*map(parse_value, _split(values))] for name, values in axes.items()}
 
 
-def _arm(text: str) -> tuple[str, dict[str, Any]]:
+def _arm(text: str) -> tuple[str, dict[str, Json]]:
     found = re.fullmatch(r"(.+?)=\s*(\{.*)", text, re.DOTALL)
     if not found or not isinstance(settings := parse_value(found[2]), dict):
         raise InputError(f"an arm is NAME={{model: agcn, num_layers: 3}}; got {text!r}")

@@ -4,18 +4,18 @@ import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
 import typer
 import yaml
 
 from syntaxre.errors import InputError
+from syntaxre.text.annotations import Json
 
 
 class _Loader(yaml.SafeLoader):
     """Keys stay as they are spelled, and one that occurs twice is a fault."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Json, Json]:
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
@@ -57,12 +57,12 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
     return path
 
 
-def configured(context: typer.Context, flag: str) -> Any:
+def configured(context: typer.Context, flag: str) -> Json:
     """The file's value for a flag, as YAML gave it."""
     return context.meta.get("config", {}).get(flag)
 
 
-def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str, Any]:
+def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str, Json]:
     """The file's and then the command line's settings, with each value read as YAML."""
     parsed = {}
     from_file = (context.default_map or {}).get("settings") or ()
@@ -76,10 +76,10 @@ def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str,
     return parsed
 
 
-def parse_value(text: str) -> Any:
+def parse_value(text: str) -> Json:
     """A value as YAML reads it, with dashes in names as in flags."""
 
-    def settled(value: Any) -> Any:
+    def settled(value: Json) -> Json:
         if isinstance(value, dict):
             return {str(name).replace("-", "_"): settled(item) for name, item in value.items()}
         return number_or_text(value) if isinstance(value, str) else value

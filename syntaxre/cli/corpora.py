@@ -2,7 +2,6 @@
 
 import json
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Annotated
 
@@ -11,21 +10,25 @@ import typer
 import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.tables import print_table
-from syntaxre.data.trees import IDLE_PARSER, Parser, chunks, parse_where, with_trees
-from syntaxre.errors import InputWarning
+from syntaxre.errors import OnFault, SkippedFaults
 from syntaxre.formats.downloads import for_split
-from syntaxre.tasks.parsers import load_parser
+from syntaxre.parsing.tree_source import TreeSource
+from syntaxre.prediction.chunks import by_document, chunks
 from syntaxre.text.document import Document
 
 Files = Annotated[list[str], typer.Argument(help="Files or folders, or - for stdin.")]
 
 
 def documents_in(
-    files: list[str], format: str | None, trees: list[str] | None, split: str = "train"
+    files: list[str],
+    format: str | None,
+    trees: list[str] | None,
+    on_fault: OnFault | None,
+    split: str = "train",
 ) -> Iterable[Document]:
     """The documents of a command's arguments. They stream, unless trees are to be attached."""
-    documents = (d for name in files for d in syntaxre.stream(for_split(name, split), format))
-    return with_trees(list(documents), trees) if trees else documents
+    read = (syntaxre.stream(for_split(name, split), format, on_fault=on_fault) for name in files)
+    return TreeSource(files=trees).attach(document for each in read for document in each)
 
 
 def convert(
@@ -36,14 +39,15 @@ def convert(
     soft_heads: options.SoftHeads = None,
     reparse: options.Reparse = False,
     to: options.To = "jsonl",
+    skip_faults: options.SkipFaults = False,
 ) -> None:
     """Print a corpus as JSON lines. It is parsed only with --parser."""
-    documents = documents_in(files, format, trees)
-    if (reparse or soft_heads) and not parser:
-        raise typer.BadParameter("it needs --parser", param_hint="--reparse or --soft-heads")
-    if parser:
-        documents = _parsed(documents, load_parser(parser, soft_heads), reparse)
-    syntaxre.write(documents, sys.stdout, to)
+    source = TreeSource(parser, reparse=reparse, soft_heads=soft_heads)
+    with SkippedFaults(skip_faults) as faults:
+        documents = documents_in(files, format, trees, faults.on_fault)
+        if parser:
+            documents = _parsed(documents, source, faults.on_fault)
+        syntaxre.write(documents, sys.stdout, to)
 
 
 def check(
@@ -86,10 +90,9 @@ def check(
     raise typer.Exit(2 if report["faults"] else 0)
 
 
-def _parsed(documents: Iterable[Document], parser: Parser, reparse: bool) -> Iterator[Document]:
-    idle = not reparse
+def _parsed(
+    documents: Iterable[Document], source: TreeSource, on_fault: OnFault | None
+) -> Iterator[Document]:
     for chunk in chunks(documents):
-        idle = idle and all(document.heads is not None for document in chunk)
-        yield from parse_where(chunk, parser, lambda d: reparse or d.heads is None)
-    if idle:
-        warnings.warn(IDLE_PARSER, InputWarning, stacklevel=2)
+        yield from by_document(source.parse, chunk, on_fault)
+    source.report_if_idle()

@@ -4,12 +4,13 @@ import sys
 from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import syntaxre
 from syntaxre.cli.tables import print_report, print_table
+from syntaxre.text.annotations import Json
 
 _NEW_SENTENCES = (
     "The <e1>milk</e1> was poured into the <e2>bowl</e2>.",
@@ -35,7 +36,7 @@ def demo(
     print(f"Training on {len(rest)} model-labelled sentences.", file=sys.stderr)
     with TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
-        settings: dict[str, Any] = {"epochs": 8, "lr": 2e-4, "batch_size": 16}
+        settings: dict[str, Json] = {"epochs": 8, "lr": 2e-4, "batch_size": 16}
         syntaxre.train("relation", rest, folder, val=0.15, test=test, backbone=backbone, **settings)
         model = syntaxre.load(folder)
     print_report(model.reports["test"], f"On {len(test)} held-out sentences,")

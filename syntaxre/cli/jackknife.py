@@ -10,6 +10,7 @@ import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.config import parse_settings
 from syntaxre.cli.corpora import Files, documents_in
+from syntaxre.errors import SkippedFaults
 
 
 def jackknife(
@@ -17,6 +18,7 @@ def jackknife(
     files: Files,
     format: options.Format = None,
     trees: options.Trees = None,
+    skip_faults: options.SkipFaults = False,
     folds: Annotated[int, typer.Option(help="How many parsers to train.")] = 5,
     soft_heads: options.SoftHeads = None,
     out: Annotated[Path | None, typer.Option(help="Keep the parsers here, and resume.")] = None,
@@ -34,7 +36,9 @@ def jackknife(
 ) -> None:
     """Print a corpus with gold trees as JSON lines, parsed by parsers that did not see it."""
     arguments = options.training_arguments(locals())
-    training = {k: v for k, v in arguments.items() if k not in ("files", "format", "trees")}
-    documents = documents_in(files, format, trees)
+    reading = ("files", "format", "trees", "skip_faults")
+    training = {name: value for name, value in arguments.items() if name not in reading}
+    with SkippedFaults(skip_faults) as faults:
+        documents = [*documents_in(files, format, trees, faults.on_fault)]
     parsed = syntaxre.jackknife(documents, **training, **parse_settings(context, settings or ()))
     syntaxre.write(parsed, sys.stdout)

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import warnings
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -69,7 +69,9 @@ class _Warnings:
     def __init__(self) -> None:
         self.shown: set[str] = set()
 
-    def __call__(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    def __call__(
+        self, message: Warning | str, category: type[Warning], *_: object, **__: object
+    ) -> None:
         repeats_rank_zero = category is InputWarning and os.environ.get("LOCAL_RANK", "0") != "0"
         if str(message) not in self.shown and not repeats_rank_zero:
             self.shown.add(str(message))

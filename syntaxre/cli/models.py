@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,9 +11,13 @@ import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.corpora import documents_in
 from syntaxre.cli.tables import print_report
-from syntaxre.errors import InputError
-from syntaxre.tasks.hub import is_hub_name
-from syntaxre.tasks.parsers import load_parser
+from syntaxre.errors import InputError, SkippedFaults
+from syntaxre.parsing.tree_source import TreeSource
+from syntaxre.storage.hub import is_hub_name
+from syntaxre.text.annotations import Json
+
+if TYPE_CHECKING:
+    from syntaxre.tasks.base import Task
 
 Reparse = Annotated[
     bool | None, typer.Option(help="Replace the input's own trees; by default as in training.")
@@ -39,13 +43,18 @@ def evaluate(
     trees: options.Trees = None,
     batch_size: options.BatchSize = 64,
     device: options.Device = None,
+    task: options.TaskClass = None,
+    skip_faults: options.SkipFaults = False,
     as_json: options.Json = False,
 ) -> None:
     """Score a model on labelled data, from 0 to 100."""
-    task, arguments = open_model(model, parser, soft_heads, batch_size, device)
-    report = task.evaluate(
-        documents_in(files, format, trees, split="test"), reparse=reparse, **arguments
-    )
+    opened, arguments = open_model(locals())
+    arguments.pop("soft_heads", None)
+    with SkippedFaults(skip_faults) as faults:
+        documents = documents_in(files, format, trees, faults.on_fault, "test")
+        report = opened.evaluate(documents, **arguments, **skipping(faults))
+    if faults.count:
+        report["skipped"] = faults.count
     if as_json:
         print(json.dumps(report))
     else:
@@ -65,31 +74,26 @@ def predict(
     to: options.To = "jsonl",
     batch_size: options.BatchSize = 64,
     device: options.Device = None,
+    task: options.TaskClass = None,
+    skip_faults: options.SkipFaults = False,
 ) -> None:
     """Annotate documents, and print one JSON line for each, in order."""
-    task, arguments = open_model(model, parser, soft_heads, batch_size, device)
-    arguments |= pair_options(task, entities, all_pairs)
-    if task.name == "parsing":
-        arguments["soft_heads"] = soft_heads or 0
+    opened, arguments = open_model(locals())
     if not files and sys.stdin.isatty():
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
-    documents = documents_in(files or ["-"], format, trees, split="test")
-    syntaxre.write(task.stream(documents, reparse=reparse, **arguments), sys.stdout, to)
+    with SkippedFaults(skip_faults) as faults:
+        documents = documents_in(files or ["-"], format, trees, faults.on_fault, "test")
+        syntaxre.write(opened.stream(documents, **arguments, **skipping(faults)), sys.stdout, to)
 
 
-def pair_options(task: Any, entities: str | None, all_pairs: bool) -> dict[str, Any]:
-    """The options of prediction that only relation models take."""
-    if task.name == "relation":
-        return {"entities": entities, "all_pairs": all_pairs}
-    if entities or all_pairs:
-        raise InputError(f"--entities and --all-pairs are for relation models, not {task.name}")
-    return {}
+def skipping(faults: SkippedFaults) -> dict[str, Json]:
+    """Only if asked for, as a subclass's `stream` need not know the option."""
+    return {"skip_faults": faults.on_fault} if faults.on_fault else {}
 
 
-def open_model(
-    model: str, parser: str | None, soft_heads: int | None, batch_size: int, device: str | None
-) -> tuple[Any, dict[str, Any]]:
-    """The task on its device, and the options of its `predict` and `evaluate`."""
+def open_model(flags: dict[str, Json]) -> tuple["Task", dict[str, Json]]:
+    """A command's task on its device, and the options of its `stream`."""
+    model, device = flags["model"], flags["device"]
     if not Path(model).is_dir() and not is_hub_name(model):  # before the imports' seconds
         raise InputError("is no folder; give the --out of syntaxre train, or a Hub name", model)
     import torch
@@ -98,12 +102,13 @@ def open_model(
         target = torch.zeros(1, device=device or ("cuda" if torch.cuda.is_available() else "cpu"))
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"the device {device!r} is not available; try cpu") from error
-    task = syntaxre.load(model).to(target.device)
-    if task.name == "parsing":
-        soft_heads = None  # the model's own, not its tokenizer's
-    elif soft_heads and not parser:
-        raise InputError("--soft-heads needs --parser")
-    return task, {
-        "batch_size": batch_size,
-        "parser": load_parser(parser, soft_heads) if parser else None,
-    }
+    task = syntaxre.load(model, task=flags["task"]).to(target.device)
+    for name in ("entities", "all_pairs"):
+        if flags.get(name) and name not in task.stream_options:
+            raise InputError(f"--{name.replace('_', '-')} is for relation models, not {task.name}")
+    own = {name: flags[name] for name in task.stream_options if flags.get(name)}
+    trees = TreeSource(
+        flags["parser"], soft_heads=None if "soft_heads" in own else flags["soft_heads"]
+    )
+    shared = {name: flags[name] for name in ("batch_size", "reparse")}
+    return task, {**shared, **own, "parser": trees.parser}

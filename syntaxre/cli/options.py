@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from syntaxre.cli.config import apply_config, number_or_text
+from syntaxre.text import annotations
 
 
 def flag(panel: str, text: str, *names: str, **settings: Any) -> Any:
@@ -28,6 +29,10 @@ Trees = Annotated[
 ]
 To = Annotated[str, typer.Option(help="jsonl, semeval, conll or conll2005.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+SkipFaults = Annotated[
+    bool, typer.Option("--skip-faults", help="Name each bad record, leave it out, and go on.")
+]
+TaskClass = Annotated[str | None, typer.Option(help="MODULE:CLASS, for a task of your own.")]
 Model = Annotated[str, typer.Argument(help="A model folder, or a Hub name.")]
 Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1; by default a GPU if any.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Examples in a batch.")]
@@ -86,7 +91,7 @@ SentenceGap = Annotated[
 ]
 
 
-def training_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+def training_arguments(flags: dict[str, annotations.Json]) -> dict[str, annotations.Json]:
     """The flags that were given, as the Python API takes them."""
     flags = {
         k: v for k, v in flags.items() if k not in ("context", "config", "settings", "as_json")

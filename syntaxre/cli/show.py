@@ -10,8 +10,9 @@ import typer
 import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.corpora import documents_in
-from syntaxre.cli.models import AllPairs, Entities, Inputs, Reparse, open_model, pair_options
-from syntaxre.errors import InputError
+from syntaxre.cli.models import AllPairs, Entities, Inputs, Reparse, open_model, skipping
+from syntaxre.errors import InputError, SkippedFaults
+from syntaxre.files import replace_file
 
 
 def show(
@@ -32,22 +33,24 @@ def show(
     all_pairs: AllPairs = False,
     batch_size: options.BatchSize = 64,
     device: options.Device = None,
+    task: options.TaskClass = None,
+    skip_faults: options.SkipFaults = False,
 ) -> None:
     """Draw a model's predictions on their trees, with its attention."""
     if out is None and svg is None:
         raise InputError("give --out PAGE.html, --svg FOLDER, or both")
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise InputError("is the page to write, so its name must end in .html", str(out))
-    task, arguments = open_model(model, parser, soft_heads, batch_size, device)
-    from syntaxre.files import replace_file
-    from syntaxre.study.pages import render
+    opened, arguments = open_model(locals())
+    from syntaxre.study.report.pages import render
 
-    arguments |= pair_options(task, entities, all_pairs)
-    given = iter(documents_in(files or ["-"], format, trees, split="test"))
-    documents = [*islice(given, max_documents)]
-    if next(given, None) is not None:
-        print(f"only the first {max_documents} are drawn; see --max-documents", file=sys.stderr)
-    pictures = syntaxre.show(task, documents, layer=layer, reparse=reparse, **arguments)
+    with SkippedFaults(skip_faults) as faults:
+        given = documents_in(files or ["-"], format, trees, faults.on_fault, "test")
+        documents = [*islice(given, max_documents + 1)]
+        if len(documents) > max_documents:
+            print(f"only the first {max_documents} are drawn; see --max-documents", file=sys.stderr)
+        arguments |= skipping(faults)
+        pictures = syntaxre.show(opened, documents[:max_documents], layer=layer, **arguments)
     if out is not None:
         replace_file(out, render("pictures.html", pictures=pictures))
     if svg is not None:

@@ -1,17 +1,17 @@
 """Results as tables in which users' text stays text."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from syntaxre.text.annotations import Json
 from syntaxre.text.escaping import printable
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A table on stdout, with numbers to the right."""
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
@@ -23,17 +23,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     Console().print(table)
 
 
-def print_report(report: dict[str, Any], title: str = "", *, labels: bool = True) -> None:
+def print_report(report: dict[str, Json], title: str = "", *, labels: bool = True) -> None:
     """A metric's report: each label's figures, then one line with the score."""
     if labels and (rows := report.get("labels")):
         header = ["label", *next(iter(rows.values()))]
         print_table(header, ([label, *row.values()] for label, row in rows.items()))
     figures = ", ".join(f"{k} {v:.2f}" for k, v in report.items() if isinstance(v, float))
     epoch = f" (epoch {report['epoch']})" if "epoch" in report else ""
-    print(f"{title} {report['metric']}: {figures}{epoch}".strip())
+    skipped = f"; bad records left out: {report['skipped']:,}" if "skipped" in report else ""
+    print(f"{title} {report.get('metric', 'score')}: {figures}{epoch}{skipped}".strip())
 
 
-def _cell(value: Any) -> Text:
+def _cell(value: object) -> Text:
     if isinstance(value, int | float):
         return Text(f"{value:.2f}" if isinstance(value, float) else f"{value:,}")
     return Text(printable(str(value)))

@@ -16,7 +16,7 @@ from syntaxre.cli.tables import print_report
 
 def train(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(help="relation, srl, ner or parsing.")],
+    task: Annotated[str, typer.Argument(help="relation, srl, ner, parsing or MODULE:CLASS.")],
     train: options.Train,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
     val: options.Val = None,
@@ -29,6 +29,7 @@ def train(
     reparse: options.Reparse = False,
     trees: options.Trees = None,
     limit: options.Limit = None,
+    skip_faults: options.SkipFaults = False,
     model: Annotated[
         str | None,
         flag(

@@ -5,24 +5,29 @@ import os
 import random
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, cast
 
 import torch
-from filelock import FileLock
 from torch.utils.data import DataLoader
 
 from syntaxre.data.batches import LengthBuckets, batch_loader
 from syntaxre.data.either_lightning import LightningDataModule
 from syntaxre.data.splitting import hold_out, leaks
-from syntaxre.data.trees import IDLE_PARSER, Parser, check_parser, parse_where, with_trees
-from syntaxre.errors import InputError, InputWarning
-from syntaxre.formats import read, to_dict
+from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.errors import InputError, InputWarning, SkippedFaults
+from syntaxre.files import lock
+from syntaxre.formats import stream, to_dict
 from syntaxre.formats.downloads import for_split
-from syntaxre.text.controls import TreeControl
+from syntaxre.overriding import Forwarded
+from syntaxre.parsing.parsers import Parser
+from syntaxre.parsing.tree_source import TreeSource
+from syntaxre.processing.examples import Example, Purpose
+from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.text.labels import label_set, near_duplicates
 from syntaxre.text.schemes import scheme_mismatch
@@ -30,19 +35,27 @@ from syntaxre.text.schemes import scheme_mismatch
 Source = str | os.PathLike[str] | Iterable[Any]
 
 
+class _Batching(Protocol):
+    """What a DataModule needs of a task."""
+
+    def examples(self, documents: Iterable[Document], purpose: Purpose) -> list[Example]: ...
+    def collate(self, items: Sequence[Example]) -> TensorBatch: ...
+
+
 class DataModule(LightningDataModule):
     """A corpus for a task. It holds documents and strings; the task makes the tensors.
 
-    Files are read, and parsed, on first use.
+    Files are read, and parsed, on first use. This base finds the labels in ``meta["label"]``.
 
     Args:
         train: A file or folder in any format that `read` knows, several of them, documents, an
             iterable of dicts, or ``"semeval"`` to download that corpus.
         val: The same, or the share of ``train`` to hold out. With None or 0, no validation.
         test: The same as ``train``.
-        parser: A callable from documents to documents, for those that have no tree.
+        parser: A callable from documents to documents, or its name, for those that have no tree.
         reparse: Replace the corpus's own trees by the parser's.
-        trees: CoNLL-U files whose trees go to the sentences with the same words.
+        trees: CoNLL-U files whose trees go to the sentences with the same words. Or a
+            `TreeSource`, in place of all three.
         format: The files' format, if detection should not decide.
         batch_size: Examples in a batch, on each process.
         limit: Train on a random sample of this many examples.
@@ -50,9 +63,16 @@ class DataModule(LightningDataModule):
             torch's seed.
         num_workers: Processes that prepare batches.
         check_labels: Refuse labels that differ only in letter case or separators.
+        skip_faults: Leave bad records out, each with a warning, instead of raising.
+
+    Attributes:
+        tree_source: Where the trees come from.
+        skipped: How many bad records each split lost, once read.
     """
 
-    kind: ClassVar[str]
+    kind: ClassVar[str] = "label"
+    parser, reparse = Forwarded[Parser | None]("tree_source"), Forwarded[bool]("tree_source")
+    trees = Forwarded[Source | None]("tree_source", "files")
 
     def __init__(
         self,
@@ -60,15 +80,16 @@ class DataModule(LightningDataModule):
         val: float | Source | None = 0.1,
         test: Source | None = None,
         *,
-        parser: Parser | None = None,
+        parser: Parser | str | None = None,
         reparse: bool = False,
-        trees: Source | None = None,
+        trees: Source | TreeSource | None = None,
         format: str | None = None,
         batch_size: int = 32,
         limit: int | None = None,
         seed: int = 0,
         num_workers: int = 0,
         check_labels: bool = True,
+        skip_faults: bool = False,
     ) -> None:
         super().__init__()
         if isinstance(val, int | float) and not 0 <= val < 1:
@@ -79,11 +100,13 @@ class DataModule(LightningDataModule):
             raise InputError(f"num_workers must be 0 or more, got {num_workers}")
         if isinstance(test, int | float):
             raise InputError(f"test must be a file or documents; only val may be a share: {test}")
-        check_parser(parser)
-        if reparse and parser is None:
-            raise InputError("reparse needs a parser; name one")
+        if not isinstance(trees, TreeSource):
+            trees = TreeSource(parser, reparse=reparse, files=trees)
+        elif parser is not None or reparse:
+            raise InputError("give the parser and reparse to the TreeSource, and not beside it")
+        self.tree_source, self.format, self.skip_faults = copy(trees), format, skip_faults
         self.sources = {"train": train, "val": val, "test": test}
-        self.parser, self.reparse, self.trees, self.format = parser, reparse, trees, format
+        self.skipped: dict[str, int] = {}
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
         self.num_workers, self.check_labels = num_workers, check_labels
 
@@ -91,10 +114,9 @@ class DataModule(LightningDataModule):
     def corpus(self) -> dict[str, list[Document]]:
         """The documents of ``train``, ``val`` and ``test`` as read, before parsing."""
         corpus = {split: self._read(split) for split in self.sources}
-        if self.trees:
-            attached = iter(with_trees([d for split in corpus.values() for d in split], self.trees))
-            corpus = {name: [next(attached) for _ in split] for name, split in corpus.items()}
-        everything = [document for split in corpus.values() for document in split]
+        everything = [*self.tree_source.attach(d for split in corpus.values() for d in split)]
+        attached = iter(everything)
+        corpus = {name: [next(attached) for _ in split] for name, split in corpus.items()}
         for fault in near_duplicates(everything, self.kind) if self.check_labels else ():
             raise InputError(f"{fault.problem}, or turn check_labels off", fault.where)
         return corpus
@@ -103,8 +125,8 @@ class DataModule(LightningDataModule):
     def documents(self) -> dict[str, list[Document]]:
         """The documents of ``train``, ``val`` and ``test``, parsed and split."""
         splits = dict(self._parsed)
-        if self.parser is not None and not self.parsed and self.kind != "deprels":
-            self._complain_of_idle_parser()
+        if self.kind != "deprels":  # a parser's parser is its tokenizer
+            self.tree_source.report_if_idle(self.corpus["train"])
         share = self.sources["val"]
         if isinstance(share, float) and share and splits["train"]:
             splits["train"], splits["val"] = hold_out(splits["train"], share, self.seed)
@@ -119,16 +141,12 @@ class DataModule(LightningDataModule):
     def parsed(self) -> bool:
         """Whether the parser has any document to parse."""
         documents = (d for split in self.corpus.values() for d in split)
-        return self.parser is not None and any(map(self._needs_parsing, documents))
+        return self.parser is not None and any(map(self.tree_source.wants, documents))
 
     @cached_property
     def scheme_deprels(self) -> list[str]:
         """The labels of the training trees: of the corpus's or the parser's, whichever are more."""
-        by_origin: tuple[list[Document], list[Document]] = [], []
-        for given, document in zip(self.corpus["train"], self._parsed["train"], strict=True):
-            by_origin[self._needs_parsing(given)].append(document)
-        own, parsed = by_origin
-        return label_set(own if len(own) >= len(parsed) else parsed, "deprels")
+        return self.tree_source.scheme(self.corpus["train"], self._parsed["train"])
 
     @cached_property
     def labels(self) -> list[str]:
@@ -136,14 +154,30 @@ class DataModule(LightningDataModule):
         if labels := label_set(self.corpus["train"], self.kind):
             return labels
         where = next((document.source for document in self.corpus["train"]), None)
-        raise InputError(f"the training data has no labelled {self.kind}; check the task", where)
+        problem = f"the training data has no labelled {self.kind}; check the task"
+        if self.kind == "label":
+            problem = (
+                'no training document has a "label" in its meta; add it, or use the DataModule'
+            )
+            problem += " of relations, roles, entities or parsing"
+        raise InputError(problem, where)
 
     @cached_property
     def deprels(self) -> list[str]:
         """The dependency labels of the training documents, sorted."""
         return label_set(self.documents["train"], "deprels")
 
-    def examples(self, task: Any, split: str) -> list[Any]:
+    def provenance(self) -> dict[str, Json]:
+        """What a model keeps of its data."""
+        training = self.documents["train"]
+        return {
+            **self.tree_source.record(),
+            "deprels": self.scheme_deprels,
+            "soft_heads": any(document.soft_heads is not None for document in training),
+            "data": {split: self.source_name(split) for split in self.sources},
+        }
+
+    def examples(self, task: _Batching, split: str) -> list[Example]:
         """The examples that ``task`` finds in ``train``, ``val`` or ``test``."""
         documents, training = self.documents[split], split == "train"
         examples = task.examples(documents, "train" if training else "evaluate")
@@ -156,16 +190,16 @@ class DataModule(LightningDataModule):
             return random.Random(self.seed).sample(examples, self.limit)
         return examples
 
-    def train_dataloader(self) -> DataLoader[Any]:
+    def train_dataloader(self) -> DataLoader[TensorBatch]:
         return self._loader("train")
 
-    def val_dataloader(self) -> DataLoader[Any] | list[Any]:
+    def val_dataloader(self) -> DataLoader[TensorBatch] | list[TensorBatch]:
         return self._loader("val") if self.documents["val"] else []
 
-    def test_dataloader(self) -> DataLoader[Any]:
+    def test_dataloader(self) -> DataLoader[TensorBatch]:
         return self._loader("test")
 
-    def predict_dataloader(self) -> Iterator[dict[str, Any]]:
+    def predict_dataloader(self) -> Iterator[TensorBatch]:
         """The test documents as JSON records. Every process gets them all, in order."""
         documents, size = self.documents["test"], 16 * self.batch_size
         for start in range(0, len(documents), size):
@@ -175,7 +209,10 @@ class DataModule(LightningDataModule):
         source = self.sources[split]
         if source is None or isinstance(source, int | float):
             return []
-        if documents := read(for_split(source, split), self.format):
+        with SkippedFaults(self.skip_faults) as faults:
+            documents = [*stream(for_split(source, split), self.format, on_fault=faults.on_fault)]
+        self.skipped[split] = faults.count
+        if documents:
             return documents
         raise InputError(f"the {split} data holds no documents", self.source_name(split))
 
@@ -185,29 +222,14 @@ class DataModule(LightningDataModule):
         paths = source if isinstance(source, list | tuple) else [source]
         return ", ".join(Path(p).name for p in paths if isinstance(p, str | os.PathLike)) or None
 
-    def _complain_of_idle_parser(self) -> None:
-        """An experiment on other trees must not quietly run on the corpus's own."""
-        soft = getattr(self.parser, "soft_heads", 0)
-        if soft and any(document.soft_heads for document in self.corpus["train"]):
-            return
-        if soft or isinstance(self.parser, TreeControl):
-            raise InputError(IDLE_PARSER)
-        warnings.warn(f"{IDLE_PARSER}. It is kept for raw text", InputWarning, stacklevel=2)
-
-    def _needs_parsing(self, document: Document) -> bool:
-        return self.reparse or document.heads is None
-
     @cached_property
     def _parsed(self) -> dict[str, list[Document]]:
         if self.parser is None:
             return self.corpus
         with _one_process_at_a_time():
-            return {
-                split: parse_where(documents, self.parser, self._needs_parsing)
-                for split, documents in self.corpus.items()
-            }
+            return {name: self.tree_source.parse(split) for name, split in self.corpus.items()}
 
-    def _loader(self, split: str) -> DataLoader[Any]:
+    def _loader(self, split: str) -> DataLoader[TensorBatch]:
         if self.trainer is None:
             raise InputError(
                 "loaders need a Trainer, whose task makes the batches; without one, use "
@@ -215,7 +237,7 @@ class DataModule(LightningDataModule):
             )
         if not self.documents[split]:
             raise InputError(f"the DataModule has no {split} data; pass it as {split}=")
-        task: Any = self.trainer.lightning_module
+        task = cast(_Batching, self.trainer.lightning_module)
         training = split == "train"
         examples = self.examples(task, split)
         sampler = LengthBuckets(
@@ -232,9 +254,9 @@ class DataModule(LightningDataModule):
         return batch_loader(examples, task.collate, sampler, num_workers=self.num_workers)
 
 
-def _one_process_at_a_time() -> AbstractContextManager[Any]:
+def _one_process_at_a_time() -> AbstractContextManager[object]:
     """Of a job's processes on one machine, the first parses and the others find its cache."""
     if int(os.environ.get("WORLD_SIZE") or os.environ.get("SLURM_NTASKS") or 1) == 1:
         return nullcontext()
     job = f"{getpass.getuser()}-{os.environ.get('MASTER_PORT', '')}"
-    return FileLock(Path(tempfile.gettempdir()) / f"syntaxre-parse-{job}.lock")
+    return lock(Path(tempfile.gettempdir()) / f"syntaxre-parse-{job}.lock")

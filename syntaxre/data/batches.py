@@ -2,9 +2,11 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
+
+from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.processing.examples import Example
 
 _BATCHES_A_POOL = 64
 
@@ -59,22 +61,20 @@ class LengthBuckets(DistributedSampler[list[int]]):
             yield batches[i % len(batches)] if self.shuffle or i < len(batches) else []
 
 
-class _Batches(Dataset[dict[str, Any]]):
-    def __init__(self, examples: Sequence[Any], collate: Callable[[Any], dict[str, Any]]) -> None:
+Collate = Callable[[list[Example]], TensorBatch]
+
+
+class _Batches(Dataset[TensorBatch]):
+    def __init__(self, examples: Sequence[Example], collate: Collate) -> None:
         self.examples, self.collate = examples, collate
 
-    def __getitem__(self, indices: Any) -> dict[str, Any]:
-        if not indices:
-            return {"filler": True}
-        return self.collate([self.examples[i] for i in indices])
+    def __getitem__(self, indices: Sequence[int]) -> TensorBatch:
+        return self.collate([self.examples[i] for i in indices]) if indices else {"filler": True}
 
 
 def batch_loader(
-    examples: Sequence[Any],
-    collate: Callable[[Any], dict[str, Any]],
-    sampler: LengthBuckets,
-    **options: Any,
-) -> DataLoader[dict[str, Any]]:
+    examples: Sequence[Example], collate: Collate, sampler: LengthBuckets, num_workers: int
+) -> DataLoader[TensorBatch]:
     """A loader of the sampler's batches. An empty one comes as ``{"filler": True}``."""
     batches = _Batches(examples, collate)
-    return DataLoader(batches, batch_size=None, sampler=sampler, collate_fn=dict, **options)
+    return DataLoader(batches, None, sampler=sampler, collate_fn=dict, num_workers=num_workers)

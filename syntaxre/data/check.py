@@ -3,24 +3,25 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import stream
+from syntaxre.formats.reading import Source
+from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.text.labels import KINDS, labels_of, near_duplicates, settle_negative
-from syntaxre.text.pairs import Pair, PairRules
+from syntaxre.text.pairs import Pair, PairRules, check_label_has_pair
 
 
 def check(
-    source: Any,
+    source: Source,
     format: str | None = None,
     *,
     negative: str | None = None,
     pairs: str | None = None,
     type_pairs: Sequence[Sequence[str]] | str | None = None,
     sentence_gap: int = 0,
-) -> dict[str, Any]:
+) -> dict[str, Json]:
     """What a corpus holds, and all that is wrong with it. Keywords are `RelationTask`'s.
 
     Returns:
@@ -40,6 +41,8 @@ def check(
                 tally.add(document)
         except InputError as error:
             tally.faults.append(error)
+    if tally.counts["relations"]:
+        tally.faults += tally.pairless
     for kind in KINDS:
         tally.faults += near_duplicates(tally.first_uses, kind)
     if not tally.counts["documents"] and not tally.faults:
@@ -60,12 +63,13 @@ class _Tally:
     def __init__(self, rules: PairRules) -> None:
         self.rules = rules
         self.faults: list[InputError] = []
+        self.pairless: list[InputError] = []  # faults, if this is a corpus of relations
         self.counts: Counter[str] = Counter(documents=0)
         self.lengths: dict[str, Counter[int]] = {"sentence": Counter(), "document": Counter()}
         self.labels: dict[str, Counter[str]] = {kind: Counter() for kind in KINDS}
         self.first_uses: list[Document] = []
         # Pairs by their labels and types: those listed, those proposed, and those out of reach.
-        self.pairs: dict[str, Counter[tuple[tuple[str, ...], Any]]] = {
+        self.pairs: dict[str, Counter[tuple[tuple[str, ...], tuple[str | None, ...]]]] = {
             name: Counter() for name in ("listed", "all", "unreached")
         }
 
@@ -87,7 +91,12 @@ class _Tally:
         if sum(map(len, self.labels.values())) > known:
             self.first_uses.append(document)
 
-        def kind_of(pair: Pair) -> tuple[tuple[str, ...], Any]:
+        try:
+            check_label_has_pair(document)
+        except InputError as error:
+            self.pairless.append(error)
+
+        def kind_of(pair: Pair) -> tuple[tuple[str, ...], tuple[str | None, ...]]:
             return pair.labels, tuple(document.entities[i].label for i in (pair.head, pair.tail))
 
         self.pairs["listed"].update(map(kind_of, self.rules.listed(document)))
@@ -99,7 +108,7 @@ class _Tally:
 
     def candidates(
         self, negative: str | None, pairs: str | None, seen: bool
-    ) -> dict[str, Any] | None:
+    ) -> dict[str, Json] | None:
         if not (labels := self.labels["relations"]):
             return None
         negative, pairs = settle_negative([*labels], negative, pairs, needed=False)

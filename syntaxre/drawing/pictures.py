@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from syntaxre.drawing import layout
 from syntaxre.drawing.layout import LABEL_SIZE, Arc, text_width
@@ -17,7 +16,7 @@ from syntaxre.drawing.painting import Mark, Painter
 from syntaxre.drawing.svg import Canvas
 from syntaxre.errors import InputError
 from syntaxre.files import replace_file
-from syntaxre.text.annotations import Span
+from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.escaping import printable
 from syntaxre.text.pruning import check_graph, prune
@@ -46,7 +45,7 @@ def draw(
     *,
     words: Span | None = None,
     graph: str = "full",
-    attention: Any = None,
+    attention: Json = None,
     title: str | None = None,
     notes: Sequence[str] = (),
     width: float = 1000,
@@ -56,7 +55,7 @@ def draw(
     Args:
         document: What to draw.
         words: Draw only these words.
-        graph: A pruning, for the document's two entities or its one pair. What it drops is grey.
+        graph: A pruning, for its one or two entities or its one pair. What it drops is grey.
         attention: ``[words, words]``, the weight that each drawn word gives each other. The wider
             an arc, the larger the mean of its two directions.
         title: A line above the picture.
@@ -112,13 +111,13 @@ def _arcs(document: Document, shown: range, graph: str) -> Iterator[Arc]:
 
 def _pair(document: Document) -> tuple[Span, Span]:
     pairs = {(relation.head, relation.tail) for relation in document.relations}
-    if len(document.entities) != 2 and len(pairs) != 1:
-        raise InputError("pruning needs two entities, or just one pair", document.where)
-    head, tail = pairs.pop() if len(pairs) == 1 else (0, 1)
+    if len(document.entities) not in (1, 2) and len(pairs) != 1:
+        raise InputError("pruning needs one or two entities, or just one pair", document.where)
+    head, tail = pairs.pop() if len(pairs) == 1 else (0, -1)
     return document.entities[head], document.entities[tail]
 
 
-def _weighted(arcs: list[Arc], attention: Any, shown: range) -> list[Arc]:
+def _weighted(arcs: list[Arc], attention: Json, shown: range) -> list[Arc]:
     if attention is None:
         return arcs
     matrix = attention.tolist() if hasattr(attention, "tolist") else attention

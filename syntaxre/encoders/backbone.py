@@ -7,15 +7,18 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 
 from syntaxre.errors import InputError
 
 Backbone = str | os.PathLike[str] | torch.nn.Module
+Tokenizer = str | os.PathLike[str] | PreTrainedTokenizerBase
 
 
-def load_backbone(backbone: Backbone, tokenizer: Any = None) -> tuple[Any, Any]:
+def load_backbone(
+    backbone: Backbone, tokenizer: Tokenizer | None = None
+) -> tuple[Any, PreTrainedTokenizerBase]:
     """The model, in training mode and without its pooler, and its tokenizer."""
     model: Any = backbone if isinstance(backbone, torch.nn.Module) else _pretrained(backbone)
     if isinstance(model, PreTrainedModel):
@@ -36,7 +39,7 @@ def load_backbone(backbone: Backbone, tokenizer: Any = None) -> tuple[Any, Any]:
     return model.train(), tokenizer
 
 
-def position_limit(model: Any) -> int:
+def position_limit(model: PreTrainedModel) -> int:
     """The most pieces that the model takes. RoBERTa and its kin skip their first positions."""
     positions = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
     padding = getattr(positions, "padding_idx", None)
@@ -44,7 +47,7 @@ def position_limit(model: Any) -> int:
     return getattr(model.config, "max_position_embeddings", 512) - skipped
 
 
-def _pretrained(name: str | os.PathLike[str]) -> Any:
+def _pretrained(name: str | os.PathLike[str]) -> PreTrainedModel:
     try:
         with _quietly():
             # A checkpoint's own half precision would not survive AdamW.
@@ -64,7 +67,7 @@ def _pretrained(name: str | os.PathLike[str]) -> Any:
     return model
 
 
-def _tokenizer(name: str) -> Any:
+def _tokenizer(name: str) -> PreTrainedTokenizerBase:
     problem = f"found no tokenizer for the backbone {name!r}; save one with it, or pass tokenizer="
     if not name:
         raise InputError(problem)

@@ -1,20 +1,22 @@
 """What every encoder shares: the backbone, its markers, and the batch."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from syntaxre.alignment.aligner import NO_WORD, Alignment, WordAligner, pad_rows
-from syntaxre.alignment.pooling import check_pooling, first_pieces, pool_words
-from syntaxre.encoders.backbone import Backbone, load_backbone, position_limit
+from syntaxre.alignment.aligner import NO_WORD, Alignment
+from syntaxre.encoders.backbone import Backbone, Tokenizer, load_backbone, position_limit
+from syntaxre.encoders.tensors import TensorBatch, WordAligner, as_tensors, without_torch
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
 from syntaxre.nn.layer import GraphLayer
+from syntaxre.nn.pooling import check_pooling, first_pieces, pool_words
+from syntaxre.overriding import lend_overrides, overrides
+from syntaxre.processing.collator import UNNAMED_DEPRELS, Collator
+from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
-
-Batch = dict[str, Any]
 
 
 class EncoderOutput(NamedTuple):
@@ -50,7 +52,7 @@ class Encoder(nn.Module):
         gnn: nn.Module | None = None,
         *,
         pooling: str = "first",
-        tokenizer: Any = None,
+        tokenizer: Tokenizer | None = None,
         max_pieces: int | None = None,
     ) -> None:
         super().__init__()
@@ -64,7 +66,7 @@ class Encoder(nn.Module):
         if not 16 <= self.max_pieces <= limit:
             raise InputError(f"max_pieces must be from 16 to {limit}, got {self.max_pieces}")
         self.gnn, self.pooling = gnn, pooling
-        self.options: dict[str, Any] = {"pooling": pooling, "max_pieces": max_pieces}
+        self.options: dict[str, Json] = {"pooling": pooling, "max_pieces": max_pieces}
         self.aligner = WordAligner(self.tokenizer, max_word_pieces=min(64, self.max_pieces // 8))
         self.marker_names: list[str] = []
         self.register_parameter("markers", None)
@@ -78,16 +80,22 @@ class Encoder(nn.Module):
         """The dependency labels that the layer knows."""
         names = getattr(self.gnn, "deprels", ())
         if names is None:
-            raise InputError(
-                "the layer knows only the number of its deprels, so it cannot read documents; "
-                "build it with their names, such as data.deprels"
-            )
+            raise InputError(UNNAMED_DEPRELS)
         return names
 
     @property
     def budget(self) -> int:
         """The pieces that words and markers may fill."""
         return self.max_pieces - len(self.aligner.prefix) - len(self.aligner.suffix)
+
+    @property
+    def collator(self) -> Collator:
+        """What makes this encoder's batches, for a `Processor`."""
+        named = overrides(self, "deprels") or getattr(self.gnn, "deprels", ()) is not None
+        limits = self.max_pieces, self.budget, self.needs_trees
+        collator = Collator(without_torch(self.aligner), *limits, self.deprels if named else None)
+        lend_overrides(self, collator, "collate")
+        return collator
 
     def add_markers(self, names: Iterable[str]) -> list[int]:
         """Ids for tokens of our own, which follow the vocabulary's. Call it before training.
@@ -109,7 +117,7 @@ class Encoder(nn.Module):
         documents: Sequence[Document],
         alignments: Sequence[Alignment] | None = None,
         rows: Sequence[int] | None = None,
-    ) -> Batch:
+    ) -> TensorBatch:
         """The batch that ``forward`` takes.
 
         It has ``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``,
@@ -120,30 +128,16 @@ class Encoder(nn.Module):
             alignments: Their pieces, if they are to hold markers.
             rows: The alignment of each document, if some share one and differ only in their graphs.
         """
-        alignments = alignments or [self.aligner.align(document.words) for document in documents]
-        for document, row in zip(documents, rows or range(len(alignments)), strict=True):
-            if (size := len(alignments[row].ids)) > self.max_pieces:
-                raise InputError(
-                    f"{size} pieces are more than the {self.max_pieces} that fit; "
-                    "split the document, or use a task, which cuts windows",
-                    document.where,
-                )
-        batch: Batch = self.aligner.pad(alignments)
-        batch["word_mask"] = pad_rows([[1] * len(d.words) for d in documents], 0).bool()
-        if len(alignments) < len(documents):
-            batch["rows"] = torch.tensor(rows)
-        if self.needs_trees or all(document.heads is not None for document in documents):
-            batch["graph"] = Graph.from_documents(documents, self.deprels)
-        return batch
+        return as_tensors(Collator.collate(self.collator, documents, alignments, rows))
 
-    def attention_weights(self, batch: Batch) -> Tensor:
+    def attention_weights(self, batch: TensorBatch) -> Tensor:
         """The layer's weights between words, ``[layers, batch, i, j]``.
 
         Of a layer over pieces, they are those between first pieces, so a row may sum to below 1.
         """
         if not isinstance(self.gnn, GraphLayer):
             raise InputError("attention weights need a GraphLayer, and this encoder has none")
-        calls: list[Any] = []
+        calls: list[tuple[Tensor, Graph]] = []
         with self.gnn.register_forward_pre_hook(lambda _, arguments: calls.append(arguments)):
             self(batch)
         x, graph = calls[0]
@@ -155,7 +149,7 @@ class Encoder(nn.Module):
         select = (firsts[:, None] == words[:, None]).to(weights.dtype)  # [batch, words, pieces]
         return select @ weights @ select.mT
 
-    def embed(self, batch: Batch) -> Tensor:
+    def embed(self, batch: TensorBatch) -> Tensor:
         """The pieces' embeddings, without positions.
 
         Where the optional ``batch["added_ids"]`` holds a marker's id, that marker is added.
@@ -172,12 +166,12 @@ class Encoder(nn.Module):
         embeddings = table(ids.clamp_max(size - 1)) * (ids < size)[..., None] + markers_at(ids)
         return embeddings + markers_at(batch["added_ids"]) if "added_ids" in batch else embeddings
 
-    def run_backbone(self, embeddings: Tensor, batch: Batch, **options: Any) -> Tensor:
+    def run_backbone(self, embeddings: Tensor, batch: TensorBatch, **options: object) -> Tensor:
         """The backbone's last states, ``[batch, pieces, dim]``."""
         mask = batch["attention_mask"]
         return self.backbone(inputs_embeds=embeddings, attention_mask=mask, **options)[0]
 
-    def pool(self, pieces: Tensor, batch: Batch) -> Tensor:
+    def pool(self, pieces: Tensor, batch: TensorBatch) -> Tensor:
         """``[batch, pieces, dim]`` to ``[batch, words, dim]``."""
         width = batch["word_mask"].shape[1]
         words = pool_words(pieces, batch["word_ids"], self.pooling, num_words=width)

@@ -1,7 +1,6 @@
 """An encoder as plain data, from which it is rebuilt offline and without pickle."""
 
 import json
-from typing import Any
 
 import torch
 from tokenizers import Tokenizer
@@ -10,14 +9,18 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel, PreTrainedToken
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.models import MODELS
 from syntaxre.errors import InputError
+from syntaxre.text.annotations import Json
 
-_CLASSES = {cls.__name__: cls for row in MODELS.values() for cls in row[:2] if cls is not None}
+Description = dict[str, Json]
+_CLASSES: dict[str, type] = {
+    cls.__name__: cls for row in MODELS.values() for cls in row[:2] if cls is not None
+}
 
 
-def describe_encoder(encoder: Encoder) -> dict[str, Any]:
+def describe_encoder(encoder: Encoder) -> Description:
     """Everything about ``encoder`` but its weights."""
 
-    def part(module: Any) -> dict[str, Any]:
+    def part(module: torch.nn.Module) -> Description:
         cls = type(module)
         if _CLASSES.get(cls.__name__) is cls:
             return {"class": cls.__name__, "options": module.options}
@@ -44,7 +47,7 @@ def describe_encoder(encoder: Encoder) -> dict[str, Any]:
     return {**json.loads(json.dumps(description)), "tokenizer": serialized}
 
 
-def rebuild_encoder(description: dict[str, Any], given: Encoder | None = None) -> Encoder:
+def rebuild_encoder(description: Description, given: Encoder | None = None) -> Encoder:
     """The described encoder with untrained weights, or ``given`` made ready for the saved ones."""
     encoder = _build(description) if given is None else given
     if list(getattr(encoder.gnn, "deprels", None) or ()) != description["deprels"]:
@@ -53,7 +56,7 @@ def rebuild_encoder(description: dict[str, Any], given: Encoder | None = None) -
     return encoder
 
 
-def _build(description: dict[str, Any]) -> Encoder:
+def _build(description: Description) -> Encoder:
     gnn, backbone = description["gnn"], description["backbone"]
     names = [description["class"], gnn and gnn["class"], backbone["wrapper"]]
     if foreign := [name for name in names if name and name not in _CLASSES]:

@@ -10,10 +10,11 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from syntaxre.alignment.lifting import lift_graph
 from syntaxre.encoders.backbone import Backbone
-from syntaxre.encoders.base import Batch, Encoder, EncoderOutput
+from syntaxre.encoders.base import Encoder, EncoderOutput
+from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
+from syntaxre.nn.lifting import lift_graph
 
 _ATTENTION = "syntaxre_joint_fusion"
 _Fuse = Callable[[nn.Module, Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -27,7 +28,7 @@ def _attend(
     *args: Any,
     fuse: _Fuse | None = None,
     **options: Any,
-) -> Any:
+) -> tuple[Tensor, None]:
     """Stock attention, after ``fuse``, which arrives as a keyword of the backbone's forward."""
     if fuse is not None:
         key, value = fuse(module, key, value)
@@ -72,13 +73,13 @@ class JointFusion(Encoder):
         self.options["zero_init"] = zero_init
         self.projections = nn.ModuleList()
         for index, (module, width) in enumerate(self._attention_modules()):
-            module.fusion_index = index
+            vars(module)["fusion_index"] = index
             projection = nn.Linear(self.dim, 2 * width, bias=False)  # P_K and P_V
             if zero_init:
                 nn.init.zeros_(projection.weight)
             self.projections.append(projection)
 
-    def forward(self, batch: Batch) -> EncoderOutput:
+    def forward(self, batch: TensorBatch) -> EncoderOutput:
         self._check_attached()
         graph = lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
         embeddings = self.embed(batch)
@@ -92,14 +93,18 @@ class JointFusion(Encoder):
         pieces = self.run_backbone(embeddings, batch, fuse=partial(self._fuse, z))
         return EncoderOutput(self.pool(pieces, batch), pieces)
 
-    def _fuse(self, z: Tensor, module: Any, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
-        added = self.projections[module.fusion_index](z).unflatten(-1, (2, key.shape[1], -1))
+    def _fuse(
+        self, z: Tensor, module: nn.Module, key: Tensor, value: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        added = self.projections[vars(module)["fusion_index"]](z).unflatten(
+            -1, (2, key.shape[1], -1)
+        )
         to_key, to_value = added.permute(2, 0, 3, 1, 4)  # [batch, heads, pieces, width] each
         return key + to_key.to(key.dtype), value + to_value.to(value.dtype)
 
-    def _attention_modules(self) -> list[tuple[Any, int]]:
+    def _attention_modules(self) -> list[tuple[nn.Module, int]]:
         """Attach, and find by a trial run each layer's attention module and its keys' width."""
-        found: list[tuple[Any, int]] = []
+        found: list[tuple[nn.Module, int]] = []
 
         def record(module: nn.Module, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
             found.append((module, key.shape[1] * key.shape[3]))

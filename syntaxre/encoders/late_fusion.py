@@ -4,9 +4,10 @@ from typing import Any
 
 from torch import nn
 
-from syntaxre.alignment.lifting import lift_graph
 from syntaxre.encoders.backbone import Backbone
-from syntaxre.encoders.base import Batch, Encoder, EncoderOutput
+from syntaxre.encoders.base import Encoder, EncoderOutput
+from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.nn.lifting import lift_graph
 
 
 class LateFusion(Encoder):
@@ -26,7 +27,7 @@ class LateFusion(Encoder):
         super().__init__(backbone, gnn, pooling=pooling, **options)
         self.gate = nn.Linear(self.dim, self.dim)
 
-    def forward(self, batch: Batch) -> EncoderOutput:
+    def forward(self, batch: TensorBatch) -> EncoderOutput:
         graph = lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
         v = self.run_backbone(self.embed(batch), batch)
         g = self.gate(v).sigmoid()

@@ -1,8 +1,10 @@
 """The encoders that ``--model`` names."""
 
 import pkgutil
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 from syntaxre.encoders.backbone import Backbone, load_backbone
@@ -14,12 +16,13 @@ from syntaxre.errors import InputError
 from syntaxre.nn.agcn import AGCN
 from syntaxre.nn.gat import GAT
 from syntaxre.nn.gcn import GCN
+from syntaxre.nn.layer import GraphLayer
 from syntaxre.nn.syntax_gnn import SyntaxGNN
 
 Model = str | Callable[..., Encoder]
 
 # The encoder, its layer, and the options that make the layer this model's.
-MODELS: dict[str, tuple[type[Encoder], Any, dict[str, Any]]] = {
+MODELS: dict[str, tuple[type[Encoder], type[GraphLayer] | None, dict[str, bool]]] = {
     "plain": (WordEncoder, None, {}),
     "gcn": (WordEncoder, GCN, {}),
     "gat": (WordEncoder, GAT, {}),
@@ -36,7 +39,7 @@ def options_of(model: Model) -> list[str]:
     """The options of a model's encoder and layer."""
     if isinstance(model, Encoder):
         raise InputError("the model must be a name, or a function that builds a new encoder")
-    if is_own(model):
+    if is_builder(model):
         parameters = [*signature(_builder(model)).parameters.values()][2:]
         return [p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
     if not isinstance(model, str) or model not in MODELS:
@@ -52,15 +55,15 @@ def options_of(model: Model) -> list[str]:
     return known
 
 
-def is_own(model: Model) -> bool:
+def is_builder(model: Model) -> bool:
     """Whether ``model`` is a user's function, or the name of one."""
     return callable(model) or ":" in str(model)
 
 
-def check_model(model: Model, options: dict[str, Any]) -> None:
+def check_model(model: Model, options: Iterable[str]) -> None:
     """Raise unless ``model`` exists and takes ``options``."""
     known = options_of(model)
-    if unknown := sorted(options.keys() - set(known)):
+    if unknown := sorted({*options} - {*known}):
         listed = ", ".join(known) or "none"
         raise InputError(f"the model {model} has no option {unknown[0]}; it has {listed}")
 
@@ -78,7 +81,7 @@ def build_encoder(
     or its name as ``module:function``.
     """
     check_model(model, options)
-    if is_own(model):
+    if is_builder(model):
         return _builder(model)(backbone, deprels, **options)
     encoder, layer, preset = MODELS[str(model)]
     own = {name: options.pop(name) for name in _ENCODER_OPTIONS if name in options}
@@ -88,12 +91,19 @@ def build_encoder(
     if "layer_dropout" in options:
         options["dropout"] = options.pop("layer_dropout")
     dim = loaded.config.hidden_size
-    return encoder(loaded, layer and layer(dim, **preset | options), **own)
+    return encoder(loaded, layer(dim, **preset | options) if layer else None, **own)
+
+
+def import_named(name: str, kind: str) -> Any:
+    """What the user named as ``module:object``. The working folder is searched last."""
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        problem = f"the {kind} {name} did not load ({error}); put its module on PYTHONPATH"
+        raise InputError(problem) from error
 
 
 def _builder(model: Model) -> Callable[..., Encoder]:
-    try:
-        return model if callable(model) else pkgutil.resolve_name(model)
-    except (ImportError, AttributeError, ValueError) as error:
-        problem = f"the model {model} did not load ({error}); put its module on PYTHONPATH"
-        raise InputError(problem) from error
+    return model if callable(model) else import_named(model, "model")

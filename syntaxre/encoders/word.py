@@ -1,6 +1,7 @@
 """A graph layer over the backbone's word states."""
 
-from syntaxre.encoders.base import Batch, Encoder, EncoderOutput
+from syntaxre.encoders.base import Encoder, EncoderOutput
+from syntaxre.encoders.tensors import TensorBatch
 
 
 class WordEncoder(Encoder):
@@ -9,7 +10,7 @@ class WordEncoder(Encoder):
     Without a ``gnn`` it is the plain baseline, and needs no trees. Arguments are `Encoder`'s.
     """
 
-    def forward(self, batch: Batch) -> EncoderOutput:
+    def forward(self, batch: TensorBatch) -> EncoderOutput:
         pieces = self.run_backbone(self.embed(batch), batch)
         words = self.pool(pieces, batch)
         return EncoderOutput(words if self.gnn is None else self.gnn(words, batch["graph"]), pieces)

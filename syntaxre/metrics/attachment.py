@@ -1,7 +1,6 @@
 """The metric for dependency trees."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -20,7 +19,7 @@ class AttachmentScore(CountingF1):
     name = "attachment"
     attached: Tensor
 
-    def __init__(self, labels: Iterable[str] = (), **options: Any) -> None:
+    def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__(map(_universal, labels), **options)
         self.add_state("attached", torch.tensor(0), "sum")
 

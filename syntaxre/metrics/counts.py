@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 import torch
 from torch import Tensor
 from torchmetrics import Metric
+
+from syntaxre.metrics.reports import Report
 
 UNSEEN = "(unseen)"
 Item = tuple[str, Hashable]
@@ -28,7 +29,7 @@ class CountingF1(Metric):
     full_state_update = False
     counts: Tensor
 
-    def __init__(self, labels: Iterable[str] = (), **options: Any) -> None:
+    def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__(**options)
         self.labels = [*dict.fromkeys(labels), UNSEEN]
         self._rows = {label: row for row, label in enumerate(self.labels)}
@@ -59,7 +60,7 @@ class CountingF1(Metric):
         precision, recall, f1 = self.average(counts)
         return {"f1": f1, "precision": precision, "recall": recall, "counts": counts}
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> Report:
         """The scores as plain numbers, with those of each label that occurred under ``labels``."""
         result = self.compute()
         counts = result["counts"]

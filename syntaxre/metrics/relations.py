@@ -1,7 +1,6 @@
 """Metrics for relation extraction."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
 from torch import Tensor
 
@@ -28,7 +27,7 @@ class MicroF1(CountingF1):
     """Micro-F1 without the ``negative`` label, as for TACRED and ACE05."""
 
     def __init__(
-        self, labels: Iterable[str] = (), negative: str | None = None, **options: Any
+        self, labels: Iterable[str] = (), negative: str | None = None, **options: object
     ) -> None:
         super().__init__((self.group(label) for label in labels if label != negative), **options)
         self.negative = negative
@@ -63,7 +62,7 @@ class SemEvalF1(MicroF1):
     name = "semeval-macro-f1"
 
     def __init__(
-        self, labels: Iterable[str] = (), negative: str | None = "Other", **options: Any
+        self, labels: Iterable[str] = (), negative: str | None = "Other", **options: object
     ) -> None:
         super().__init__([*SEMEVAL_RELATIONS, *labels], negative, **options)
 

@@ -1,7 +1,6 @@
 """Metrics for entities and semantic roles."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
 
 from syntaxre.metrics.counts import CountingF1, Item
 from syntaxre.text.annotations import Span
@@ -39,7 +38,7 @@ class RoleF1(SpanF1):
 
     name = "role-f1"
 
-    def __init__(self, labels: Iterable[str] = (), **options: Any) -> None:
+    def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__((label.removeprefix("C-") for label in labels), **options)
 
     def units(self, spans: Iterable[Span]) -> Iterable[tuple[str, Hashable]]:

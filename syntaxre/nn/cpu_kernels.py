@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 
-def suit(*matrices: Tensor) -> bool:
+def can_run(*matrices: Tensor) -> bool:
     """Whether the kernels exist for these tensors. The compiler fuses the plain form itself."""
     return (
         not torch.compiler.is_compiling()

@@ -12,7 +12,7 @@ from syntaxre.nn import cpu_kernels
 
 def edge_dot(queries: Tensor, keys: Tensor, targets: Tensor, sources: Tensor) -> Tensor:
     """``queries[target] . keys[source]``: ``[nodes, ..., dim]`` to ``[edges, ...]``."""
-    if cpu_kernels.suit(queries, keys):
+    if cpu_kernels.can_run(queries, keys):
         return cpu_kernels.EdgeDot.apply(queries, keys, targets, sources)
     # In half precision, the squared norm of a backbone's state can overflow.
     queries, keys = _widened(queries), _widened(keys)
@@ -24,7 +24,7 @@ def edge_sum(
 ) -> Tensor:
     """Each node's sum of ``weight * values[source]``: ``[edges, ...]`` to ``[nodes, ..., dim]``."""
     weights = weights.to(values.dtype)
-    if cpu_kernels.suit(values):
+    if cpu_kernels.can_run(values):
         return cpu_kernels.EdgeSum.apply(weights, values, targets, sources, nodes)
     messages = weights.unsqueeze(-1) * values.index_select(0, sources)
     return messages.new_zeros(nodes, *values.shape[1:]).index_add_(0, targets, messages)

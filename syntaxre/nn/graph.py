@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
 
 from syntaxre.errors import InputError
+from syntaxre.processing.edges import LABELLED, SELF_LOOP, UNLABELLED, Edges, edges_of
 from syntaxre.text.document import Document
-
-# Edge types. An arc of label id `r` gives the type LABELLED + 2r to the edge that its head reads,
-# and the next type to the edge that its dependent reads. So do the two kinds before it.
-SELF_LOOP, UNLABELLED, WORDPIECE, LABELLED = 0, 1, 3, 5
 
 _CONVENTION = "heads count from 0, with -1 at a root; pass `mask` to mark the padding"
 
 
-class Graph(NamedTuple):
+class _Tensors(NamedTuple):
+    mask: Tensor
+    rows: Tensor
+    targets: Tensor
+    sources: Tensor
+    types: Tensor
+    weights: Tensor | None = None
+
+
+class Graph(_Tensors):
     """Edges over the real nodes of a padded batch. Build one with a ``from_`` method.
 
     Real nodes are numbered through the whole batch, as `pack` orders them. Every node has a
@@ -31,14 +37,17 @@ class Graph(NamedTuple):
         sources: ``[edges]``, the node that it reads from.
         types: ``[edges]``, edge types.
         weights: ``[edges]``, the strength of soft edges; None when all are 1.
+        deprels: The label names that ``types`` stand for, if known. It is no item of the tuple.
     """
 
-    mask: Tensor
-    rows: Tensor
-    targets: Tensor
-    sources: Tensor
-    types: Tensor
-    weights: Tensor | None = None
+    deprels: tuple[str, ...] = ()
+
+    def __new__(cls, *parts: Any, **named: Tensor | None) -> Self:
+        # Hugging Face's Trainer rebuilds every tuple of a batch from one generator.
+        alone = len(parts) == 1 and not named and isinstance(parts[0], Iterable)
+        return super().__new__(cls, *(parts[0] if alone else parts), **named)  # type: ignore[arg-type]
+
+    __new__.__wrapped__ = _Tensors.__new__  # type: ignore[attr-defined]  # for its signature
 
     @classmethod
     def from_documents(cls, documents: Sequence[Document], deprels: Sequence[str] = ()) -> Graph:
@@ -46,19 +55,7 @@ class Graph(NamedTuple):
 
         An arc whose label is not in ``deprels`` counts as unlabelled.
         """
-        ids = {label: LABELLED + 2 * i for i, label in enumerate(deprels)}
-        width = max((len(document.words) for document in documents), default=0)
-        arcs, weights = [], []
-        for b, document in enumerate(documents):
-            for word, head, label, weight in _arcs(document):
-                if head is not None:
-                    arcs.append((b * width + head, b * width + word, ids.get(label, UNLABELLED)))
-                    weights.append(weight)
-        lengths = torch.tensor([len(document.words) for document in documents])
-        edges = both_ways(*torch.tensor(arcs, dtype=torch.long).view(-1, 3).unbind(1))
-        soft = any(document.soft_heads is not None for document in documents)
-        mask = torch.arange(width) < lengths[:, None]
-        return cls.from_edges(mask, *edges, torch.tensor(2 * weights).float() if soft else None)
+        return graph_of(edges_of(documents, deprels))
 
     @classmethod
     def from_heads(
@@ -132,8 +129,8 @@ class Graph(NamedTuple):
 
     def to(self, device: torch.device | str | int, **options: Any) -> Graph:
         """This graph on another device."""
-        parts: list[Any] = [None if part is None else part.to(device, **options) for part in self]
-        return Graph(*parts)
+        moved = (None if part is None else part.to(device, **options) for part in self)
+        return with_deprels(Graph(moved), self.deprels)
 
     def pack(self, x: Tensor) -> Tensor:
         """The real rows of ``x``: ``[batch, nodes, dim]`` to ``[real, dim]``."""
@@ -170,14 +167,14 @@ def both_ways(heads: Tensor, dependents: Tensor, types: Tensor) -> tuple[Tensor,
     )
 
 
-def _arcs(document: Document) -> list[tuple[int, int | None, str, float]]:
-    """Each arc's dependent, head, label and weight."""
-    if document.heads is None:
-        raise InputError("has no tree; parse it, as with SpacyParser()", document.where)
-    if document.soft_heads is not None:
-        return [(word, *arc) for word, arcs in enumerate(document.soft_heads) for arc in arcs]
-    labels = document.deprels or [""] * len(document.heads)
-    return [(word, head, labels[word], 1.0) for word, head in enumerate(document.heads)]
+def graph_of(edges: Edges) -> Graph:
+    tensors = (None if array is None else torch.from_numpy(array) for array in edges[:-1])
+    return with_deprels(Graph(tensors), edges.deprels)
+
+
+def with_deprels(graph: Graph, deprels: tuple[str, ...]) -> Graph:
+    graph.deprels = deprels
+    return graph
 
 
 def _check_forest(heads: Tensor, mask: Tensor) -> None:

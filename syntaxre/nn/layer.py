@@ -58,6 +58,12 @@ class GraphLayer(nn.Module):
             raise InputError(f"expected a Graph, got {type(graph).__name__}; see Graph.from_dense")
         if x.shape[-1] != self.dim:
             raise InputError(f"the layer is {self.dim} wide, but the states are {x.shape[-1]}")
+        for own, given in zip(self.deprels or (), graph.deprels, strict=False):
+            if own != given:
+                raise InputError(
+                    f"the graph was built with other deprels than the layer, {given!r} for "
+                    f"{own!r}; build it with Graph.from_documents(documents, layer.deprels)"
+                )
         return graph.pack(x)
 
 

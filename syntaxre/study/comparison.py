@@ -7,17 +7,23 @@ from typing import Any
 
 from syntaxre.data.base import Source
 from syntaxre.data.splitting import leaks
-from syntaxre.encoders.models import DEFAULT_MODEL
+from syntaxre.encoders.models import Model
 from syntaxre.errors import InputError
-from syntaxre.study import corpus
-from syntaxre.study.arms import as_json, plan_arms
-from syntaxre.study.folder import Plan, StudyFolder
-from syntaxre.study.runner import Runner, probes_for
+from syntaxre.overriding import is_built_in
+from syntaxre.parsing.parsers import Parser
+from syntaxre.processing.fields import FIELDS
+from syntaxre.study.plan import corpus
+from syntaxre.study.plan.arms import as_json, options_only_of, plan_arms
+from syntaxre.study.plan.folder import Plan, StudyFolder
+from syntaxre.study.run.runner import Runner, probes_for
+from syntaxre.study.run.timing import in_words
 from syntaxre.study.study import Study
-from syntaxre.study.timing import in_words
-from syntaxre.tasks.training import defaults_of
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.catalogue import task_class
+from syntaxre.text.annotations import Json
+from syntaxre.text.fingerprints import fingerprint_fields
+from syntaxre.training.run import defaults_of
 
-_TASKS = ("relation", "srl", "ner")
 _NO_SETTING = {
     "model": "name models",
     "seed": "give seeds",
@@ -36,18 +42,18 @@ _HARDWARE = ("accelerator", "num_workers")
 
 
 def compare(
-    task: str,
+    task: str | type[Task],
     train: Source,
     out: str | os.PathLike[str],
     *,
-    models: Sequence[Any] | None = None,
-    vary: Mapping[str, Sequence[Any]] | None = None,
-    arms: Mapping[str, Mapping[str, Any]] | None = None,
+    models: Sequence[Model] | None = None,
+    vary: Mapping[str, Sequence[object]] | None = None,
+    arms: Mapping[str, Mapping[str, Json]] | None = None,
     seeds: int | Sequence[int] = 5,
     baseline: bool = True,
     control: bool = True,
     control_for: Sequence[str] | None = None,
-    test_parsers: Sequence[Any] = ("damaged:85", "damaged:60"),
+    test_parsers: Sequence[str | Parser] = ("damaged:85", "damaged:60"),
     max_runs: int | None = None,
     keep_models: bool = False,
     **options: Any,
@@ -58,7 +64,7 @@ def compare(
     to add seeds and arms.
 
     Args:
-        task: ``relation``, ``srl`` or ``ner``.
+        task: ``relation``, ``srl``, ``ner``, or your own class or ``module:Class``.
         train: The training data, as a DataModule takes it.
         out: The study folder.
         models: Models as `train` takes them; by default ``agcn+``, unless there are ``arms``.
@@ -76,39 +82,48 @@ def compare(
         keep_models: Keep each run's model folder.
         options: Those of `train`, for all arms. Without ``test``, a fifth of ``train`` is held out.
     """
-    _check(task, options)
+    cls = task_class(task)
+    if cls.field not in FIELDS:
+        raise InputError(f"a study's task must fill one of {', '.join(FIELDS)}, not {cls.field}")
+    _check(options)
     seeds = _seeds(seeds)
     if models is None:
-        models = () if arms and not vary else [DEFAULT_MODEL]
+        models = () if arms and not vary else [cls.default_model]
     planned = plan_arms(
         _listed(models),
         {name: _listed(values) for name, values in (vary or {}).items()},
         arms or {},
         baseline=baseline,
         control=control_for if control and control_for else control,
+        task_options=options_only_of(cls),
     )
     training = {name: value for name, value in options.items() if name not in corpus.DATA_SETTINGS}
     for name in training:
         if not any(arm.takes(name) for arm in planned):
             raise InputError(f"none of the models has {name}; leave it out")
     for arm in planned:
-        _check(task, {name: value for name, value in arm.settings.items() if name != "model"})
+        _check({name: value for name, value in arm.settings.items() if name != "model"})
 
     folder = StudyFolder(out)
     folder.check_usable()
-    splits, data = corpus.shared_splits(task, train, options)
+    splits, data = corpus.shared_splits(cls, train, options)
+    own = {} if is_built_in(cls) else {"class": cls.__qualname__}
+    fields = ["words", "entities", "relations", "frames", *["meta"] * len(own)]
     shared = {
-        "task": task,
+        "task": cls.name,
+        **own,
         **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
         "trees": as_json(options.get("parser") or data.parser) if data.parsed else "the corpus",
         "documents": {name: len(documents) for name, documents in splits.items()},
-        "data": corpus.digest(splits, ["words", "entities", "relations", "frames"]),
+        "data": fingerprint_fields(splits, fields),
     }
     notes = [f"{leak}." for leak in leaks(splits)]
-    plan = Plan(shared, as_json(defaults_of(task)), planned, seeds, notes)
+    if skipped := sum(data.skipped.values()):
+        notes.append(f"Bad records left out: {skipped:,}.")
+    plan = Plan(shared, as_json(defaults_of(cls)), planned, seeds, notes, cls.field)
     folder.check_same(shared, plan.defaults)
     parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
-    runner = Runner(folder, task, splits, training, probes_for(planned, parsers), keep_models, data)
+    runner = Runner(folder, cls, splits, training, probes_for(planned, parsers), keep_models, data)
     _make_runs(runner, plan, max_runs)
     with folder.lock():  # so the last process to end has seen every run
         study = Study(out)
@@ -146,9 +161,7 @@ def _make_runs(runner: Runner, plan: Plan, max_runs: int | None) -> None:
                 made += 1
 
 
-def _check(task: str, settings: Mapping[str, Any]) -> None:
-    if task not in _TASKS:
-        raise InputError(f"a study's task is one of {', '.join(_TASKS)}; got {task!r}")
+def _check(settings: Mapping[str, Json]) -> None:
     for name, remedy in _NO_SETTING.items():
         if name in settings:
             raise InputError(f"a study takes no {name}; {remedy}")
@@ -163,7 +176,7 @@ def _seeds(seeds: int | Sequence[int]) -> list[int]:
     return listed
 
 
-def _listed(values: Any) -> list[Any]:
+def _listed(values: Json) -> list[Json]:
     """One value stands for a list of it."""
     alone = isinstance(values, str) or not hasattr(values, "__iter__")
     return [values] if alone else [*values]

@@ -1,23 +1,27 @@
 """A model's predictions, drawn on the trees that it read."""
 
 import os
-from collections.abc import Iterator
 from typing import Any
+
+from pytorch_lightning.utilities import move_data_to_device
 
 from syntaxre.drawing.pictures import Picture, draw
 from syntaxre.errors import InputError
 from syntaxre.nn.layer import GraphLayer
-from syntaxre.tasks import inference
+from syntaxre.prediction.chunks import Inputs
+from syntaxre.processing.examples import Example
+from syntaxre.processing.fields import FIELDS
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.examples import Example
-from syntaxre.tasks.loading import load
-from syntaxre.tasks.relation import RelationTask
-from syntaxre.text.annotations import Relation
-from syntaxre.text.document import Document
+from syntaxre.tasks.catalogue import load
+from syntaxre.tasks.evaluation import evaluating
 
 
 def show(
-    model: Task | str | os.PathLike[str], inputs: Any, *, layer: int | None = None, **options: Any
+    model: Task | str | os.PathLike[str],
+    inputs: Inputs,
+    *,
+    layer: int | None = None,
+    **options: Any,
 ) -> list[Picture]:
     """Predict, and draw each related pair, each predicate, or else each sentence.
 
@@ -36,12 +40,13 @@ def show(
         raise InputError(f"the model has {depth} graph layers, counted from 0; got {layer}")
     pictures = []
     for document in task.stream(inputs, **options):
-        for view in _views(task, document):
-            graph, title = getattr(task, "graph", "full"), document.id
-            answered = view.relations or not isinstance(task, RelationTask)
-            examples = task.examples([view], "predict") if answered else []
-            if not examples and view.words:
-                pictures.append(draw(view, title=title, notes=["Nothing was found."]))
+        graph, title = task.processor.graph, document.id
+        views = FIELDS.get(task.field, FIELDS["entities"]).views(document)
+        shown = [(view, task.examples([view], "predict")) for view in views]
+        if document.words and not any(examples for _, examples in shown):
+            bare = document.replace(frames=())
+            pictures.append(draw(bare, title=title, notes=["Nothing was found."]))
+        for view, examples in shown:
             for example in examples:
                 fits = example.size <= task.encoder.budget
                 pictures.append(
@@ -57,24 +62,8 @@ def show(
     return pictures
 
 
-def _views(task: Task, document: Document) -> Iterator[Document]:
-    """The document once for each of its pairs or predicates, with only that one on it."""
-    if isinstance(task, RelationTask) and document.relations:
-        pairs: dict[tuple[int, int], list[Relation]] = {}
-        for r in document.relations:
-            pairs.setdefault((r.head, r.tail), []).append(Relation(0, 1, r.label, r.score))
-        for ends, relations in pairs.items():
-            entities = [document.entities[end] for end in ends]
-            yield document.replace(entities=entities, relations=relations, frames=())
-    elif task.name == "srl" and document.frames:
-        for frame in document.frames:
-            yield document.replace(entities=(), relations=(), frames=[frame])
-    else:
-        yield document.replace(frames=())
-
-
 def _attention(task: Task, example: Example, layer: int | None) -> list[list[float]]:
-    with inference.evaluating(task):
-        [(_, batch)] = inference.batches(task, [example], 1)
+    batch = move_data_to_device(task.collate([example]), task.device)
+    with evaluating(task):
         weights = task.encoder.attention_weights(batch)[:, 0]
     return (weights.mean(0) if layer is None else weights[layer]).tolist()

@@ -3,15 +3,16 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from syntaxre.files import replace_file
-from syntaxre.study import tables, verdicts
-from syntaxre.study.evidence import Evidence
-from syntaxre.study.folder import StudyFolder
-from syntaxre.study.plots import plots
-from syntaxre.study.report import report_page
-from syntaxre.study.results import results_of
+from syntaxre.study.analysis import verdicts
+from syntaxre.study.analysis.evidence import Evidence
+from syntaxre.study.analysis.results import results_of
+from syntaxre.study.plan.folder import StudyFolder
+from syntaxre.study.report import tables
+from syntaxre.study.report.plots import plots
+from syntaxre.study.report.study_page import report_page
+from syntaxre.text.annotations import Json
 from syntaxre.text.escaping import printable
 
 
@@ -23,7 +24,7 @@ class Study:
         self._evidence = Evidence(StudyFolder(folder))
 
     @cached_property
-    def results(self) -> dict[str, Any]:
+    def results(self) -> dict[str, Json]:
         """Every figure of the report, as in ``results.json``."""
         return results_of(self._evidence)
 

@@ -1,1 +1,1 @@
-"""LightningModules, and their training, saving and prediction."""
+"""The LightningModules, one a file."""

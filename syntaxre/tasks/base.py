@@ -1,36 +1,53 @@
-"""What every task shares. Subclasses say what an example is, and how it is scored."""
+"""What every task shares. Subclasses name a processor, and write the head."""
 
-from __future__ import annotations
-
-import os
+import random
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
 
 import torch
 from pytorch_lightning import Callback
+from pytorch_lightning.utilities import move_data_to_device
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
+from syntaxre import formats
 from syntaxre.data.base import DataModule
-from syntaxre.data.either_lightning import LightningModule
-from syntaxre.data.trees import Parser
-from syntaxre.encoders.base import Batch, Encoder
-from syntaxre.encoders.description import rebuild_encoder
-from syntaxre.errors import InputError, InputWarning
-from syntaxre.formats import to_dict
-from syntaxre.tasks import hub, inference, saving
-from syntaxre.tasks.arguments import make_plain
-from syntaxre.tasks.examples import Example, Purpose
+from syntaxre.encoders.base import Encoder, EncoderOutput
+from syntaxre.encoders.description import Description, rebuild_encoder
+from syntaxre.encoders.models import DEFAULT_MODEL
+from syntaxre.encoders.tensors import TensorBatch, as_tensors
+from syntaxre.errors import InputError, InputWarning, OnFault, SkippedFaults
+from syntaxre.formats.reading import Source
+from syntaxre.metrics.reports import Report, empty_report, on_this_process, parts_of, report_of
+from syntaxre.nn.pooling import stitched
+from syntaxre.overriding import is_built_in, lend_overrides, overrides
+from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser, recorded_parser
+from syntaxre.prediction.chunks import Inputs, by_document
+from syntaxre.prediction.predictor import Predictor
+from syntaxre.processing.base import Processor
+from syntaxre.processing.examples import Answer, Answers, Example, Purpose
+from syntaxre.processing.markings import MARKINGS, Marking
+from syntaxre.tasks.arguments import check_passed_again, make_plain
+from syntaxre.tasks.auxiliary.base import Auxiliary
+from syntaxre.tasks.evaluation import evaluating, sole_scorer
 from syntaxre.tasks.optimization import KeepBest, linear_schedule, parameter_groups
-from syntaxre.tasks.parsers import DEFAULT_PARSER, parser_record
-from syntaxre.text.annotations import Span
+from syntaxre.tasks.stored import StoredTask
+from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 
+Logits = Any  # a tensor, or whatever else a task's `forward` hands to its `loss` and `decode`
 
-class Task(LightningModule):
-    """An encoder with a head. The hooks to override are `forward`, `loss` and `decode`.
+# A subclass that overrides none of these predicts as its base does.
+_PREDICTION_HOOKS = (
+    *("examples", "targets", "make_batch", "collate", "encoded", "forward", "decode", "answer"),
+    *("annotate", "prepare", "stream"),
+)
+
+
+class Task(StoredTask):
+    """An encoder with a head. A new task sets ``processor`` and ``metric``, and writes `forward`,
+    `loss` and `decode`.
 
     Args:
         encoder: Gives the word states. A checkpoint passes its description instead.
@@ -41,24 +58,38 @@ class Task(LightningModule):
         weight_decay: AdamW's, on matrices only.
         dropout: Dropout before the classifier.
         keep_best: End ``fit`` with the weights of the best validation score.
+        auxiliaries: Further losses, such as a `Treebank`.
 
     Attributes:
+        name: What model folders call the task; by default the class's name.
+        field: What it fills in a document, and a study counts: ``relations``, ``entities``,
+            ``frames``, ``heads``, or ``label`` for ``meta["label"]``.
+        data_module: The DataModule that `train` builds for it.
+        monitor: The figure of the metric that chooses the best epoch.
+        default_model: The encoder that `train` builds for it, if none is named.
+        stream_options: The arguments that its `stream` adds, for the command line to pass.
         encoder: The encoder.
         labels: The labels in the order of the logits, with any that the task has added.
-        metric: What `score` adds to.
+        metric: What `score` adds to: one of ours, or any of torchmetrics.
         reports: The latest ``val`` and ``test`` scores, with those of each label.
         provenance: What the model was trained on: the parser, the trees' labels and the files.
         parser: The parser for raw text; if None, the one in ``provenance`` is loaded when needed.
     """
 
-    name: ClassVar[str]
-    monitor: ClassVar[str] = "f1"
+    field: ClassVar[str] = "label"
+    data_module: ClassVar[type[DataModule]] = DataModule
+    default_model: ClassVar[str] = DEFAULT_MODEL
     default_parser: ClassVar[str] = DEFAULT_PARSER
-    metric: Any
+    stream_options: ClassVar[Sequence[str]] = ()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if not is_built_in(cls) and not hasattr(cls, "name"):
+            cls.name = cls.__name__
 
     def __init__(
         self,
-        encoder: Encoder | dict[str, Any],
+        encoder: Encoder | Description,
         labels: Sequence[str],
         *,
         lr: float = 5e-5,
@@ -67,6 +98,7 @@ class Task(LightningModule):
         weight_decay: float = 0.01,
         dropout: float = 0.1,
         keep_best: bool = True,
+        auxiliaries: Sequence[Auxiliary] = (),
     ) -> None:
         super().__init__()
         self.encoder = rebuild_encoder(encoder) if isinstance(encoder, dict) else encoder
@@ -81,50 +113,99 @@ class Task(LightningModule):
             raise InputError("lr, new_lr and weight_decay must be 0 or more")
         if not (0 <= warmup < 1 and 0 <= dropout < 1):
             raise InputError("warmup and dropout are shares, from 0 to below 1")
-        self.save_hyperparameters(ignore="encoder")
+        self.save_hyperparameters(ignore=["encoder", "auxiliaries"])
+        check_passed_again(self.hparams)
         make_plain(self.hparams)
         self.dropout = torch.nn.Dropout(dropout)
-        self.reports: dict[str, dict[str, Any]] = {}
-        self.provenance: dict[str, Any] = {"parser": None, "deprels": [], "data": {}}
+        self.reports = {}
+        self.provenance = {"parser": None, "deprels": [], "data": {}}
         self.parser: Parser | None = None
+        self.processor = Processor(self.encoder.collator, self.labels)
+        self.auxiliaries = torch.nn.ModuleList(auxiliaries)
+        for auxiliary in auxiliaries:
+            with torch.random.fork_rng([]):  # so the task's own weights start as without it
+                auxiliary.build(self.encoder)
 
     # What a task defines
 
+    @classmethod
+    def options_from(cls, data: DataModule, given: Mapping[str, Json]) -> dict[str, Json]:
+        """The arguments that `train` takes from the data, beside or in place of those ``given``."""
+        return {}
+
+    @property
+    def processor(self) -> Processor:
+        """Makes the examples and batches, and writes the answers. Set it in the constructor."""
+        self._processor.collator = self.encoder.collator  # which may have been changed
+        self._processor.labels = self.labels
+        return self._processor
+
+    @processor.setter
+    def processor(self, processor: Processor) -> None:
+        self._processor = processor
+        lend_overrides(self, processor, "check_known", "piece_counts", "targets")
+
+    def forward(self, batch: TensorBatch) -> Logits:
+        """The logits."""
+        raise self._lacks("forward")
+
+    def loss(self, logits: Logits, batch: TensorBatch) -> Tensor:
+        """The scalar that training lowers."""
+        raise self._lacks("loss")
+
+    def decode(self, logits: Logits, batch: TensorBatch) -> list[Answer]:
+        """A prediction for each target."""
+        raise self._lacks("decode")
+
+    def score(self, predictions: list[Answer], batch: TensorBatch) -> None:
+        """Add a batch's predictions to ``self.metric``."""
+        self.metric.update(predictions, batch["gold"])
+
+    # What it hands to its processor, unless a subclass says otherwise
+
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         """What there is to ``train`` on, ``evaluate`` or ``predict`` in the documents."""
-        raise NotImplementedError
+        return self.processor.examples(documents, purpose)
 
-    def make_batch(self, examples: Sequence[Example]) -> Batch:
+    def make_batch(self, examples: Sequence[Example]) -> TensorBatch:
         """The encoder's batch, with what the head needs and the ``gold`` of each target."""
-        raise NotImplementedError
+        return as_tensors(self.processor.collate(examples))
 
-    def forward(self, batch: Batch) -> Any:
-        """The logits."""
-        raise NotImplementedError
-
-    def loss(self, logits: Any, batch: Batch) -> Tensor:
-        """The scalar that training lowers."""
-        raise NotImplementedError
-
-    def decode(self, logits: Any, batch: Batch) -> list[Any]:
-        """A prediction for each target."""
-        raise NotImplementedError
-
-    def score(self, predictions: list[Any], batch: Batch) -> None:
-        """Add a batch's predictions to ``self.metric``."""
-        raise NotImplementedError
-
-    def annotate(self, document: Document, answers: Sequence[tuple[Any, Any]]) -> Document:
+    def annotate(self, document: Document, answers: Answers) -> Document:
         """The document with its ``(target, prediction)`` pairs filled in."""
-        raise NotImplementedError
+        return self.processor.annotate(document, answers)
 
     def prepare(self, documents: list[Document], parser: Parser | None) -> list[Document]:
         """Parsed documents as `examples` needs them for prediction."""
-        return documents
+        return self.processor.prepare(documents, parser or (lambda some: self.own_parser()(some)))
+
+    def check_known(self, labels: Iterable[str | None], document: Document) -> None:
+        """Raise for a training label that the head has no output for."""
+        type(self._processor).check_known(self.processor, labels, document)
+
+    def piece_counts(self, document: Document, context: Span) -> list[int]:
+        """The number of pieces of each word in ``context``."""
+        return type(self._processor).piece_counts(self.processor, document, context)
 
     # What a task offers
 
-    def collate(self, items: Sequence[Example | Document]) -> Batch:
+    def attach(self, marking: Marking | str, entity_types: Sequence[str] = ()) -> Marking:
+        """A marking, or the one of that name, with its tokens added to the encoder."""
+        if not isinstance(marking, Marking):
+            if marking not in MARKINGS:
+                known = ", ".join(MARKINGS)
+                raise InputError(f"unknown marking {marking!r}; choose one of {known}")
+            marking = MARKINGS[marking](entity_types)
+        return marking.attached(self.encoder.collator.aligner, self.encoder.add_markers)
+
+    def encoded(self, batch: TensorBatch) -> EncoderOutput:
+        """The encoder's output with windows joined. Its words become ``batch["states"]``."""
+        output = self.encoder(batch)
+        words = stitched(output.words, batch["stitch"]) if "stitch" in batch else output.words
+        batch["states"] = words
+        return EncoderOutput(words, output.pieces)
+
+    def collate(self, items: Sequence[Example | Document]) -> TensorBatch:
         """A batch of examples, or of all that documents hold: a DataLoader's ``collate_fn``."""
         examples: list[Example] = []
         for item in items:
@@ -133,17 +214,45 @@ class Task(LightningModule):
             raise InputError("these documents hold no examples; batch task.examples(documents)")
         return self.make_batch(examples)
 
-    def predict(self, inputs: Any, **options: Any) -> list[Document]:
+    def answer(self, examples: Sequence[Example], *, scored: bool = False) -> list[Answer]:
+        """The predictions for one batch's targets; if ``scored``, the metric counts them too."""
+        batch = move_data_to_device(self.collate(examples), self.device)
+        with evaluating(self):
+            predictions = self.decode(self(batch), batch)
+            if len(predictions) != (wanted := sum(len(e.targets) for e in examples)):
+                raise InputError(f"decode gave {len(predictions)} predictions for {wanted} targets")
+            if scored:
+                self.score(predictions, batch)
+        return predictions
+
+    def step_loss(self, batch: TensorBatch, batch_idx: int) -> Tensor:
+        """`loss` and the weighted losses of the auxiliaries, for this step of the epoch."""
+        loss = self.loss(self(batch), batch)
+        for number, auxiliary in enumerate(self.auxiliaries):
+            rng = random.Random(f"{self.current_epoch}/{batch_idx}/{self.global_rank}/{number}")
+            loss = loss + auxiliary.weight * auxiliary(self.encoder, batch, rng)
+        return loss
+
+    def own_parser(self) -> Parser:
+        """The parser for raw text, which is loaded once."""
+        if self.parser is None:
+            self.parser = recorded_parser(
+                self.provenance["parser"] or {"name": self.default_parser}
+            )
+        return self.parser
+
+    def predict(self, inputs: Inputs, **options: Any) -> list[Document]:
         """The inputs as documents with predictions, in order. Options are `stream`'s."""
         return list(self.stream(inputs, **options))
 
     def stream(
         self,
-        inputs: Any,
+        inputs: Inputs,
         *,
         parser: Parser | None = None,
         reparse: bool | None = None,
         batch_size: int = 64,
+        skip_faults: bool | OnFault = False,
     ) -> Iterator[Document]:
         """Like `predict`, but lazily, so that memory does not grow with the input.
 
@@ -152,53 +261,46 @@ class Task(LightningModule):
             parser: For input without trees; by default the parser of training.
             reparse: Replace the input's own trees too; by default as in training.
             batch_size: Examples in a batch.
+            skip_faults: Leave bad records out, each with a warning, instead of raising. A callable
+                gets each `InputError` in place of the warning.
         """
-        for chunk in inference.parsed_chunks(self, inputs, parser, reparse):
-            yield from inference.annotated(self, self.prepare(chunk, parser), batch_size)
+        return self._stream(inputs, parser, reparse, batch_size, skip_faults)
 
     def evaluate(
         self,
-        inputs: Any,
+        inputs: Source | Document | Mapping[str, Json],
         *,
         parser: Parser | None = None,
         reparse: bool | None = None,
         batch_size: int = 64,
-    ) -> dict[str, Any]:
-        """The scores on a labelled file or documents, from 0 to 100, with those of each label."""
-        return inference.evaluate(self, inputs, parser, reparse, batch_size)
+        skip_faults: bool | OnFault = False,
+    ) -> Report:
+        """The scores on a labelled file or documents, from 0 to 100, with those of each label.
 
-    def save_pretrained(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write a model folder, whole or not at all. Of several processes, only the first does."""
-        if self.global_rank == 0:
-            saving.save_folder(self, folder, overwrite)
-
-    def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
-        """Upload the model folder to the Hugging Face Hub, and return its address.
-
-        Args:
-            repo_id: Such as ``owner/model``. It is created if need be.
-            private: Whether a new repository is hidden from others.
-            token: By default that of ``hf auth login``.
+        Options are `stream`'s. If bad records were left out, ``skipped`` is their number.
         """
-        with TemporaryDirectory() as folder:
-            saving.save_folder(self, folder, overwrite=False)
-            return hub.push_folder(Path(folder), repo_id, private, token)
-
-    @classmethod
-    def from_pretrained(cls, folder: str | os.PathLike[str], **arguments: Any) -> Self:
-        """A model folder or Hub name as this class. ``arguments`` replace saved ones."""
-        return saving.load_folder(cls, hub.model_folder(folder), arguments)
-
-    def check_known(self, labels: Iterable[str | None], document: Document) -> None:
-        """Raise for a training label that the head has no output for."""
-        for label in labels:
-            if label not in self.labels:
-                problem = f"the task lacks the label {label!r}; build it with this data's labels"
-                raise InputError(problem, document.where)
-
-    def piece_counts(self, document: Document, context: Span) -> list[int]:
-        """The number of pieces of each word in ``context``."""
-        return self.encoder.aligner.sizes(document.words[context.start : context.end])
+        source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
+        # Each process scores the whole input, so there is nothing to add up.
+        with sole_scorer(self), on_this_process(self.metric), SkippedFaults(skip_faults) as faults:
+            predictor = Predictor(
+                self,
+                parser=parser,
+                reparse=reparse,
+                batch_size=batch_size,
+                on_fault=faults.on_fault,
+            )
+            for chunk in predictor.parsed(formats.stream(source, on_fault=faults.on_fault)):
+                found = by_document(lambda d: self.examples(d, "evaluate"), chunk, faults.on_fault)
+                examples = [*found]
+                for indices in predictor.batches(examples):
+                    self.answer([examples[i] for i in indices], scored=True)
+            if not any(part.update_called for part in parts_of(self.metric)):
+                raise InputError(f"the input has no gold for the {self.name} task to be scored on")
+            if not getattr(self.metric, "has_gold", True):
+                message = "the input has no positive gold labels, so every score is 0"
+                warnings.warn(message, InputWarning, stacklevel=2)
+            skipped = {"skipped": faults.count} if faults.count else {}
+            return report_of(self.metric, self.monitor) | skipped
 
     # Lightning
 
@@ -206,19 +308,14 @@ class Task(LightningModule):
         data = getattr(self.trainer, "datamodule", None)
         if stage != "fit" or not isinstance(data, DataModule):
             return
-        deprels = data.deprels
-        self.parser = data.parser
-        self.provenance = {
-            "parser": parser_record(data.parser, used=data.parsed),
-            "reparse": data.reparse,
-            "deprels": data.scheme_deprels,
-            "soft_heads": any(d.soft_heads is not None for d in data.documents["train"]),
-            "data": {split: data.source_name(split) for split in data.sources},
-        }
-        self.reports = {}
+        self.provenance, self.parser, self.reports = data.provenance(), data.parser, {}
         for split in ("val", "test"):  # a fault here should not wait for the end of training
             with warnings.catch_warnings(action="ignore", category=InputWarning):
-                data.examples(self, split)
+                examples = data.examples(self, split)
+            if examples and not hasattr(self, "metric"):
+                raise InputError(f"{type(self).__name__} has no metric; set it in the constructor")
+        if data.documents["val"]:
+            self._check_monitor(empty_report(self.metric, self.monitor))
         if not self.encoder.needs_trees:
             return
         if bare := [d for split in data.documents.values() for d in split if d.heads is None]:
@@ -227,7 +324,8 @@ class Task(LightningModule):
                 "that makes them, such as SpacyParser(), or their CoNLL-U files as trees",
                 bare[0].where,
             )
-        if deprels and getattr(self.encoder.gnn, "edge_types", None) and not self.encoder.deprels:
+        typed = getattr(self.encoder.gnn, "edge_types", None)
+        if data.deprels and typed and not self.encoder.deprels:
             message = "the layer was built without deprels, so it ignores the trees' labels"
             warnings.warn(f"{message}; pass it data.deprels", InputWarning, stacklevel=2)
 
@@ -235,21 +333,22 @@ class Task(LightningModule):
         if not self.training:  # a loaded model; Lightning would leave its dropout off
             self.train()
 
-    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        loss = self.loss(self(batch), batch)
-        self.log("train_loss", loss, prog_bar=True, batch_size=len(batch["gold"]))
+    def training_step(self, batch: TensorBatch, batch_idx: int) -> Tensor:
+        loss = self.step_loss(batch, batch_idx)
+        size = len(batch["gold"] if "gold" in batch else batch["word_mask"])
+        self.log("train_loss", loss, prog_bar=True, batch_size=size)
         return loss
 
-    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+    def validation_step(self, batch: TensorBatch, batch_idx: int) -> None:
         if "filler" not in batch:
             self.score(self.decode(self(batch), batch), batch)
 
-    def test_step(self, batch: Batch, batch_idx: int) -> None:
+    def test_step(self, batch: TensorBatch, batch_idx: int) -> None:
         self.validation_step(batch, batch_idx)
 
-    def predict_step(self, batch: Batch, batch_idx: int) -> list[Any]:
+    def predict_step(self, batch: TensorBatch, batch_idx: int) -> list[Answer]:
         if "records" in batch:
-            return [*map(to_dict, self.predict(batch["records"], reparse=False))]
+            return [*map(formats.to_dict, self.predict(batch["records"], reparse=False))]
         return self.decode(self(batch), batch)
 
     def on_train_epoch_end(self) -> None:
@@ -265,7 +364,7 @@ class Task(LightningModule):
     def on_test_epoch_end(self) -> None:
         self._report("test")
 
-    def configure_optimizers(self) -> Any:
+    def configure_optimizers(self) -> OptimizerLRScheduler:
         rates = [self.hparams[name] for name in ("lr", "new_lr", "weight_decay")]
         groups = parameter_groups(self, self.encoder.backbone, *rates)
         # Fused by group, as under mixed precision Lightning will not clip for AdamW(fused=True).
@@ -273,22 +372,51 @@ class Task(LightningModule):
         optimizer = torch.optim.AdamW([{**group, "fused": fused} for group in groups])
         steps = self.trainer.estimated_stepping_batches
         scheduler = linear_schedule(optimizer, steps, self.hparams["warmup"])
-        return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
+        return [optimizer], [{"scheduler": scheduler, "interval": "step"}]  # type: ignore[return-value]
 
     def configure_callbacks(self) -> Sequence[Callback]:
         return [KeepBest()] if self.hparams["keep_best"] and self.trainer.state.fn == "fit" else []
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        saving.extend_checkpoint(self, checkpoint)
+    def _stream(
+        self,
+        inputs: Inputs,
+        parser: Parser | None,
+        reparse: bool | None,
+        batch_size: int,
+        skip_faults: bool | OnFault,
+        before: Callable[[list[Document]], list[Document]] = list,
+        retarget: Callable[[list[Example]], list[Example]] = list,
+    ) -> Iterator[Document]:
+        with SkippedFaults(skip_faults) as faults:
+            predictor = Predictor(
+                self,
+                parser=parser,
+                reparse=reparse,
+                batch_size=batch_size,
+                on_fault=faults.on_fault,
+            )
+            yield from predictor.stream(inputs, before, retarget)
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        saving.restore_from_checkpoint(self, checkpoint)
+    def _predicts_as_its_base(self) -> bool:
+        changed = any(overrides(self, hook) for hook in _PREDICTION_HOOKS)
+        return not changed and is_built_in(type(self._processor))
+
+    def _lacks(self, hook: str) -> NotImplementedError:
+        return NotImplementedError(f"{type(self).__name__} must define {hook}")
+
+    def _check_monitor(self, report: Report | None) -> None:
+        choosing = self.hparams["keep_best"] and self.trainer.state.fn == "fit"
+        if choosing and report and not isinstance(report.get(self.monitor), int | float):
+            figures = [name for name, value in report.items() if isinstance(value, float)]
+            raise InputError(
+                f"the metric gives no number {self.monitor!r} to choose the best epoch by; set "
+                f"{type(self).__name__}.monitor to one of {figures}"
+            )
 
     def _report(self, split: str) -> None:
-        with warnings.catch_warnings():  # a process may have had only fillers
-            warnings.filterwarnings("ignore", "The ``compute`` method")
-            report = self.metric.report()
+        report = report_of(self.metric, self.monitor)
         self.metric.reset()
+        self._check_monitor(report)
         if not self.trainer.sanity_checking:
             self.reports[split] = report
         for name, value in report.items():

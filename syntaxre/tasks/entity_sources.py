@@ -3,25 +3,26 @@
 import os
 import warnings
 from collections.abc import Callable
-from typing import Any
 
-from syntaxre.data.trees import Parser, parse_where
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing import SpacyParser
+from syntaxre.parsing.parsers import Parser, parse_where
+from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.inference import parser_of
 from syntaxre.tasks.ner import NERTask
 from syntaxre.text.document import Document
 
+EntitySource = Task | Parser | str | os.PathLike[str]
+
 
 def entity_finder(
-    task: Task, source: Any, parser: Parser | None
+    task: Task, source: EntitySource | None, parser: Parser | None
 ) -> Callable[[list[Document]], list[Document]]:
     """A function that gives the documents without entities those of ``source``."""
     if source is None:
         return _as_given
     if source == "parser":
-        pipeline = parser_of(task, parser)
+        pipeline = TreeSource(parser).parser or task.own_parser()
         if not isinstance(pipeline, SpacyParser):
             raise InputError("only a spaCy parser finds entities; give a NER model instead")
         source = _entities_only(SpacyParser(pipeline.nlp, entities=True, cache=False))

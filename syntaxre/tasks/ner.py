@@ -1,14 +1,14 @@
 """Named entity recognition."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from syntaxre.data.modules import NERDataModule
 from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.description import Description
 from syntaxre.metrics.spans import SpanF1
-from syntaxre.tasks.tagging import Tagged, TaggingTask, placed
-from syntaxre.text.annotations import Span
-from syntaxre.text.document import Document
-from syntaxre.text.pairs import sentence_index
+from syntaxre.processing.tagging import NERProcessor
+from syntaxre.tasks.tagging import TaggingTask
 
 
 class NERTask(TaggingTask):
@@ -18,19 +18,11 @@ class NERTask(TaggingTask):
     """
 
     name = "ner"
+    data_module = NERDataModule
 
     def __init__(
-        self, encoder: Encoder | dict[str, Any], labels: Sequence[str], **options: Any
+        self, encoder: Encoder | Description, labels: Sequence[str], **options: Any
     ) -> None:
         super().__init__(encoder, labels, **options)
+        self.processor = NERProcessor(self.encoder.collator, self.labels)
         self.metric = SpanF1(self.labels)
-
-    def targets(self, document: Document) -> Iterator[Tagged]:
-        entities: list[list[Span]] = [[] for _ in document.sentences]
-        for entity in document.entities:
-            entities[sentence_index(document, entity.start)].append(entity)
-        return map(Tagged, document.sentences, entities)
-
-    def annotate(self, document: Document, answers: Sequence[tuple[Any, Any]]) -> Document:
-        entities = [span for target, found in answers for span in placed(target, found)]
-        return document.replace(entities=entities, relations=())

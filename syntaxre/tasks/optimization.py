@@ -2,17 +2,21 @@
 
 import math
 from functools import partial
-from typing import Any
+from typing import cast
 
 import torch
-from pytorch_lightning import Callback, Trainer
+from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
+
+from syntaxre.metrics.reports import Report, lower_is_better
+from syntaxre.tasks.stored import StoredTask
+from syntaxre.text.annotations import Json
 
 
 def parameter_groups(
     model: nn.Module, backbone: nn.Module, lr: float, new_lr: float, weight_decay: float
-) -> list[dict[str, Any]]:
+) -> list[dict[str, object]]:
     """Pretrained and new weights at their own rates. Biases and norms are not decayed."""
     pretrained = {id(parameter) for parameter in backbone.parameters()}
     groups: dict[tuple[bool, bool], list[nn.Parameter]] = {}
@@ -42,26 +46,27 @@ class KeepBest(Callback):
     """Ends training with the weights of the best validation score. The later of equals wins."""
 
     def __init__(self) -> None:
-        self.report: dict[str, Any] | None = None
+        self.report: Report | None = None
         self.weights: dict[str, Tensor] = {}
 
-    def on_validation_end(self, trainer: Trainer, pl_module: Any) -> None:
-        if trainer.sanity_checking or trainer.state.fn != "fit" or "val" not in pl_module.reports:
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        task = cast(StoredTask, pl_module)
+        if trainer.sanity_checking or trainer.state.fn != "fit" or "val" not in task.reports:
             return
-        report = pl_module.reports["val"]
-        name = pl_module.monitor
-        if self.report is None or report[name] >= self.report[name]:
+        report, name = task.reports["val"], task.monitor
+        sign = -1 if lower_is_better(task.metric, name) else 1
+        if self.report is None or sign * report[name] >= sign * self.report[name]:
             self.report = {**report, "epoch": trainer.current_epoch + 1}
-            self.weights = {k: v.to("cpu", copy=True) for k, v in pl_module.state_dict().items()}
+            self.weights = {k: v.to("cpu", copy=True) for k, v in task.state_dict().items()}
 
-    def on_fit_end(self, trainer: Trainer, pl_module: Any) -> None:
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if self.report is not None:
             pl_module.load_state_dict(self.weights)
-            pl_module.reports["val"] = self.report
+            cast(StoredTask, pl_module).reports["val"] = self.report
         self.report, self.weights = None, {}
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, Json]:
         return {"report": self.report, "weights": self.weights}
 
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+    def load_state_dict(self, state_dict: dict[str, Json]) -> None:
         self.report, self.weights = state_dict["report"], state_dict["weights"]

@@ -13,9 +13,9 @@ from syntaxre.files import current_file
 from syntaxre.formats import from_dict, to_dict
 from syntaxre.locations import cache_root
 from syntaxre.parsing.cache import ParseCache
-from syntaxre.tasks.dependency import ParsingTask
-from syntaxre.tasks.folder import CONFIG, WEIGHTS, read_config
-from syntaxre.tasks.inference import as_documents
+from syntaxre.prediction.chunks import as_documents
+from syntaxre.storage.model_folder import CONFIG, WEIGHTS, read_config
+from syntaxre.tasks.parsing import ParsingTask
 from syntaxre.text.document import Document
 
 _CACHE_STEP = 1024
@@ -72,18 +72,19 @@ class BiaffineParser:
         ]
 
     def _cached(self, documents: list[Document], cache: ParseCache) -> list[Document]:
+        bare = [document.replace(meta={}) if document.meta else document for document in documents]
         keys = [
             hashlib.sha256(ascii((self.version, self.soft_heads, to_dict(d))).encode()).digest()
-            for d in documents
+            for d in bare
         ]
         records = cache.read(keys)
-        missing = {key: d for key, d in zip(keys, documents, strict=True) if key not in records}
+        missing = {key: d for key, d in zip(keys, bare, strict=True) if key not in records}
         if missing:
             parsed = self.task.predict(missing.values(), soft_heads=self.soft_heads)
             fresh = dict(zip(missing, map(to_dict, parsed), strict=True))
             cache.write(fresh)
             records |= fresh
         return [
-            from_dict(records[key]).replace(source=document.source)
+            from_dict(records[key]).replace(source=document.source, meta=document.meta)
             for key, document in zip(keys, documents, strict=True)
         ]

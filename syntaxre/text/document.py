@@ -118,10 +118,13 @@ class Document:
     def from_marked(cls, text: str, label: str | None = None, **options: Any) -> Document:
         """A document from text such as ``"<e1>Mia</e1> runs <e2>Zorbo</e2>."``, with that pair.
 
-        Text without markers gives a document without entities. Options are `from_text`'s.
+        With ``<e1>`` alone it has one entity, and without markers none. There is then no pair, so
+        the label goes to ``meta["label"]``. Options are `from_text`'s.
         """
         plain, entities = strip_markers(text, options.get("source"))
-        relations = [Relation(0, 1, label)] if entities else []
+        relations = [Relation(0, 1, label)] if len(entities) == 2 else []
+        if label is not None and not relations:
+            options["meta"] = {**(options.get("meta") or {}), "label": label}
         return cls.from_text(plain, entities, relations, **options)
 
     def replace(self, **changes: Any) -> Document:

@@ -52,7 +52,9 @@ def flipped(label: str) -> str:
 
 
 def labels_of(document: Document, kind: str) -> list[str | None]:
-    """The labels of a document's ``relations``, ``entities``, ``roles`` or ``deprels``."""
+    """A document's ``label``, or its ``relations``', ``entities``', ``roles``' or ``deprels``."""
+    if kind == "label":
+        return [] if document.meta.get("label") is None else [str(document.meta["label"])]
     if kind == "deprels":
         return list(document.deprels or ())
     if kind == "roles":

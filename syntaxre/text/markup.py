@@ -10,7 +10,7 @@ _PAIRS = (("<e1>", "</e1>"), ("<e2>", "</e2>"))
 
 
 def strip_markers(marked: str, where: str | None = None) -> tuple[str, list[Span]]:
-    """The text without its markers, and the two entities in characters; none if unmarked."""
+    """The text without its markers, and its entities in characters: none, one or two."""
     found: list[tuple[str, int]] = []
     removed = 0
     for match in MARKER.finditer(marked):
@@ -19,10 +19,12 @@ def strip_markers(marked: str, where: str | None = None) -> tuple[str, list[Span
     if not found:
         return marked, []
     at = dict(found)
-    if len(found) != 4 or len(at) != 4 or any(at[a] >= at[b] for a, b in _PAIRS):
+    pairs = _PAIRS[: len(found) // 2]
+    whole = sorted(name for name, _ in found) == sorted(name for pair in pairs for name in pair)
+    if not whole or any(at[a] >= at[b] for a, b in pairs):
         raise InputError(
             f"found the markers {' '.join(name for name, _ in found[:8])}; mark one entity as "
-            "<e1>...</e1> and one as <e2>...</e2>, neither of them empty",
+            "<e1>...</e1> and any other as <e2>...</e2>, neither of them empty",
             where or f'"{marked:.60}"',
         )
-    return MARKER.sub("", marked), [Span(at[a], at[b]) for a, b in _PAIRS]
+    return MARKER.sub("", marked), [Span(at[a], at[b]) for a, b in pairs]

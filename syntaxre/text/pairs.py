@@ -91,6 +91,16 @@ class PairRules:
                     yield head, tail
 
 
+def is_half_marked(document: Document) -> bool:
+    """Whether it is what text with ``<e1>`` alone gives."""
+    return [entity.label for entity in document.entities] == [None] and not document.relations
+
+
+def check_label_has_pair(document: Document) -> None:
+    if is_half_marked(document) and "label" in document.meta:
+        raise InputError("has a label but no pair; mark <e2>...</e2> too", document.where)
+
+
 def is_backwards(pair: Pair, document: Document) -> bool:
     """Whether the tail comes before the head in the text."""
     head, tail = document.entities[pair.head], document.entities[pair.tail]

@@ -1,31 +1,17 @@
 import io
 import json
 import re
+import shutil
+import sys
 
 import pytest
 
 import syntaxre
+from examples import aspect_sentiment
 from syntaxre import Relation, Span
-from syntaxre.cli.main import main
-from tests.support import corpus, sentence
+from tests.support import corpus, review, sentence
 
 SEMEVAL = '{}\t"The <e1>{}</e1> {} the <e2>bowl</e2>."\r\n{}\r\nComment:\r\n\r\n'
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch, backbone_folder):
-    def run(line, status=0, stderr=False):
-        if line.startswith("train"):
-            line += f" --backbone {backbone_folder} --accelerator cpu"
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        out, err = capsys.readouterr()
-        assert stop.value.code == status, err
-        return out + err if status or stderr else out
-
-    monkeypatch.chdir(tmp_path)
-    syntaxre.write(corpus(20), "data.jsonl")
-    return run
 
 
 def lines(out):
@@ -61,9 +47,18 @@ def test_semeval_from_its_files_to_predictions(run, tmp_path, monkeypatch):
     ("task", "model", "key"), [("srl", "late", "frames"), ("ner", "joint", "entities")]
 )
 def test_tagging_tasks(run, task, model, key):
-    assert "val " in run(f"train {task} --train data.jsonl --out m --epochs 1 --model {model}")
-    assert 0 <= json.loads(run("evaluate m data.jsonl --json"))["f1"] <= 100
+    def spans(records):
+        rows = (r["frames"][0] if key == "frames" else r for r in records)
+        own = (row.get("arguments" if key == "frames" else key, ()) for row in rows)
+        return {(i, s["start"], s["end"], s["label"]) for i, row in enumerate(own) for s in row}
+
+    line = f"train {task} --train data.jsonl --out m --model {model} --batch-size 4 --new-lr 5e-3"
+    assert "val " in run(f"{line} --epochs 2")
     records = lines(run("predict m data.jsonl"))
+    found, gold = (spans(each) for each in (records, lines(run("convert data.jsonl"))))
+    assert found & gold
+    f1 = 200 * len(found & gold) / (len(found) + len(gold))
+    assert json.loads(run("evaluate m data.jsonl --json"))["f1"] == pytest.approx(f1)
     assert [record["id"] for record in records] == [str(i) for i in range(20)]
     assert '"score"' in json.dumps([record.get(key) for record in records])
 
@@ -241,3 +236,19 @@ def test_show_names_the_pictures_of_an_earlier_call(run, tmp_path):
     assert "from before" not in run(f"{show} 3", stderr=True)
     assert "3.svg and those after it are left from before" in run(f"{show} 2", stderr=True)
     assert (tmp_path / "pictures/3.svg").exists()
+
+
+def test_a_task_of_ones_own_in_the_working_folder(run, tmp_path, monkeypatch, backbone_folder):
+    monkeypatch.setattr("sys.path", [*sys.path])
+    shutil.copy(aspect_sentiment.__file__, tmp_path / "reviewing.py")
+    syntaxre.write(map(review, corpus(20)), "data.jsonl")
+    (tmp_path / "new.txt").write_text("Mia runs <e1>Zorbo</e1>.\n")
+    own = "reviewing:AspectTask"
+    line = f"train {own} --train data.jsonl --test data.jsonl --out m --epochs 1 --graph local"
+    scores = json.loads(run(f"{line} --json"))
+    assert json.loads(run(f"evaluate m data.jsonl --task {own} --json")) == scores["test"]
+    assert lines(run(f"predict m new.txt --task {own}"))[0]["meta"].keys() == {"label", "score"}
+    assert "--task MODULE:AspectTask" in run("predict m new.txt", status=2)
+    assert "unknown task" in run("train reviewing:np --train data.jsonl --out n", status=2)
+    study = f"--out s --seeds 1 --epochs 1 --no-control --backbone {backbone_folder} --json"
+    assert len(json.loads(run(f"compare {own} --train data.jsonl {study}"))["arms"]) == 2

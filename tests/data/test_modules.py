@@ -112,6 +112,6 @@ def test_seen_type_pairs_follow_the_named_negative_label():
 
 
 def test_the_name_semeval_stands_for_each_splits_download(monkeypatch):
-    monkeypatch.setattr("syntaxre.data.base.read", lambda name, format: [sentence(id=name)])
+    monkeypatch.setattr("syntaxre.data.base.stream", lambda name, *_, **__: [sentence(id=name)])
     corpus = RelationDataModule("semeval", None, "semeval").corpus
     assert [d.id for d in corpus["train"] + corpus["test"]] == ["semeval:train", "semeval:test"]

@@ -109,7 +109,7 @@ CASES = [
 @pytest.mark.parametrize(("cls", "oracle", "options"), CASES)
 def test_values_and_gradients(cls, oracle, options, kernels, monkeypatch):
     if not kernels:
-        monkeypatch.setattr(cpu_kernels, "suit", lambda *_: False)
+        monkeypatch.setattr(cpu_kernels, "can_run", lambda *_: False)
     torch.manual_seed(0)
     documents = random_documents([7, 1, 4])
     model = cls(DIM, **options).double().eval()

@@ -1,7 +1,10 @@
+import pickle
+
 import pytest
 import torch
 
-from syntaxre import Document, Graph, InputError
+from syntaxre import AGCN, Document, Graph, InputError, SyntaxGNN, lift_graph
+from tests.support import sentence
 
 DOCUMENTS = [
     Document(["Mia", "runs", "Zorbo"], [1, None, 1], ["nsubj", "root", "obj"]),
@@ -57,3 +60,20 @@ def test_a_head_in_the_padding_is_refused():
 def test_a_document_without_a_tree_is_named():
     with pytest.raises(InputError, match=r"'x'.*no tree"):
         Graph.from_documents([Document(["Hi"], id="x")])
+
+
+def test_a_graph_is_rebuilt_from_a_generator_and_keeps_its_deprels_when_moved():
+    graph = Graph.from_documents([sentence()], ["nsubj", "obj"])
+    assert all(a is b for a, b in zip(Graph(part for part in graph), graph, strict=True))
+    assert graph.to("cpu").deprels == pickle.loads(pickle.dumps(graph)).deprels == ("nsubj", "obj")
+
+
+@pytest.mark.parametrize("cls", [AGCN, SyntaxGNN])
+def test_a_layer_refuses_a_graph_of_another_label_list(cls):
+    layer, x = cls(8, ["nsubj", "obj"]), torch.randn(1, 4, 8)
+    for fitting in ([], ["nsubj"], ["nsubj", "obj"]):
+        assert layer(x, Graph.from_documents([sentence()], fitting)).shape == x.shape
+    graph = Graph.from_documents([sentence()], ["obj", "nsubj"])
+    for other in (graph, lift_graph(graph, torch.arange(4)[None], torch.ones(1, 4))):
+        with pytest.raises(InputError, match="'obj' for 'nsubj'"):
+            layer(x, other)

@@ -15,7 +15,7 @@ from syntaxre import limits
 from syntaxre.cli.main import app
 from syntaxre.encoders.models import MODELS
 from syntaxre.formats import FORMATS, WRITERS
-from syntaxre.tasks.loading import TASKS
+from syntaxre.tasks.catalogue import TASKS
 
 SNAPSHOT = Path(__file__).with_name("api.txt")
 PUBLIC = {name: getattr(syntaxre, name) for name in syntaxre.__all__}
@@ -35,6 +35,17 @@ def current():
     for name, command in {"": root, **root.commands}.items():
         lines.update(of_command(f"syntaxre {name}".strip(), command))
     return lines
+
+
+def inherited():
+    """The lines of methods that a class has from its bases, where a method may move."""
+    return {
+        line
+        for name, cls in PUBLIC.items()
+        if inspect.isclass(cls)
+        for member, method in inspect.getmembers(cls, inspect.isfunction)
+        for line in of_call(f"{name}.{member}", method)
+    }
 
 
 def of_call(name, function):

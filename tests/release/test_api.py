@@ -4,7 +4,7 @@ from tests.release import surface
 
 
 def test_nothing_released_is_gone_or_changed():
-    assert sorted(surface.released() - surface.current()) == []
+    assert sorted(surface.released() - surface.current() - surface.inherited()) == []
 
 
 def test_additions_are_recorded():

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import syntaxre
-from syntaxre.study import folder as study_folder
-from syntaxre.tasks import folder as model_folder
+from syntaxre.storage import model_folder
+from syntaxre.study.plan import folder as study_folder
 from tests.release import stored
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))

@@ -9,10 +9,11 @@ import torch
 
 import syntaxre
 from syntaxre import GCN, Frame, InputError, InputWarning, Relation, Span, Study, WordEncoder
-from syntaxre.study.evidence import Evidence
-from syntaxre.study.folder import StudyFolder
-from syntaxre.study.items import Item, found_items, gold_items
-from syntaxre.study.runner import Runner
+from syntaxre.study.analysis.evidence import Evidence
+from syntaxre.study.plan.folder import StudyFolder
+from syntaxre.study.plan.items import Item
+from syntaxre.study.run.answers import found_items, gold_items
+from syntaxre.study.run.runner import Runner
 from tests.support import DIM, corpus, encoder, save_backbone, sentence, task
 
 
@@ -223,7 +224,7 @@ def test_models_on_the_studys_trees_are_tested_on_others(compare):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"task": "parsing"}, "task is one of"),
+        ({"task": "parsing"}, "task must fill one of"),
         ({"seeds": 0}, "seeds must be"),
         ({"devices": 2}, "once for each device"),
         ({"test": 0}, "needs test data"),

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from itertools import product
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,24 +13,40 @@ from pytorch_lightning.utilities import move_data_to_device
 from tests import support
 from tests.support import FAMILIES, MODELS, TASKS, sentence
 
-CASES = list(product(TASKS, MODELS, FAMILIES))
-DOCUMENTS = [sentence(), sentence("Ravi", "owns", padding=9)]
+PAIRS = [*product([*TASKS, "aspect"], MODELS), ("parsing", "plain")]
+CASES = [(*pair, family) for pair in PAIRS for family in FAMILIES]
+
+
+def documents(name, **changes):
+    both = [sentence(**changes), sentence("Ravi", "owns", padding=9)]
+    return [*map(support.review, both)] if name == "aspect" else both
+
+
+def first_logits(task, given):
+    """Those of the first document. A parser's are the scores of the arcs among its words."""
+    logits = task(task.collate(given))
+    if isinstance(logits, tuple):
+        return logits[0].arcs[0, :4, :4]
+    return logits[0, :4] if logits.dim() == 3 else logits[0]
 
 
 @pytest.mark.parametrize(("name", "model", "family"), CASES)
 def test_gradients_batching_and_trees(name, model, family):
     task = support.task(name, model, family)
-    batch = task.collate(DOCUMENTS)
+    if name == "parsing":  # its scorer starts at zero, which hides all below it
+        for weights in task.scorer.parameters():
+            torch.nn.init.normal_(weights, std=0.1)
+    batch = task.collate(documents(name))
     together = task(batch)
     task.loss(together, batch).backward()
     idle = [key for key, p in task.named_parameters() if p.grad is None or not p.grad.any()]
     # A bias on the keys shifts all of a query's scores alike, and so has no gradient.
     assert [key for key in idle if not key.endswith(("key.bias", "k_lin.bias"))] == []
 
-    [alone] = task(task.collate(DOCUMENTS[:1]))
-    torch.testing.assert_close(alone, together[0][: len(alone)], atol=1e-4, rtol=1e-4)
+    alone = first_logits(task, documents(name)[:1])
+    torch.testing.assert_close(alone, first_logits(task, documents(name)), atol=1e-4, rtol=1e-4)
 
-    [reparsed] = task(task.collate([sentence(heads=[3, 2, None, 2])]))
+    reparsed = first_logits(task, documents(name, heads=[3, 2, None, 2])[:1])
     assert torch.allclose(alone, reparsed, atol=1e-6) == (model == "plain")
 
 
@@ -38,26 +55,31 @@ def test_moved_folders_give_the_same_logits_offline_in_a_new_process(tmp_path):
     for case in CASES:
         task = support.task(*case)
         task.save_pretrained(tmp_path / "saved" / "_".join(case))
-        expected["_".join(case)] = task(task.collate(DOCUMENTS)).detach()
+        expected["_".join(case)] = first_logits(task, documents(case[0])).detach()
     (tmp_path / "saved").rename(tmp_path / "moved")
-    code = f"""
+    code = """
 import pathlib, sys, torch, syntaxre
-from syntaxre import Document, Frame, Relation, Span
-tasks = {{p.name: syntaxre.load(p) for p in pathlib.Path("moved").iterdir()}}
-torch.save({{name: t(t.collate({DOCUMENTS!r})).detach() for name, t in tasks.items()}}, "logits")
+from tests.tasks.test_battery import documents, first_logits
+logits = {}
+for path in pathlib.Path("moved").iterdir():
+    name = path.name.partition("_")[0]
+    own = "examples.aspect_sentiment:AspectTask" if name == "aspect" else None
+    logits[path.name] = first_logits(syntaxre.load(path, task=own), documents(name)).detach()
+torch.save(logits, "logits")
 assert "spacy" not in sys.modules
 """
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
+    offline["PYTHONPATH"] = str(Path(__file__).parents[2])
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=offline, check=True)
     torch.testing.assert_close(torch.load(tmp_path / "logits"), expected)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-@pytest.mark.parametrize(("name", "model"), list(product(TASKS, MODELS)))
+@pytest.mark.parametrize(("name", "model"), PAIRS)
 def test_autocast_stays_finite(name, model, dtype, device):
     task = support.task(name, model).to(device)
-    batch = move_data_to_device(task.collate(DOCUMENTS), device)
+    batch = move_data_to_device(task.collate(documents(name)), device)
     with torch.autocast(device, dtype):
         logits = task(batch)
         loss = task.loss(logits, batch)

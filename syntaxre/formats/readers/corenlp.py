@@ -54,7 +54,7 @@ def _blocks(path: Path | None, file: File) -> Iterator[Block]:
 
 def _document(line: str, block: Block | None, id: str, where: str) -> Document:
     cells = _cells(line)
-    if len(cells) != 4 or "\t" in cells[3] or not strip_markers(cells[3], where)[1]:
+    if len(cells) != 4 or "\t" in cells[3] or len(strip_markers(cells[3], where)[1]) != 2:
         raise InputError("expected e1 TAB e2 TAB label TAB tokens with <e1> and <e2> markers")
     words: list[str] = []
     at = {}

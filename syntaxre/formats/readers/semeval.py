@@ -71,6 +71,8 @@ def _document(record: Sequence[Line], file: File) -> Document:
     label = labels[0].text.strip().strip('"') or None if labels else None
     if label and label.count("(") != label.count(")"):
         raise InputError(f"the label {label!r:.60} is cut short", file.at(labels[0].number))
-    return Document.from_marked(
-        text, label, sentence_starts=[0], id=match[1], source=file.at(record[0].number)
-    )
+    where = file.at(record[0].number)
+    document = Document.from_marked(text, label, sentence_starts=[0], id=match[1], source=where)
+    if not document.relations and (document.entities or label):
+        raise InputError("has no pair; mark it as <e1>...</e1> and <e2>...</e2>", where)
+    return document

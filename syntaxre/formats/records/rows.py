@@ -42,9 +42,9 @@ def marked(text: object, name: str | None, id: str | None, where: str | None) ->
     if not isinstance(text, str):
         raise InputError(f"the text must be a string, got {text!r:.40}")
     document = Document.from_marked(text, name, id=id, source=where)
-    if name is not None and not document.relations:
+    if name is not None and not document.entities:
         raise InputError(
             f"the label {name!r:.40} has no pair; mark the entities in the text as <e1>...</e1> "
-            "and <e2>...</e2>"
+            'and <e2>...</e2>, or give a whole text\'s label as "meta": {"label": ...}'
         )
     return document

@@ -1,0 +1,67 @@
+"""Where numpy ends and torch begins."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from syntaxre.alignment.aligner import Aligner, Alignment
+from syntaxre.errors import InputError
+from syntaxre.nn.graph import Graph, graph_of
+from syntaxre.processing.batch import ArrayBatch, Batch
+from syntaxre.processing.edges import Edges
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+TensorBatch = Batch[Tensor, Graph]
+
+
+def as_tensors(batch: ArrayBatch) -> TensorBatch:
+    def converted(value: object) -> object:
+        if isinstance(value, np.ndarray):
+            return torch.from_numpy(value)
+        return graph_of(value) if isinstance(value, Edges) else value
+
+    return cast(TensorBatch, {name: converted(value) for name, value in batch.items()})
+
+
+class WordAligner(Aligner):
+    """Turns words into wordpieces so that every word has at least one.
+
+    A word that spells a special token, such as ``[SEP]``, stays ordinary text. The tokenizer is
+    copied, and its own padding and truncation are ignored.
+
+    Args:
+        tokenizer: A Hugging Face tokenizer that is backed by the ``tokenizers`` library.
+        max_word_pieces: A longer word is cut to this many pieces, with a warning.
+    """
+
+    def __init__(self, tokenizer: "PreTrainedTokenizerBase", *, max_word_pieces: int = 64) -> None:
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise InputError(
+                f"{type(tokenizer).__name__} is not backed by the tokenizers library; pass one "
+                "that is, as AutoTokenizer gives for a model with a tokenizer.json"
+            )
+        backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        backend.no_padding()
+        backend.no_truncation()
+        pad, unknown = tokenizer.pad_token_id or 0, tokenizer.unk_token_id or 0
+        super().__init__(backend, tokenizer.all_special_ids, pad, unknown, max_word_pieces)
+
+    def pad(self, alignments: Sequence[Alignment]) -> dict[str, Tensor]:
+        """``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``."""
+        tensors = map(torch.from_numpy, self.padded(alignments))
+        return dict(zip(("input_ids", "attention_mask", "word_ids"), tensors, strict=True))
+
+
+def without_torch(aligner: Aligner) -> Aligner:
+    """A twin that unpickles where torch is not, unless a subclass aligns in its own way."""
+    if type(aligner) is not WordAligner:
+        return aligner
+    twin = Aligner.__new__(Aligner)
+    twin.__dict__ = vars(aligner)
+    return twin

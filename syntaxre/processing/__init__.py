@@ -1,0 +1,1 @@
+"""Documents to arrays and answers to documents, in numpy alone."""

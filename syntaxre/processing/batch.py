@@ -1,0 +1,69 @@
+"""What passes from a processor to a model."""
+
+from typing import Generic, TypedDict, TypeVar
+
+import numpy as np
+
+from syntaxre.processing.edges import Edges
+from syntaxre.processing.examples import Answer
+from syntaxre.text.annotations import Json
+
+IGNORED = -100  # the target that cross_entropy skips
+
+Array = TypeVar("Array")
+Trees = TypeVar("Trees")
+
+
+class Batch(TypedDict, Generic[Array, Trees], total=False):
+    """A dict of numpy arrays as a `Processor` makes it, and of tensors as a `Task` gets it.
+
+    A row is one pass of the backbone, and a view is a row under one graph. Add any key of your own.
+
+    Attributes:
+        input_ids: ``[rows, pieces]``. Ids beyond the vocabulary are markers.
+        attention_mask: ``[rows, pieces]``, 1 at real pieces.
+        word_ids: ``[rows, pieces]``, each piece's word, or -1.
+        added_ids: ``[rows, pieces]``, a marker to add to a piece's embedding, or 0.
+        word_mask: ``[views, words]``, true at real words.
+        rows: ``[views]``, each view's row, if some share one.
+        graph: The views' `Graph`, if there are trees.
+        span_masks: ``[views, spans, words]``, true within each of a target's spans.
+        head_mask: ``[pairs, words]``, true within the head entity.
+        tail_mask: The same for the tail.
+        swapped: ``[pairs]``, true where the two changed places, to be read in text order.
+        stitch: ``[sentences, words]``, each word's place among the flattened views of its windows.
+        sentence_mask: ``[sentences, words]``, true at real words.
+        labels: The gold label ids, in the shape that the task states.
+        heads: ``[sentences, words]``, gold heads; a root heads itself.
+        pos: ``[sentences, words]``, the ids of gold parts of speech.
+        soft_heads: How many likely heads to decode for each word.
+        gold: Each target's right answer, for `Task.score`.
+        states: The word states that the head read. `Task.encoded` leaves them here for the loss.
+        filler: Marks an empty batch, which keeps processes in step.
+        records: Documents as JSON, in place of all else, under ``Trainer.predict``.
+    """
+
+    input_ids: Array
+    attention_mask: Array
+    word_ids: Array
+    added_ids: Array
+    word_mask: Array
+    rows: Array
+    graph: Trees
+    span_masks: Array
+    head_mask: Array
+    tail_mask: Array
+    swapped: Array
+    stitch: Array
+    sentence_mask: Array
+    labels: Array
+    heads: Array
+    pos: Array
+    soft_heads: int
+    gold: list[Answer]
+    states: Array
+    filler: bool
+    records: list[Json]
+
+
+ArrayBatch = Batch[np.ndarray, Edges]

@@ -1,0 +1,51 @@
+"""The unit that tasks batch, and the part of a document that it shows the encoder."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from syntaxre.errors import InputWarning
+from syntaxre.text.annotations import Span
+from syntaxre.text.document import Document
+from syntaxre.text.trees import restrict, restrict_soft
+
+Purpose = Literal["train", "evaluate", "predict"]
+# What is asked about some words, and a prediction or its gold: each task has its own.
+Target = Any
+Answer = Any
+Answers = Sequence[tuple[Target, Answer]]
+
+
+class Example(NamedTuple):
+    """Something to predict in a document.
+
+    Attributes:
+        document: The whole document.
+        context: The words that the prediction is made from.
+        size: Their number of pieces, by which examples are batched.
+        targets: What is asked about them, in the task's own terms. Each gets one prediction.
+    """
+
+    document: Document
+    context: Span
+    size: int
+    targets: Sequence[Target]
+
+
+def excerpt(document: Document, words: Sequence[int]) -> Document:
+    """Just these words and the arcs among them."""
+    return Document(
+        [document.words[i] for i in words],
+        None if document.heads is None else restrict(document.heads, words),
+        None if document.deprels is None else [document.deprels[i] for i in words],
+        soft_heads=restrict_soft(document.soft_heads, words),
+        id=document.id,
+        source=document.source,
+    )
+
+
+def warn_of(places: Sequence[Document], what: str) -> None:
+    """One warning that counts the cases of ``what``, and names the document of the first."""
+    if places:
+        message = f"{len(places):,} {what}. The first is in {places[0].where}"
+        warnings.warn(message, InputWarning, stacklevel=3)

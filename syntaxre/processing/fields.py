@@ -1,0 +1,106 @@
+"""The fields of a document that tasks fill: their items, and how one is drawn.
+
+An item has a label and a place: a relation's two entities by index, the start and end of a span,
+or an argument's predicate and then the start and end of each of its parts.
+"""
+
+from collections.abc import Iterator
+
+from syntaxre.text.annotations import Frame, Relation, Span
+from syntaxre.text.document import Document
+from syntaxre.text.labels import labels_of
+from syntaxre.text.pairs import Pair, context_of, sentence_index
+
+Place = tuple[int, ...]
+
+
+class Entities:
+    """Labelled spans, and the base of the other fields.
+
+    Attributes:
+        ends: What an item's first two spans are, if it has two.
+    """
+
+    ends: str | None = None
+
+    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
+        return (((span.start, span.end), span.label) for span in document.entities)
+
+    def spans(self, document: Document, place: Place) -> list[Span]:
+        return [*map(Span, place[::2], place[1::2])]
+
+    def context(self, document: Document, place: Place) -> Span:
+        """The words that an item is read in."""
+        return document.sentences[sentence_index(document, place[0])]
+
+    def alone(self, document: Document, place: Place, label: str) -> Document:
+        """The document with nothing on it but this item."""
+        spans = [Span(span.start, span.end, label) for span in self.spans(document, place)]
+        return document.replace(entities=spans, relations=(), frames=())
+
+    def views(self, document: Document) -> Iterator[Document]:
+        """An annotated document, once for each picture of it. None, if nothing was found."""
+        yield document.replace(frames=())
+
+
+class Relations(Entities):
+    ends = "the entities"
+
+    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
+        return (((r.head, r.tail), r.label) for r in document.relations)
+
+    def spans(self, document: Document, place: Place) -> list[Span]:
+        return [document.entities[i] for i in place]
+
+    def context(self, document: Document, place: Place) -> Span:
+        return context_of(document, Pair(place[0], place[1]))
+
+    def alone(self, document: Document, place: Place, label: str) -> Document:
+        named = zip(self.spans(document, place), ("e1", "e2"), strict=True)
+        spans = [Span(span.start, span.end, span.label or role) for span, role in named]
+        return document.replace(entities=spans, relations=(), frames=())
+
+    def views(self, document: Document) -> Iterator[Document]:
+        pairs: dict[Place, list[Relation]] = {}
+        for r in document.relations:
+            pairs.setdefault((r.head, r.tail), []).append(Relation(0, 1, r.label, r.score))
+        for place, found in pairs.items():
+            yield document.replace(entities=self.spans(document, place), relations=found, frames=())
+
+
+class Frames(Entities):
+    ends = "predicate and argument"
+
+    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
+        for frame in document.frames:
+            yield from (((frame.predicate, s.start, s.end), s.label) for s in frame.arguments)
+
+    def spans(self, document: Document, place: Place) -> list[Span]:
+        return [Span(place[0], place[0] + 1), *super().spans(document, place[1:])]
+
+    def alone(self, document: Document, place: Place, label: str) -> Document:
+        parts = [Span(span.start, span.end, label) for span in self.spans(document, place)[1:]]
+        return document.replace(entities=(), relations=(), frames=[Frame(place[0], parts)])
+
+    def views(self, document: Document) -> Iterator[Document]:
+        return (document.replace(entities=(), relations=(), frames=[f]) for f in document.frames)
+
+
+class Label(Entities):
+    """``meta["label"]``. Its place is the document's one entity, or else all its words."""
+
+    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
+        [span] = (
+            document.entities if len(document.entities) == 1 else [Span(0, len(document.words))]
+        )
+        return (((span.start, span.end), label) for label in labels_of(document, "label"))
+
+    def context(self, document: Document, place: Place) -> Span:
+        return Span(0, len(document.words))
+
+    def views(self, document: Document) -> Iterator[Document]:
+        return (self.alone(document, place, str(label)) for place, label in self.items(document))
+
+
+# Trees are a field too, but what a study varies cannot be what it scores.
+FIELDS = {"entities": Entities(), "relations": Relations(), "frames": Frames(), "label": Label()}

@@ -1,0 +1,151 @@
+"""Pairs of entities."""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from syntaxre.errors import InputError
+from syntaxre.processing.base import Processor
+from syntaxre.processing.batch import ArrayBatch
+from syntaxre.processing.collator import Collator
+from syntaxre.processing.examples import Answers, Example, Purpose, warn_of
+from syntaxre.processing.fields import Place
+from syntaxre.processing.markings import Marking
+from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.document import Document
+from syntaxre.text.pairs import (
+    Pair,
+    PairRules,
+    check_label_has_pair,
+    context_of,
+    is_backwards,
+    is_half_marked,
+)
+
+_SHARED_PAIRS = 128
+
+
+@dataclass
+class RelationProcessor(Processor):
+    """Its targets are `Pair`s. With ``in_text_order``, the earlier entity is shown as the head.
+
+    The other fields are `RelationTask`'s arguments, settled.
+    """
+
+    collator: Collator
+    labels: list[str]
+    marking: Marking
+    rules: PairRules
+    negative: str | None
+    pairs: str
+    in_text_order: bool
+    negative_rate: float
+    multi_label: bool
+    encode_once: bool
+    graph: str = "full"
+
+    def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
+        examples: list[Example] = []
+        unreached, several, lone, rng = [], [], [], random.Random(0)
+        for document in documents:
+            pairs = self._pairs(document, purpose)
+            lone += [document] * is_half_marked(document)
+            if purpose != "predict":
+                check_label_has_pair(document)
+                unreached += [document for pair in pairs if self._is_missed(pair, document)]
+            if purpose == "train":
+                self.check_known((relation.label for relation in document.relations), document)
+                sampled = (p for p in pairs if p.labels or rng.random() < self.negative_rate)
+                pairs = [pair for pair in sampled if pair.proposed]
+                if not self.multi_label:
+                    several += [document for pair in pairs if len(pair.labels) > 1]
+                    pairs = [single for pair in pairs for single in _one_label_each(pair)]
+            examples += self._grouped(document, pairs)
+        fate = "are not trained on" if purpose == "train" else "count as missed"
+        cause = "by sentence_gap or type_pairs, or as they relate an entity to itself"
+        warn_of(unreached, f"gold pairs are no candidates ({cause}), and {fate}")
+        warn_of(several, "pairs have several labels, which only multi_label can predict")
+        warn_of(lone, "documents have one entity and so no pair; mark <e2>...</e2> too")
+        cut = [e.document for e in examples if e.size > self.collator.budget]
+        warn_of(cut, "pairs lie in more text than fits, and are read in a window around them")
+        return examples
+
+    def collate(self, examples: Sequence[Example]) -> ArrayBatch:
+        targets = [(example.document, pair) for example in examples for pair in example.targets]
+        swapped = [self.in_text_order and is_backwards(pair, d) for d, pair in targets]
+        spans = [
+            _entities(document, pair)[:: -1 if swap else 1]
+            for (document, pair), swap in zip(targets, swapped, strict=True)
+        ]
+        batch = self.collator.spans(examples, spans, self.marking, self.graph)
+        batch["head_mask"], batch["tail_mask"] = batch.pop("span_masks").swapaxes(0, 1).copy()
+        batch["swapped"] = np.array(swapped)
+        batch["gold"] = [(p.labels, p.proposed, [*self._mirrored(p, d)]) for d, p in targets]
+        gold = [pair.labels or (self.negative,) for _, pair in targets]
+        if self.multi_label:
+            batch["labels"] = np.array([[k in own for k in self.labels] for own in gold], "float32")
+        else:
+            batch["labels"] = np.array(self.label_ids(own[0] for own in gold), np.int64)
+        return batch
+
+    def annotate(self, document: Document, answers: Answers) -> Document:
+        listed = self.rules.listed(document)
+        place = {pair[:2]: i for i, pair in enumerate(listed)}
+        relations = [
+            Relation(pair.head, pair.tail, label, score)
+            for pair, labels in sorted(answers, key=lambda a: (place.get(a[0][:2], 0), a[0][:2]))
+            for label, score in labels.items()
+            if listed
+            or (label != self.negative and label not in self.rules.mirrored(pair, document))
+        ]
+        return document.replace(relations=relations)
+
+    def workload(self, document: Document) -> int:
+        listed = len(document.relations)
+        return listed if listed and self.pairs == "listed" else len(document.entities) ** 2
+
+    def item(self, target: Pair, label: str, identity: str) -> tuple[Place, str]:
+        """The place and the label of what the metric counted as ``(label, identity)``."""
+        return (target.head, target.tail), identity
+
+    def _pairs(self, document: Document, purpose: Purpose) -> list[Pair]:
+        if purpose == "predict":
+            return self.rules.listed(document) or [
+                pair
+                for pair in self.rules.candidates(document)
+                if not (self.in_text_order and is_backwards(pair, document))
+            ]
+        if any(relation.label is None for relation in document.relations):
+            raise InputError("a pair has no label; label it, or use predict", document.where)
+        if self.pairs == "all":
+            return self.rules.candidates(document)
+        return self.rules.listed(document, mirror=purpose == "train")
+
+    def _mirrored(self, pair: Pair, document: Document) -> Iterable[str]:
+        return self.rules.mirrored(pair, document) if self.pairs == "all" else ()
+
+    def _is_missed(self, pair: Pair, document: Document) -> bool:
+        if pair.proposed:
+            return False
+        return bool({*pair.labels} - {self.negative, *self._mirrored(pair, document)})
+
+    def _grouped(self, document: Document, pairs: list[Pair]) -> Iterator[Example]:
+        by_context: dict[Span, list[Pair]] = {}
+        for pair in pairs:
+            by_context.setdefault(context_of(document, pair), []).append(pair)
+        for context, group in by_context.items():
+            size = sum(self.piece_counts(document, context))
+            step = _SHARED_PAIRS if self.encode_once and size <= self.collator.budget else 1
+            for start in range(0, len(group), step):
+                marked = size + self.marking.size(_entities(document, group[start]))
+                yield Example(document, context, marked, group[start : start + step])
+
+
+def _entities(document: Document, pair: Pair) -> list[Span]:
+    return [document.entities[pair.head], document.entities[pair.tail]]
+
+
+def _one_label_each(pair: Pair) -> list[Pair]:
+    return [pair._replace(labels=(label,)) for label in pair.labels] or [pair]

@@ -1,0 +1,144 @@
+"""Spans as BIO tags: entities, and the arguments of predicates."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from syntaxre.alignment.aligner import pad_rows
+from syntaxre.errors import InputError
+from syntaxre.parsing.parsers import Parser, parse_where
+from syntaxre.processing.base import Processor
+from syntaxre.processing.batch import ArrayBatch
+from syntaxre.processing.collator import Collator
+from syntaxre.processing.examples import Answers, Example, Purpose, warn_of
+from syntaxre.processing.fields import Place
+from syntaxre.text import bio
+from syntaxre.text.annotations import Frame, Span
+from syntaxre.text.document import Document
+from syntaxre.text.pairs import sentence_index
+
+# A prediction's start, end, label and score. Lightning cannot pass frozen dataclasses on.
+Found = tuple[int, int, str, float]
+
+
+class Tagged(NamedTuple):
+    """A sentence to tag, with its gold spans and, for roles, its predicate."""
+
+    sentence: Span
+    spans: Sequence[Span]
+    predicate: int | None = None
+
+
+class TaggingProcessor(Processor):
+    """Its targets are `Tagged`. The marker ``predicate_id`` is added to a predicate's pieces."""
+
+    predicate_id = 0
+
+    def __init__(self, collator: Collator, labels: list[str]) -> None:
+        super().__init__(collator, labels)
+        self.tags = bio.tag_set(labels)
+
+    def targets(self, document: Document) -> Iterator[Tagged]:
+        """What there is to tag in a document."""
+        raise NotImplementedError
+
+    def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
+        examples, unreached = [], []
+        for document in documents:
+            for target in self.targets(document):
+                if purpose == "predict":
+                    target = target._replace(spans=())
+                if any(span.label is None for span in target.spans):
+                    raise InputError("a span has no label; label it", document.where)
+                if purpose == "train":
+                    self.check_known((span.label for span in target.spans), document)
+                unreached += [document] * (len({*target.spans}) - len(_taggable(target)))
+                size = sum(self.piece_counts(document, target.sentence))
+                examples.append(Example(document, target.sentence, size, [target]))
+        fate = "are not trained on" if purpose == "train" else "are scored all the same"
+        warn_of(unreached, f"gold spans overlap a longer one or leave their sentence, and {fate}")
+        return examples
+
+    def collate(self, examples: Sequence[Example]) -> ArrayBatch:
+        targets = [example.targets[0] for example in examples]
+        predicates = [target.predicate for target in targets if target.predicate is not None]
+        batch = self.collator.sentences(examples, predicates, self.predicate_id)
+        batch["labels"] = pad_rows([self._tag_ids(target) for target in targets], 0)
+        batch["gold"] = [_from_sentence_start(target.spans, target) for target in targets]
+        return batch
+
+    def item(self, target: Tagged, label: str, extent: Sequence[object]) -> tuple[Place, str]:
+        """The place and the label of what the metric counted as ``(label, extent)``."""
+        edges = (np.ravel(np.array(extent)) + target.sentence.start).tolist()
+        return tuple(edges if target.predicate is None else [target.predicate, *edges]), label
+
+    def _tag_ids(self, target: Tagged) -> list[int]:
+        spans = [Span(*span) for span in _from_sentence_start(_taggable(target), target)]
+        tags = bio.spans_to_tags(spans, target.sentence.end - target.sentence.start)
+        return [self.tags.index(tag) if tag in self.tags else 0 for tag in tags]
+
+
+class NERProcessor(TaggingProcessor):
+    def targets(self, document: Document) -> Iterator[Tagged]:
+        entities: list[list[Span]] = [[] for _ in document.sentences]
+        for entity in document.entities:
+            entities[sentence_index(document, entity.start)].append(entity)
+        return map(Tagged, document.sentences, entities)
+
+    def annotate(self, document: Document, answers: Answers) -> Document:
+        entities = [span for target, found in answers for span in _placed(target, found)]
+        return document.replace(entities=entities, relations=())
+
+
+class SRLProcessor(TaggingProcessor):
+    def targets(self, document: Document) -> Iterator[Tagged]:
+        for frame in document.frames:
+            sentence = document.sentences[sentence_index(document, frame.predicate)]
+            yield Tagged(sentence, frame.arguments, frame.predicate)
+
+    def annotate(self, document: Document, answers: Answers) -> Document:
+        frames = [Frame(target.predicate, _placed(target, found)) for target, found in answers]
+        return document.replace(frames=frames)
+
+    def workload(self, document: Document) -> int:
+        return len(document.frames)
+
+    def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
+        def tag(untagged: list[Document]) -> list[Document]:
+            return [
+                found if given.heads is None else given.replace(pos=found.pos)
+                for given, found in zip(untagged, parser(untagged), strict=True)
+            ]
+
+        tagged = parse_where(documents, tag, lambda d: bool(d.words) and not (d.frames or d.pos))
+        return [_with_predicates(document) for document in tagged]
+
+
+def _with_predicates(document: Document) -> Document:
+    if document.frames or not document.words:
+        return document
+    if document.pos is None:
+        raise InputError(
+            "the parser gives no parts of speech to find predicates by; use one that does, or "
+            "give the predicates as frames",
+            document.where,
+        )
+    verbs = [i for i, tag in enumerate(document.pos) if tag in ("VERB", "AUX")]
+    return document.replace(frames=[*map(Frame, verbs)])
+
+
+def _placed(target: Tagged, found: Iterable[Found]) -> list[Span]:
+    """Predicted spans, counted from the start of the document."""
+    shift = target.sentence.start
+    return [Span(start + shift, end + shift, label, score) for start, end, label, score in found]
+
+
+def _taggable(target: Tagged) -> list[Span]:
+    start, end = target.sentence.start, target.sentence.end
+    return bio.outermost(span for span in target.spans if start <= span.start and span.end <= end)
+
+
+def _from_sentence_start(spans: Iterable[Span], own: Tagged) -> list[tuple[int, int, str | None]]:
+    shift = own.sentence.start
+    return [(span.start - shift, span.end - shift, span.label) for span in spans]

@@ -1,0 +1,1 @@
+"""Model folders, as far as they can be handled without torch."""

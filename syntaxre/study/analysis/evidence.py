@@ -1,0 +1,91 @@
+"""A study's finished runs, and their scores on any part of the test data."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from syntaxre.metrics.relations import SemEvalF1
+from syntaxre.processing.fields import FIELDS
+from syntaxre.study.analysis.statistics import Array, Interval, Scores, interval
+from syntaxre.study.plan.arms import Arm
+from syntaxre.study.plan.folder import GOLD, TEST, StudyFolder
+from syntaxre.study.plan.items import Item, Items, from_record
+from syntaxre.text.annotations import Json, Span
+
+Part = Callable[[Item, int], bool]  # whether an item is in it, for a seed
+
+
+class Evidence:
+    """What a study folder holds.
+
+    Attributes:
+        arms: Those with a finished run, by name.
+        runs: Their records, by name and seed.
+        found: Their predictions, likewise.
+    """
+
+    def __init__(self, folder: StudyFolder) -> None:
+        self.folder, self.plan, self.planned = folder, folder.plan(), folder.arms()
+        self.field = FIELDS[folder.field()]
+        self.runs = {arm.name: runs for arm in self.planned if (runs := folder.runs(arm))}
+        self.arms = {arm.name: arm for arm in self.planned if arm.name in self.runs}
+        self.found = {
+            name: {seed: from_record(record["found"]) for seed, record in runs.items()}
+            for name, runs in self.runs.items()
+        }
+        self.documents = folder.read_documents(folder.path / TEST)
+        self.gold = from_record(folder.read_json(folder.path / GOLD))
+        self.metric: str | None = next((r["metric"] for r in self.records()), None)
+
+    def records(self) -> list[dict[str, Json]]:
+        return [record for runs in self.runs.values() for record in runs.values()]
+
+    def shared_seeds(self, name: str, other: str | None) -> list[int]:
+        return [seed for seed in self.runs[name] if seed in self.runs.get(other or "", ())]
+
+    def class_of(self, item: Item) -> str:
+        """The label under which the metric reports an item."""
+        return SemEvalF1.group(item.label) if self.metric == SemEvalF1.name else item.label
+
+    def spans(self, item: Item) -> list[Span]:
+        """The entities of a relation; an entity; or a predicate, then its argument's parts."""
+        return self.field.spans(self.documents[item.document], item.place)
+
+    def scores(self, name: str, seeds: Sequence[int], part: Part | None = None) -> Scores:
+        """The task's metric, or on a ``part`` micro-F1, as its classes may be all but empty."""
+        return Scores.from_counts(np.stack([self._counts(name, seed, part) for seed in seeds]))
+
+    def lead(
+        self, arm: Arm, other: str, comparisons: int = 1, part: Part | None = None
+    ) -> Interval:
+        """By how much ``arm`` beats ``other``, seed by seed."""
+        seeds = self.shared_seeds(arm.name, other)
+        lead = self.scores(arm.name, seeds, part).minus(self.scores(other, seeds, part))
+        complete = (runs for runs in self.runs.values() if runs.keys() >= {*seeds})
+        peers = np.array([[runs[seed]["f1"] for seed in seeds] for runs in complete])
+        return interval(lead, comparisons, None if part else peers)
+
+    @cached_property
+    def _groups(self) -> list[int]:
+        """Copies of a sentence, one for each of its pairs, are one piece of evidence."""
+        numbers: dict[str, int] = {}
+        return [numbers.setdefault("".join(d.words), len(numbers)) for d in self.documents]
+
+    def _counts(self, name: str, seed: int, part: Part | None) -> Array:
+        found, gold = self.found[name][seed], self.gold
+        if part is not None:
+            found, gold = (_within(items, part, seed) for items in (found, gold))
+        macro = part is None and self.metric == SemEvalF1.name
+        columns = {label: i for i, label in enumerate(sorted({*map(self.class_of, gold)}))}
+        counts = np.zeros((max(self._groups) + 1, len(columns) if macro and columns else 1, 3))
+        for kind, items in enumerate((found & gold, found, gold)):
+            for item, number in items.items():
+                if (column := columns.get(self.class_of(item)) if macro else 0) is not None:
+                    counts[self._groups[item.document], column, kind] += number
+        return counts
+
+
+def _within(items: Items, part: Part, seed: int) -> Items:
+    return Counter({item: number for item, number in items.items() if part(item, seed)})

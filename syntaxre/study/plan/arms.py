@@ -1,0 +1,225 @@
+"""What a study compares: its arms, with a baseline and a control for each."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from inspect import signature
+from itertools import product
+
+from syntaxre.data.base import DataModule
+from syntaxre.encoders.models import Model, options_of
+from syntaxre.errors import InputError
+from syntaxre.tasks.arguments import arguments_of
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.catalogue import TASKS
+from syntaxre.text.annotations import Json
+from syntaxre.training.run import train
+
+TREE_SETTINGS = ("parser", "soft_heads", "trees")
+# These decide what is trained on and what counts as right, so arms must agree on them.
+_SHARED_ONLY = (
+    *("train", "val", "test", "format", "skip_faults", "reparse", "limit", "epochs", "seed"),
+    *("negative", "pairs", "symmetric", "type_pairs", "metric"),
+)
+_FOR_ANY_MODEL = {
+    *signature(train).parameters,
+    *arguments_of(DataModule),
+    *(name for task in TASKS.values() for name in arguments_of(task)),
+}
+
+Settings = Mapping[str, Json]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One thing to train, once for each seed.
+
+    Attributes:
+        name: What reports call it.
+        settings: Its ``model``, and the arguments of `train` in which it differs from the study.
+        baseline: The name of the plain arm that it is compared with.
+        control: The name of the arm that is the same but for random trees.
+        task_options: The arguments that only a user's task, or its DataModule, has.
+    """
+
+    name: str
+    settings: Settings
+    baseline: str | None = None
+    control: str | None = None
+    task_options: Collection[str] = ()
+
+    @property
+    def key(self) -> str:
+        """A file name that follows from the settings alone."""
+        settings = as_json(self.settings)
+        digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+        return f"{re.sub(r'[^a-z0-9]+', '-', settings['model'].lower()).strip('-')}-{digest[:8]}"
+
+    @property
+    def folder(self) -> str:
+        """Where its runs are, within a study's folder."""
+        return f"runs/{self.key}"
+
+    @property
+    def is_plain(self) -> bool:
+        return self.settings["model"] == "plain"
+
+    @property
+    def is_control(self) -> bool:
+        return self.settings.get("parser") == "random"
+
+    @property
+    def has_syntax(self) -> bool:
+        """Whether it reads trees that say something of the sentence."""
+        invented = self.settings.get("parser") in ("random", "chain", "self-loops")
+        return not (self.is_plain or invented)
+
+    @property
+    def tree_source(self) -> dict[str, Json]:
+        """Where its trees come from; empty for the study's own."""
+        return {name: self.settings[name] for name in TREE_SETTINGS if name in self.settings}
+
+    def takes(self, name: str) -> bool:
+        """Whether a setting means anything to this arm's model."""
+        model = self.settings["model"]
+        if self.is_plain and name in (*TREE_SETTINGS, "graph"):
+            return False
+        return name in _FOR_ANY_MODEL or name in self.task_options or name in options_of(model)
+
+
+def plan_arms(
+    models: Iterable[Model],
+    vary: Mapping[str, Sequence[object]],
+    named: Mapping[str, Settings],
+    *,
+    baseline: bool,
+    control: bool | Sequence[str],
+    task_options: Collection[str] = (),
+) -> list[Arm]:
+    """The ``named`` arms and every combination of ``models`` and ``vary``, in reporting order."""
+    arms: dict[str, Arm] = {}
+
+    def add(arm: Arm) -> Arm:
+        return arms.setdefault(arm.key, arm)
+
+    given = [_checked(name, settings, task_options) for name, settings in named.items()]
+    for arm in given:
+        if (first := add(arm)) is not arm:
+            raise InputError(f"the arms {first.name!r} and {arm.name!r} are the same; drop one")
+    grid = [
+        _unnamed({"model": model, **dict(zip(vary, values, strict=True))}, task_options)
+        for model in models
+        for values in product(*vary.values())
+    ]
+    for arm in grid:
+        if add(arm).settings != arm.settings:
+            raise InputError(f"two objects would both be {arm.name!r}; give each its own name")
+    for name in vary:
+        if not any(arm.takes(name) for arm in grid):
+            raise InputError(f"none of the models has {name} to vary; name one that does")
+    if not arms:
+        raise InputError("a study needs models or arms; name some, such as agcn")
+
+    names = [arm.name for arm in arms.values()]
+    controlled = names if control is True else [control] if isinstance(control, str) else control
+    if unknown := [name for name in controlled or () if name not in names]:
+        raise InputError(f"no arm {unknown[0]!r} to give a control; choose among {names}")
+    for arm in [*arms.values()]:
+        if baseline:
+            add(_baseline_of(arm))
+        if arm.name in (controlled or ()):
+            add(_control_of(arm))
+    return linked(arms.values())
+
+
+def options_only_of(task: type[Task]) -> list[str]:
+    """The arguments of a task and its DataModule that no built-in one has."""
+    return sorted({*arguments_of(task), *arguments_of(task.data_module)} - _FOR_ANY_MODEL)
+
+
+def linked(arms: Iterable[Arm]) -> list[Arm]:
+    """Baselines first and controls last, each arm naming those of its own that are there."""
+    ordered = sorted(arms, key=lambda arm: (not arm.is_plain, arm.is_control))
+    names = {arm.key: arm.name for arm in ordered}
+    for key, name in names.items():
+        if any(name == other and key != other_key for other_key, other in names.items()):
+            raise InputError(f"two arms with different settings are called {name!r}; rename one")
+
+    def partner(arm: Arm, other: Arm) -> str | None:
+        return None if other.key == arm.key else names.get(other.key)
+
+    return [
+        replace(
+            arm, baseline=partner(arm, _baseline_of(arm)), control=partner(arm, _control_of(arm))
+        )
+        for arm in ordered
+    ]
+
+
+def as_json(value: object) -> Json:
+    """A setting as JSON holds it. An object stands by its name."""
+    if isinstance(value, Mapping):
+        return {str(name): as_json(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(as_json, value)]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "item"):
+        return value.item()
+    named = getattr(value, "name", None) or getattr(value, "__qualname__", None)
+    if not isinstance(named, str) or "<lambda>" in named:
+        raise InputError(f"a study cannot tell {value!r:.60} from others; give it a name attribute")
+    options = (f" {key}={own}" for key in ("soft_heads", "seed") if (own := getattr(value, key, 0)))
+    return named + "".join(options)
+
+
+def describe(settings: Settings) -> str:
+    """Settings in a few words, such as ``agcn, num_layers=3, random trees``."""
+    settings = as_json(settings)
+    words = [settings.pop("model")] if "model" in settings else []
+    parser = settings.pop("parser", None)
+    words += [f"{name}={_word(value)}" for name, value in settings.items()]
+    return ", ".join([*words, f"{parser} trees"] if parser else words)
+
+
+def _word(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _checked(name: str, settings: Settings, task_options: Collection[str]) -> Arm:
+    if not isinstance(settings, Mapping) or "model" not in settings:
+        raise InputError(f"the arm {name!r} needs settings with a model, such as {{model: agcn}}")
+    arm = Arm(str(name), _own(settings), task_options=task_options)
+    for setting in arm.settings:
+        if not arm.takes(setting):
+            raise InputError(f"the model of the arm {name!r} has no {setting}; leave that out")
+    return arm
+
+
+def _unnamed(settings: Settings, task_options: Collection[str]) -> Arm:
+    draft = Arm("", _own(settings), task_options=task_options)
+    taken = {name: value for name, value in draft.settings.items() if draft.takes(name)}
+    return replace(draft, name=describe(taken), settings=taken)
+
+
+def _own(settings: Settings) -> dict[str, Json]:
+    options_of(settings["model"])  # raises for an unknown one
+    settings = {name.replace("-", "_"): value for name, value in settings.items()}
+    if shared := [name for name in settings if name in _SHARED_ONLY]:
+        raise InputError(f"all arms share {shared[0]}; set it for the whole study")
+    return {k: v for k, v in settings.items() if v is not None and (k, v) != ("parser", "gold")}
+
+
+def _baseline_of(arm: Arm) -> Arm:
+    return _unnamed({**arm.settings, "model": "plain"}, arm.task_options)
+
+
+def _control_of(arm: Arm) -> Arm:
+    rest = {name: value for name, value in arm.settings.items() if name not in TREE_SETTINGS}
+    settings = {**rest, "parser": "random"}
+    return arm if arm.is_plain else replace(arm, name=describe(settings), settings=settings)

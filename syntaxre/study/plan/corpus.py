@@ -1,0 +1,102 @@
+"""The splits that all arms share, and each arm's trees on them."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from syntaxre.data.base import DataModule, Source
+from syntaxre.data.splitting import hold_out
+from syntaxre.errors import InputError
+from syntaxre.formats import attach_trees
+from syntaxre.parsing.parsers import Parser, load_parser, parse_where
+from syntaxre.parsing.tree_source import TreeSource
+from syntaxre.tasks.base import Task
+from syntaxre.text.annotations import Json
+from syntaxre.text.controls import TreeControl
+from syntaxre.text.document import Document
+from syntaxre.training.recipe import data_of
+
+DATA_SETTINGS = ("val", "test", "format", "parser", "soft_heads", "reparse", "trees", "skip_faults")
+_TEST_SHARE = 0.2
+
+Splits = dict[str, list[Document]]
+
+
+def shared_splits(
+    task: type[Task], train: Source, options: Mapping[str, Json]
+) -> tuple[Splits, DataModule]:
+    """The splits with the study's own trees, and the DataModule that read and parsed them."""
+    arguments = {
+        name: options[name] for name in (*DATA_SETTINGS, "check_labels") if name in options
+    }
+    share = arguments.setdefault("test", _TEST_SHARE)
+    if isinstance(share, int | float):
+        if not 0 < share < 1:
+            raise InputError(f"a study needs test data, or a share above 0 and below 1: {share}")
+        del arguments["test"]
+    soft_heads = arguments.pop("soft_heads", None)
+    data = data_of(task, {"train": train, **arguments}, soft_heads)
+    data.tree_source.default_for(d for split in data.corpus.values() for d in split)
+    splits = {name: [*map(_with_fixed_sentences, split)] for name, split in data.documents.items()}
+    if isinstance(share, float):
+        splits["train"], splits["test"] = hold_out(splits["train"], share, data.seed)
+    return splits, data
+
+
+def with_source(splits: Splits, source: Mapping[str, Json], seed: int) -> Splits:
+    """The splits with an arm's trees: those of its files, and for the rest its parser's.
+
+    Control trees are drawn anew for each ``seed``.
+    """
+    documents = [document for split in splits.values() for document in split]
+    wanted, parser = source.get("soft_heads"), parser_of(source, seed)
+    unmatched = documents
+    if "trees" in source:
+        documents, unmatched = attach_trees(documents, source["trees"])
+        if unmatched and parser is None:
+            raise InputError(
+                f"this and {len(unmatched) - 1:,} more documents match none of the arm's trees; "
+                "add their trees, or give the arm a parser for the rest",
+                unmatched[0].where,
+            )
+    if parser is not None:
+        left = set(map(id, unmatched))
+        documents = parse_where(documents, parser, lambda document: id(document) in left)
+    if wanted == 0:
+        documents = [d.replace(soft_heads=None) if d.soft_heads else d for d in documents]
+    elif wanted and (hard := next((d for d in documents if d.words and not d.soft_heads), None)):
+        raise InputError("has no soft heads; give the arm a parser, or trees with them", hard.where)
+    remaining = iter(documents)
+    return {name: [_same_text(old, next(remaining)) for old in s] for name, s in splits.items()}
+
+
+def parser_of(source: Mapping[str, Json], seed: int) -> Parser | None:
+    """The parser of an arm's tree source."""
+    parser = source.get("parser")
+    if isinstance(parser, TreeControl):
+        return TreeControl(parser.name, seed=parser.seed + seed)
+    if isinstance(parser, str | os.PathLike):
+        return load_parser(parser, source.get("soft_heads"), seed)
+    return TreeSource(parser).parser
+
+
+def attached(documents: Sequence[Document], reference: Sequence[Document]) -> list[int]:
+    """For each sentence, how many words have the head that they have in ``reference``."""
+    counts = []
+    for document, own in zip(documents, reference, strict=True):
+        same = [a == b for a, b in zip(document.heads or (), own.heads or (), strict=True)]
+        counts += [sum(same[sentence.start : sentence.end]) for sentence in own.sentences]
+    return counts
+
+
+def _with_fixed_sentences(document: Document) -> Document:
+    """So that other trees change neither the examples nor the gold."""
+    starts = [sentence.start for sentence in document.sentences]
+    return document.replace(sentence_starts=starts, provisional=False)
+
+
+def _same_text(old: Document, new: Document) -> Document:
+    if new.words != old.words or new.heads is None:
+        raise InputError("an arm's parser must keep the words, and give them heads", old.where)
+    if new.sentence_starts == old.sentence_starts:
+        return new
+    return new.replace(sentence_starts=old.sentence_starts)

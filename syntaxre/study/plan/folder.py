@@ -1,0 +1,171 @@
+"""A study on disk. Every file appears whole or not at all, so processes can share the folder."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from syntaxre import files
+from syntaxre.errors import InputError
+from syntaxre.formats import read, to_dict
+from syntaxre.study.plan.arms import Arm, as_json, linked
+from syntaxre.tasks.catalogue import TASKS
+from syntaxre.text.annotations import Json
+from syntaxre.text.document import Document
+
+FORMAT = 1
+PLAN, GOLD, TEST = "study.json", "gold.json", "test.jsonl"
+
+
+class Plan(NamedTuple):
+    """What a call of `compare` asks for.
+
+    Attributes:
+        shared: The settings that were given for all arms, and a fingerprint of the data.
+        defaults: The values of settings that were not given.
+        notes: Caveats for the report.
+        field: What the task fills.
+    """
+
+    shared: dict[str, Json]
+    defaults: dict[str, Json]
+    arms: Sequence[Arm]
+    seeds: Sequence[int]
+    notes: Sequence[str]
+    field: str
+
+
+class StudyFolder:
+    """The plan, the test documents with their gold, and a file for each finished run."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+
+    def plan(self) -> dict[str, Json]:
+        """What all runs share, with the ``arms`` and ``seeds`` asked for so far."""
+        if not (self.path / PLAN).is_file():
+            raise InputError(f"has no {PLAN}; give the folder of a compare", str(self.path))
+        plan = self.read_json(self.path / PLAN, "format", "shared", "arms", "seeds")
+        if plan["format"] > FORMAT:
+            problem = f"is of format {plan['format']}, and this syntaxre reads up to {FORMAT}"
+            raise InputError(f"{problem}; upgrade syntaxre", str(self.path / PLAN))
+        return plan
+
+    def arms(self) -> list[Arm]:
+        plan = self.plan()
+        own = plan.get("task_options", ())
+        return linked(Arm(arm["name"], arm["settings"], task_options=own) for arm in plan["arms"])
+
+    def field(self) -> str:
+        """What the task fills. Older studies name only a built-in task."""
+        plan = self.plan()
+        return plan.get("field") or TASKS[plan["shared"]["task"]].field
+
+    def check_usable(self) -> None:
+        """Raise for a folder that cannot be written, or that holds something else."""
+        files.check_room(self.path)
+        ours = ("report.html", "results.json", "table.md", "table.tex", "runs", "plots", GOLD, TEST)
+        taken = [name for name in ours if (self.path / name).exists()]
+        if taken and not (self.path / PLAN).exists():
+            raise InputError(f"has a {taken[0]} but no study; choose another", str(self.path))
+
+    def started(self, arm: str = "*", seed: int | str = "*") -> bool:
+        """Whether there is a run, finished or not, of the arm with this key and of this seed."""
+        run = f"runs/{arm}/seed-{seed}"
+        return any(self.path.glob(f"{run}.json")) or any(map(Path.is_dir, self.path.glob(run)))
+
+    def check_same(self, shared: dict[str, Json], defaults: dict[str, Json]) -> None:
+        """Raise if the folder has runs with other ``shared`` settings."""
+        if not self.started():
+            return
+        stored, given = defaults | self.plan()["shared"], defaults | shared
+        for name in stored | given:
+            if (old := stored.get(name)) != (new := given.get(name)):
+                change = "is other data" if name == "data" else f"was {old!r}, and is now {new!r}"
+                raise InputError(
+                    f"the study's {name} {change}; keep it as it was, or choose another folder",
+                    str(self.path),
+                )
+
+    def join(self, plan: Plan) -> None:
+        """Make ``plan`` the study's, beside the arms and seeds that have runs already."""
+        with self.lock():
+            self.check_same(plan.shared, plan.defaults)
+            shared, arms, seeds = plan.shared, [*plan.arms], {*plan.seeds}
+            old = self.plan() if (self.path / PLAN).exists() else None
+            if old and self.started():
+                shared, wanted = old["shared"], {arm.key for arm in arms}
+                arms[:0] = [a for a in self.arms() if a.key in wanted or self.started(a.key)]
+                seeds.update(seed for seed in old["seeds"] if self.started(seed=seed))
+            elif not old or old["shared"] != shared:
+                for stale in (GOLD, TEST):
+                    (self.path / stale).unlink(missing_ok=True)
+            listed = [
+                {"name": arm.name, "folder": arm.folder, "settings": as_json(arm.settings)}
+                for arm in linked({arm.key: arm for arm in arms}.values())
+            ]
+            record = {"format": FORMAT, "shared": shared, "seeds": sorted(seeds), "arms": listed}
+            record |= {"field": plan.field, "task_options": [*plan.arms[0].task_options]}
+            self.write_json(self.path / PLAN, {**record, "notes": plan.notes}, indent=1)
+
+    def lock(self) -> FileLock:
+        """Held while the plan or the report changes."""
+        return files.lock(self.path / "study.lock")
+
+    def run_file(self, arm: Arm, seed: int) -> Path:
+        return self.path / arm.folder / f"seed-{seed}.json"
+
+    def trees_file(self, arm: Arm) -> Path:
+        """The test documents with the arm's trees, if those are not the study's."""
+        return self.path / arm.folder / TEST
+
+    def runs(self, arm: Arm) -> dict[int, dict[str, Json]]:
+        """The arm's finished runs, by seed."""
+        paths = (self.path / arm.folder).glob("seed-*.json")
+        records = [self.read_json(file, "seed", "found", "seconds") for file in paths]
+        return {record["seed"]: record for record in sorted(records, key=lambda r: r["seed"])}
+
+    @contextmanager
+    def claim(self, arm: Arm, seed: int) -> Iterator[bool]:
+        """Whether this process is to make the run. A claim ends with the process that holds it."""
+        file = self.run_file(arm, seed)
+        lock = files.lock(file.with_suffix(".lock"))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            yield False
+            return
+        try:
+            if due := not file.exists():
+                file.with_suffix("").mkdir(exist_ok=True)
+            yield due
+        finally:
+            with suppress(OSError):  # a run that failed before its first checkpoint never started
+                file.with_suffix("").rmdir()
+            lock.release()
+
+    def read_json(self, path: Path, *keys: str) -> Json:
+        remedy = "restore it" if path.name == PLAN else "delete it, and compare again"
+        try:
+            value = json.loads(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise InputError(f"is missing or damaged ({error}); {remedy}", str(path)) from error
+        if not isinstance(value, dict) or not value.keys() >= {*keys}:
+            raise InputError(f"is not as syntaxre wrote it; {remedy}", str(path))
+        return value
+
+    def write_json(self, path: Path, value: Json, indent: int | None = None) -> None:
+        separators = None if indent else (",", ":")
+        files.replace_file(path, json.dumps(value, indent=indent, separators=separators) + "\n")
+
+    def read_documents(self, path: Path) -> list[Document]:
+        if not path.exists():
+            raise InputError("is missing; compare again, which restores it", str(path))
+        return read(path, "jsonl")
+
+    def write_documents(self, path: Path, documents: Sequence[Document]) -> None:
+        files.replace_file(path, "".join(json.dumps(to_dict(d)) + "\n" for d in documents))

@@ -1,0 +1,1 @@
+"""Figures as pages, tables and plots."""

@@ -1,0 +1,172 @@
+"""A study's results as SVG plots."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import cycle
+from typing import Any
+
+from matplotlib import style as mpl_style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from syntaxre.text.annotations import Json
+from syntaxre.text.escaping import printable
+
+Results = Mapping[str, Json]
+Styles = dict[str, dict[str, Json]]
+
+# Okabe and Ito's, which colour-blind readers can tell apart.
+_COLOURS = ("#444444", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_VERDICTS = {"helps": "#009e73", "hurts": "#d55e00"}
+_STYLE: Any = {
+    "svg.fonttype": "none",  # text stays text, in any script
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+}
+
+
+def plots(results: Results) -> dict[str, str]:
+    """Each plot that the results allow, by name."""
+    arms = results["arms"]
+    if not arms:
+        return {}
+    looks = zip(arms, cycle(_COLOURS), cycle("osD^vP"), strict=False)
+    styles = {arm["name"]: {"color": colour, "marker": mark} for arm, colour, mark in looks}
+    makers: dict[str, Callable[[], Figure]] = {}
+    if results["comparisons"]:
+        makers["effects"] = partial(_effects, results["comparisons"])
+    makers["scores"] = partial(_scores, arms, styles)
+    for name, breakdown in results["extent"].items():
+        makers[name] = partial(_extent, breakdown, styles)
+    if any(arm["tested_on"] or arm["uas"] not in (None, 100) for arm in arms):
+        makers["accuracy"] = partial(_accuracy, arms, results["shared"]["trees"], styles)
+    if results["attachment"]:
+        makers["attachment"] = partial(_attachment, results["attachment"], styles)
+    return {name: _svg(name, make) for name, make in makers.items()}
+
+
+def _svg(name: str, make: Callable[[], Figure]) -> str:
+    text = io.StringIO()
+    # The salt makes ids the same from run to run, and distinct among the plots of a page.
+    with mpl_style.context(["default", _STYLE | {"svg.hashsalt": name}]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the viewer has the fonts
+        make().savefig(
+            text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
+        )
+    return "<svg" + text.getvalue().partition("<svg")[2]
+
+
+def _effects(comparisons: Sequence[Results]) -> Figure:
+    figure, axes = _rows([f"{c['arm']}  vs  {c['against']}" for c in comparisons])
+    for row, c in enumerate(comparisons):
+        colour = _VERDICTS.get(c["verdict"], _COLOURS[0])
+        axes.errorbar(c["mean"], row, xerr=_half(c), fmt="o", color=colour, capsize=3)
+    axes.axvline(0, color="#999999", linewidth=0.8)
+    axes.set_xlabel("Difference in test F1, with its 95% interval")
+    return figure
+
+
+def _scores(arms: Sequence[Results], styles: Styles) -> Figure:
+    figure, axes = _rows([arm["name"] for arm in arms])
+    for row, arm in enumerate(arms):
+        scores, style = [*arm["f1"].values()], styles[arm["name"]]
+        axes.plot(scores, [row] * len(scores), linestyle="", alpha=0.6, **style)
+        axes.plot(arm["mean"], row, marker="|", markersize=16, color=style["color"])
+    axes.set_xlabel("Test F1 of each seed, and the mean")
+    return figure
+
+
+def _extent(breakdown: Results, styles: Styles) -> Figure:
+    figure, bins = Figure((8, 3.6)), breakdown["bins"]
+    has_leads = any(part["lead"] for part in bins)
+    panels = {"f1": "Micro-F1", **({"lead": "Lead over the plain model"} if has_leads else {})}
+    for number, (key, label) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(1, len(panels), number)
+        _binned(axes, {name: [part[key].get(name) for part in bins] for name in styles}, styles)
+        axes.set_xticks(range(len(bins)), [f"{b['name']}\nn={b['gold']:,}" for b in bins])
+        low, high = axes.get_ylim()  # a wide interval can pass what F1 can be
+        limits = max(low, -102 if key == "lead" else -2), min(high, 102)
+        axes.set(xlabel=breakdown["title"], ylabel=label, ylim=limits)
+    if has_leads:
+        axes.axhline(0, color="#999999", linewidth=0.8)
+    _legend(figure, styles)
+    return figure
+
+
+def _accuracy(arms: Sequence[Results], trees: str, styles: Styles) -> Figure:
+    figure = Figure((8, 4))
+    axes = figure.add_subplot()
+    for arm in arms:
+        style = styles[arm["name"]]
+        if arm["uas"] is None:
+            axes.axhline(arm["mean"], color=style["color"], linestyle="--", linewidth=1)
+            continue
+        points = sorted([arm, *arm["tested_on"].values()], key=lambda point: point["uas"])
+        uas, f1, deviations = (
+            [p[key] or 0 for p in points] for key in ("uas", "mean", "deviation")
+        )
+        axes.errorbar(uas, f1, deviations, linewidth=1, capsize=2, markerfacecolor="white", **style)
+        axes.plot(arm["uas"], arm["mean"], zorder=3, **style)
+    axes.set(
+        xlabel=_label(f"UAS of the test trees against those of: {trees}", 80), ylabel="Test F1"
+    )
+    _legend(figure, styles)
+    return figure
+
+
+def _attachment(arms: Results, styles: Styles) -> Figure:
+    figure = Figure((8, 3.6))
+    axes = figure.add_subplot()
+    leads = {name: {part["name"]: part["lead"] for part in a["bins"]} for name, a in arms.items()}
+    bins = sorted({b for own in leads.values() for b in own}, key=lambda b: int(b.split("-")[0]))
+    _binned(axes, {name: [*map(own.get, bins)] for name, own in leads.items()}, styles)
+    axes.set_xticks(range(len(bins)), bins)
+    axes.axhline(0, color="#999999", linewidth=0.8)
+    axes.set(xlabel="UAS of the sentence's tree", ylabel="Lead over the plain model")
+    _legend(figure, {name: styles[name] for name in arms})
+    return figure
+
+
+def _rows(names: Sequence[str]) -> tuple[Figure, Axes]:
+    labels = [_label(name, 48) for name in names]
+    lines = max(label.count("\n") for label in labels) + 1
+    figure = Figure((8, 0.7 + len(names) * (0.16 + 0.15 * lines)))
+    axes = figure.add_subplot()
+    axes.set_yticks(range(len(names)), labels)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.grid(axis="y", color="#eeeeee")
+    return figure, axes
+
+
+def _binned(axes: Axes, series: Mapping[str, Sequence[Results | None]], styles: Styles) -> None:
+    """Each arm's means and intervals, side by side in each bin."""
+    for number, (name, points) in enumerate(series.items()):
+        shift = 0.7 * ((number + 0.5) / len(series) - 0.5)
+        for place, point in enumerate(points):
+            if point is not None:
+                style = {"markersize": 4, "linewidth": 1, **styles[name]}
+                axes.errorbar(place + shift, point["mean"], _half(point), **style)
+
+
+def _legend(figure: Figure, styles: Styles) -> None:
+    marks = [Line2D([], [], linestyle="", **style) for style in styles.values()]
+    labels = [f" {_label(name, 32)}" for name in styles]  # one that starts with _ would be hidden
+    figure.legend(marks, labels, loc="outside upper center", ncols=3)
+    lines = -(-len(styles) // 3) * (max(label.count("\n") for label in labels) + 1)
+    figure.set_figheight(figure.get_figheight() + 0.17 * (lines - 2))
+
+
+def _half(interval: Results) -> float | None:
+    return None if interval["low"] is None else interval["mean"] - interval["low"]
+
+
+def _label(text: str, width: int) -> str:
+    return textwrap.fill(printable(text), width)

@@ -1,0 +1,80 @@
+"""A study's main table, and the same as Markdown and LaTeX."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from syntaxre.text.annotations import Json
+from syntaxre.text.escaping import printable
+
+Table = Sequence[Sequence[str]]
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[*"},  # or they would join the \\ before
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+}
+
+
+def main_table(results: Mapping[str, Json]) -> list[list[str]]:
+    """A header, and a row for each arm."""
+    leads = {(c["arm"], c["kind"]): _lead(c) for c in results["comparisons"]}
+    header = ["Arm", "Seeds", "Test F1", "Against plain", "Against random trees"]
+    rows = [[*header, "Parameters", "Epoch (s)", "Words/s"]]
+    for arm in results["arms"]:
+        size, seconds = arm["parameters"], arm["epoch_seconds"]
+        rows.append(
+            [
+                arm["name"],
+                str(len(arm["f1"])),
+                with_deviation(arm),
+                *(leads.get((arm["name"], kind), "") for kind in ("baseline", "control")),
+                f"{size / 1e6:.1f}M" if size >= 1e6 else f"{size:,}",
+                f"{seconds:,.0f}" if seconds >= 10 else f"{seconds:.1f}",
+                f"{arm['words_per_second']:,.0f}",
+            ]
+        )
+    return rows
+
+
+def with_deviation(scores: Mapping[str, Json]) -> str:
+    spread = "" if scores["deviation"] is None else f" ± {scores['deviation']:.2f}"
+    return f"{scores['mean']:.2f}{spread}"
+
+
+def markdown(table: Table) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(map(as_markdown, cells))} |\n"
+
+    header, *rows = table
+    return line(header) + "|---" * len(header) + "|\n" + "".join(map(line, rows))
+
+
+def latex(table: Table) -> str:
+    """A ``tabular``, which needs the package booktabs."""
+
+    def line(cells: Sequence[str]) -> str:
+        name, *figures = ("".join(_LATEX.get(c, c) for c in printable(cell)) for cell in cells)
+        signed = (re.sub(r"-(?=\d)", "$-$", figure) for figure in figures)
+        return " & ".join([name, *signed]) + " \\\\\n"
+
+    header, *rows = table
+    return (
+        f"\\begin{{tabular}}{{lrrllrrr}}\n\\toprule\n{line(header)}\\midrule\n"
+        f"{''.join(map(line, rows))}\\bottomrule\n\\end{{tabular}}\n"
+    )
+
+
+def as_markdown(text: str) -> str:
+    """Text that stays text. All dialects read entities, while their backslashes differ."""
+    return re.sub(r"[\\`*_<>|&~$#\[\]]", lambda match: f"&#{ord(match[0])};", printable(text))
+
+
+def _lead(c: Mapping[str, Json]) -> str:
+    bounds = "" if c["low"] is None else f" ({c['low']:+.2f}, {c['high']:+.2f})"
+    return f"{c['mean']:+.2f}{bounds}: {c['verdict']}"

@@ -1,0 +1,213 @@
+"""Making the runs of a study."""
+
+import shutil
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from inspect import signature
+from statistics import fmean
+
+import torch
+from pytorch_lightning import Trainer
+
+from syntaxre.data.base import DataModule
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.parsing.parsers import parser_record
+from syntaxre.parsing.tree_source import mismatch
+from syntaxre.study.plan import corpus, items
+from syntaxre.study.plan.arms import TREE_SETTINGS, Arm, describe
+from syntaxre.study.plan.folder import GOLD, TEST, StudyFolder
+from syntaxre.study.plan.identity import changed, identity
+from syntaxre.study.run.answers import found_items, gold_items
+from syntaxre.study.run.timing import Stopwatch, estimate_seconds
+from syntaxre.tasks.base import Task
+from syntaxre.text.annotations import Json
+from syntaxre.text.controls import CONTROLS
+from syntaxre.text.document import Document
+from syntaxre.text.fingerprints import fingerprint_fields
+from syntaxre.training.recipe import Recipe
+from syntaxre.training.run import defaults_of, train, unlogged_trainer
+
+_TRAIN = signature(train).parameters
+
+
+@dataclass
+class Runner:
+    """Trains arms on shared splits, and keeps what they predict.
+
+    Attributes:
+        options: The arguments of `train` for all arms.
+        probes: Other trees, by name, to test the arms on that train on the study's own.
+        keep_models: Leave each run's model folder beside its file.
+        data: What read and parsed the splits.
+    """
+
+    folder: StudyFolder
+    task: type[Task]
+    splits: corpus.Splits
+    options: Mapping[str, Json]
+    probes: Mapping[str, Mapping[str, Json]]
+    keep_models: bool
+    data: DataModule
+    _identities: dict[str, dict[str, Json]] = field(default_factory=dict)
+
+    def estimate(self, arm: Arm) -> float:
+        """The seconds that one more run takes. The arm is tried, which finds its faults."""
+        try:
+            return self._rehearse(arm)
+        except InputError as error:
+            raise InputError(f"in the arm {arm.name!r}: {error.problem}", error.where) from error
+
+    def review(self, arm: Arm) -> None:
+        """Warn if a complete arm has changed. Its files need not be there any more."""
+        with suppress(InputError):
+            if problem := self._identify(arm, self._build(arm)[0]):
+                warnings.warn(f"in the arm {arm.name!r}: {problem}", InputWarning, stacklevel=3)
+
+    def write_answers(self, arm: Arm) -> None:
+        """Store the test documents and their gold, from which reports are made."""
+        if not (file := self.folder.path / TEST).exists():
+            self.folder.write_documents(file, self.splits["test"])
+        if not (file := self.folder.path / GOLD).exists():
+            gold = gold_items(self._build(arm)[0], self.splits["test"], self._batch_size)
+            self.folder.write_json(file, items.to_record(gold))
+
+    def run(self, arm: Arm, seed: int) -> float:
+        """Train, or go on from where a run was cut off, and store the result. Returns its F1."""
+        started, file = time.monotonic(), self.folder.run_file(arm, seed)
+        splits = corpus.with_source(self.splits, arm.tree_source, seed)
+        task = train(
+            self.task,
+            splits["train"],
+            file.with_suffix(""),
+            val=splits["val"] or None,
+            seed=seed,
+            resume=True,
+            callbacks=[Stopwatch()],
+            **self._arguments(arm),
+        ).to(self._device)
+        testing = time.monotonic()
+        found = found_items(task, splits["test"], self._batch_size)
+        test_seconds = time.monotonic() - testing
+        record = {
+            "seed": seed,
+            "metric": found.metric,
+            "f1": found.f1,
+            "val": {k: v for k, v in task.reports.get("val", {}).items() if k != "labels"},
+            "parameters": sum(weights.numel() for weights in task.parameters()),
+            "identity": self._identities[arm.key],
+            "graph": task.processor.graph,
+            "epochs": task.provenance["run"]["epochs"],
+            "device": self._device_name,
+            "train_seconds": round(task.provenance["seconds"], 3),
+            "test_seconds": round(test_seconds, 3),
+            "trees": fingerprint_fields(splits, ["heads", "deprels"]),
+            "probes": {
+                name: self._probe(task, source, seed)
+                for name, source in self._probes_of(arm).items()
+            },
+        }
+        record["seconds"] = round(time.monotonic() - started, 2)
+        if arm.tree_source:
+            record["attached"] = corpus.attached(splits["test"], self.splits["test"])
+            self.folder.write_documents(self.folder.trees_file(arm), splits["test"])
+        if self.keep_models:
+            self._record_parser(task, arm, seed)
+            task.save_pretrained(file.with_suffix(""), overwrite=True)
+        self.folder.write_json(file, {**record, "found": items.to_record(found.items)})
+        if not self.keep_models:
+            shutil.rmtree(file.with_suffix(""))
+        return found.f1
+
+    def _rehearse(self, arm: Arm) -> float:
+        task, data = self._build(arm)
+        if problem := self._identify(arm, task):
+            raise InputError(problem)
+        probes = self._probes_of(arm)
+        for source in probes.values():
+            corpus.with_source({"test": self.splits["test"]}, source, 0)
+        if finished := self.folder.runs(arm):
+            return fmean(record["seconds"] for record in finished.values())
+        task = task.to(self._device).train()
+        precision = self._trainer(self._arguments(arm).get("precision")).precision_plugin
+        return estimate_seconds(task, data, precision, self._shared["epochs"], 1 + len(probes))
+
+    def _identify(self, arm: Arm, task: Task) -> str | None:
+        """Note what the arm stands for. Returns the problem, if its runs are of something else."""
+        self._identities[arm.key] = identity(arm, task)
+        if part := changed(self._identities[arm.key], self.folder.runs(arm).values()):
+            runs = self.folder.path / arm.folder
+            return f"its {part} has changed since its runs; restore that, or delete {runs}"
+        return None
+
+    def _record_parser(self, task: Task, arm: Arm, seed: int) -> None:
+        """Training met only parsed documents, so the model does not know what parsed them."""
+        if (parser := corpus.parser_of(arm.tree_source, seed)) is not None:
+            task.provenance |= {"parser": parser_record(parser, used=True), "reparse": True}
+        elif "trees" not in arm.settings:
+            task.provenance |= self.data.tree_source.record()
+
+    def _probe(self, task: Task, source: Mapping[str, Json], seed: int) -> dict[str, float]:
+        own = self.splits["test"]
+        test = corpus.with_source({"test": own}, source, seed)["test"]
+        is_control = str(source.get("parser")).partition(":")[0] in CONTROLS
+        if not is_control and (warning := mismatch(task.provenance, test)):
+            warnings.warn(warning, InputWarning, stacklevel=2)
+        f1 = found_items(task, test, self._batch_size).f1
+        return {"f1": f1, "uas": 100 * sum(corpus.attached(test, own)) / _words(own)}
+
+    def _probes_of(self, arm: Arm) -> Mapping[str, Mapping[str, Json]]:
+        return {} if arm.is_plain or arm.tree_source else self.probes
+
+    def _arguments(self, arm: Arm) -> dict[str, Json]:
+        shared = {name: value for name, value in self.options.items() if arm.takes(name)}
+        return shared | {k: v for k, v in arm.settings.items() if k not in TREE_SETTINGS}
+
+    def _build(self, arm: Arm) -> tuple[Task, DataModule]:
+        arguments = self._arguments(arm)
+        options = {name: value for name, value in arguments.items() if name not in _TRAIN}
+        splits = corpus.with_source(self.splits, arm.tree_source, 0)
+        data = {name: split or None for name, split in splits.items()}
+        backbone = (self._shared | arguments)["backbone"]
+        return Recipe(self.task, arguments["model"], backbone, options | data).build()
+
+    @cached_property
+    def _shared(self) -> dict[str, Json]:
+        return {**defaults_of(self.task), **self.options}
+
+    @property
+    def _batch_size(self) -> int:
+        return self._shared["batch_size"]
+
+    @cached_property
+    def _device(self) -> torch.device:
+        return self._trainer().strategy.root_device
+
+    def _trainer(self, precision: str | int | None = None) -> Trainer:
+        """Never run: it resolves the device and the precision as a run's own will."""
+        accelerator = self._shared["accelerator"]
+        return unlogged_trainer(accelerator=accelerator, devices=1, precision=precision)
+
+    @property
+    def _device_name(self) -> str:
+        if self._device.type == "cuda":
+            return torch.cuda.get_device_name(self._device)
+        threads = torch.get_num_threads()
+        return f"{self._device.type}, {threads} thread{'s' * (threads > 1)}"
+
+
+def probes_for(arms: Sequence[Arm], parsers: Sequence[object]) -> dict[str, Mapping[str, Json]]:
+    """The trees of ``parsers``, and those that some arm trains on."""
+    sources = [{"parser": parser} for parser in parsers]
+    named: dict[str, Mapping[str, Json]] = {describe(source): source for source in sources}
+    for arm in arms:
+        if (source := arm.tree_source) and source not in named.values():
+            named[describe(source) if len(source) == 1 else f"the trees of {arm.name}"] = source
+    return named
+
+
+def _words(documents: Sequence[Document]) -> int:
+    return sum(len(document.words) for document in documents)

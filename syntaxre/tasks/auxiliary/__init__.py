@@ -1,0 +1,1 @@
+"""Further losses, in training only."""

@@ -1,0 +1,46 @@
+"""Trees for a training set that are as faulty as those a model will meet."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from syntaxre.data.base import Source
+from syntaxre.data.splitting import fold_numbers
+from syntaxre.errors import InputError
+from syntaxre.formats import read
+from syntaxre.text.document import Document
+from syntaxre.training.run import train
+
+
+def jackknife(
+    source: Source,
+    *,
+    folds: int = 5,
+    soft_heads: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> list[Document]:
+    """The documents in order, each parsed by a parser that was trained on the other folds.
+
+    Args:
+        source: Documents with gold trees. Their other annotations are kept.
+        folds: How many parsers to train. Documents with the same words share a fold.
+        soft_heads: Also give each word up to this many likely heads.
+        out: A folder that keeps the parsers, so that an interrupted call goes on where it was.
+        options: Those of `train`, such as ``backbone``, ``epochs`` and ``lr``.
+    """
+    documents = read(source)
+    if bare := next((d for d in documents if d.deprels is None), None):
+        raise InputError("has no gold tree to train parsers on; attach the trees", bare.where)
+    numbers = fold_numbers(documents, folds)
+    options = {"val": None, "resume": not options.get("overwrite"), **options}
+    parsed = []
+    with TemporaryDirectory() as scratch:
+        for fold in range(folds):
+            seen = [d for d, number in zip(documents, numbers, strict=True) if number != fold]
+            held = [d for d, number in zip(documents, numbers, strict=True) if number == fold]
+            folder = Path(out or scratch, f"fold-{fold + 1}")
+            parser = train("parsing", seen, folder, **options)
+            parsed.append(iter(parser.predict(held, soft_heads=soft_heads)))
+    return [next(parsed[number]) for number in numbers]

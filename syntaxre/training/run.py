@@ -1,0 +1,185 @@
+"""Training from files to a model folder in one call."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from pytorch_lightning import Callback, Trainer, seed_everything
+from pytorch_lightning.callbacks import ModelCheckpoint
+
+from syntaxre.data.base import Source
+from syntaxre.encoders.backbone import Backbone
+from syntaxre.encoders.models import Model
+from syntaxre.errors import InputError
+from syntaxre.files import check_room, current_file
+from syntaxre.overriding import is_built_in
+from syntaxre.storage.model_folder import check_free, is_model, read_config
+from syntaxre.tasks.arguments import arguments_of, is_object
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.catalogue import task_class
+from syntaxre.text.annotations import Json
+from syntaxre.text.fingerprints import fingerprint
+from syntaxre.training.progress import Progress
+from syntaxre.training.recipe import Recipe
+from syntaxre.training.resuming import (
+    CHECKPOINT,
+    Resumable,
+    SafeCheckpointIO,
+    check_same_run,
+    checkpoint_settings,
+)
+
+# Two checkpoints, while one replaces the other, each with the weights, the best weights and
+# AdamW's two moments.
+_COPIES_ON_DISK = 8
+
+
+def train(
+    task: str | type[Task],
+    train: Source,
+    out: str | os.PathLike[str],
+    *,
+    model: Model | None = None,
+    backbone: Backbone = "FacebookAI/roberta-base",
+    soft_heads: int | None = None,
+    epochs: int = 5,
+    seed: int = 0,
+    devices: int = 1,
+    nodes: int = 1,
+    accelerator: str = "auto",
+    precision: str | int = "32-true",
+    resume: bool = False,
+    overwrite: bool = False,
+    callbacks: Sequence[Callback] = (),
+    **options: Any,
+) -> Task:
+    """Train, save the best validation epoch in ``out``, and score it on ``test`` if given.
+
+    Args:
+        task: ``relation``, ``srl``, ``ner``, ``parsing``, or your own class or ``module:Class``.
+        train: The training data, as a DataModule takes it.
+        out: The model folder. It holds ``last.ckpt`` until the run is complete.
+        model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``. By
+            default ``agcn+``, and for parsing ``plain``. For your own, see `build_encoder`.
+        backbone: A Hub name, a folder or a loaded model.
+        soft_heads: Have a ``parser`` of our own give each word up to this many heads.
+        epochs: Passes over the data.
+        seed: Seeds weights, dropout and the order of batches, but not the validation split.
+        devices: Processes on each machine.
+        nodes: Machines.
+        accelerator: Lightning's, such as ``cpu`` or ``cuda``.
+        precision: Lightning's, such as ``bf16-mixed``.
+        resume: Go on from the checkpoint in ``out``, if there is one.
+        overwrite: Replace what ``out`` holds.
+        callbacks: More of Lightning's.
+        options: Arguments of the DataModule, the task, the encoder or the layer, such as ``val``,
+            ``test``, ``parser``, ``lr`` or ``num_layers``. A parser may be a name; if the model
+            needs trees that the data lacks, it is ``en_core_web_sm`` by default.
+
+    Returns:
+        The trained task, with its scores in ``reports``.
+    """
+    cls = task_class(task)
+    model = model or cls.default_model
+    recipe = Recipe(cls, model, backbone, {"train": train, **options}, soft_heads)
+    if min(epochs, devices, nodes) < 1 or not 0 <= seed < 2**32:
+        raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")
+    folder = Path(out)
+    checkpoint = current_file(folder, CHECKPOINT)
+    resuming = resume and checkpoint.exists()
+    finished = resume and not resuming and not overwrite and is_model(folder)
+    if not (resuming or finished or overwrite):
+        check_free(folder, "ask to overwrite it")
+        if checkpoint.exists():
+            raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
+    check_room(folder)
+
+    seed_everything(seed, verbose=False)
+    module, data = recipe.build()
+    check_room(
+        folder, sum(p.nbytes for p in module.parameters()) * _COPIES_ON_DISK // (1 + resuming)
+    )
+    settings = {
+        **module.hparams,
+        "model": getattr(model, "__qualname__", str(model)),
+        "backbone": module.encoder.backbone.config.name_or_path,
+        "encoder": repr([module.encoder.options, getattr(module.encoder.gnn, "options", None)]),
+        "epochs": epochs,
+        "seed": seed,
+        "processes": devices * nodes,
+        "batch_size": data.batch_size,
+        "limit": data.limit,
+        "data": fingerprint(
+            [*data.documents["train"], None, *data.documents["val"]], meta=not is_built_in(cls)
+        ),
+        "class": None if is_built_in(cls) else cls.__qualname__,
+        "auxiliaries": [auxiliary.name for auxiliary in module.auxiliaries],
+    }
+    if finished:
+        check_same_run(read_config(folder)["provenance"].get("run", {}), settings, cls, folder)
+        print(f"{folder} is complete, so nothing is trained", file=sys.stderr)
+        unsaved = {k: v for k, v in options.items() if k in arguments_of(cls) and is_object(v)}
+        module = cls.from_pretrained(folder, encoder=module.encoder, **unsaved)
+        module.reports.pop("test", None)  # it may have been another file's
+        if test := data.documents["test"]:
+            module.reports["test"] = module.evaluate(
+                test, reparse=False, batch_size=data.batch_size
+            )
+        return module
+    if resuming:
+        check_same_run(checkpoint_settings(checkpoint), settings, cls, checkpoint)
+
+    hardware = {"devices": devices, "num_nodes": nodes, "accelerator": accelerator}
+    trainer = _trainer(
+        folder,
+        [Resumable(settings), *callbacks],
+        max_epochs=epochs,
+        precision=precision,
+        num_sanity_val_steps=0 if is_built_in(cls) else 1,  # finds the faults of new hooks
+        limit_val_batches=None if data.documents["val"] else 0,
+        **hardware,
+    )
+    with warnings.catch_warnings():
+        for advice in ("does not have many workers", "exists and is not empty", "LeafSpec"):
+            warnings.filterwarnings("ignore", f".*{advice}")
+        trainer.fit(module, data, ckpt_path=checkpoint if resuming else None, weights_only=True)
+        if data.documents["test"]:
+            trainer.test(module, data, verbose=False)
+    module.provenance["run"] = settings
+    module.save_pretrained(folder, overwrite=True)
+    if trainer.is_global_zero:
+        (folder / CHECKPOINT).unlink(missing_ok=True)
+    return module.eval()
+
+
+def defaults_of(task: type[Task]) -> dict[str, Json]:
+    """The values of the arguments of `train`, of its DataModule and of its task, if not given."""
+    named = arguments_of(task.data_module) | arguments_of(task) | {**signature(train).parameters}
+    return {name: p.default for name, p in named.items() if p.default is not p.empty}
+
+
+def unlogged_trainer(**options: Any) -> Trainer:
+    """A Trainer without a logger. Options that Lightning refuses raise an `InputError`."""
+    try:
+        return Trainer(logger=False, **options)
+    except (MisconfigurationException, ValueError) as error:
+        raise InputError(" ".join(str(error).split())) from error
+
+
+def _trainer(folder: Path, callbacks: Sequence[Callback], **options: Any) -> Trainer:
+    saver = ModelCheckpoint(
+        folder, Path(CHECKPOINT).stem, enable_version_counter=False, save_on_train_epoch_end=True
+    )
+    return unlogged_trainer(
+        gradient_clip_val=1.0,
+        callbacks=[*callbacks, Progress(), saver],
+        plugins=[SafeCheckpointIO()],
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        **options,
+    )

@@ -1,0 +1,84 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import syntaxre
+from tests.support import MODELS, corpus
+
+ROOT = Path(__file__).parents[2]
+LOOPBACK = {
+    **os.environ,
+    "MASTER_ADDR": "127.0.0.1",
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+}
+
+
+def run(*arguments):
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env=LOOPBACK,
+        cwd=ROOT,
+        check=True,
+        stdout=subprocess.PIPE,
+        timeout=400,
+    ).stdout
+
+
+def test_a_stock_trainer_trains_every_model_and_scores_exactly(tmp_path):
+    run("-m", "tests.training.distributed", tmp_path)
+    first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2))
+    assert first == second
+    assert len(first) == len(MODELS)
+    for result in first:
+        assert result["together"] == result["alone"]
+
+
+def test_devices_flag(tmp_path, backbone_folder):
+    syntaxre.write(corpus(5), data := tmp_path / "data.jsonl")
+    flags = f"--train {data} --test {data} --out {tmp_path / 'm'} --backbone {backbone_folder}"
+    out = run(
+        *f"-m syntaxre train srl {flags} --epochs 2 --devices 2 --accelerator cpu --json".split()
+    )
+    assert json.loads(out)["test"] == syntaxre.load(tmp_path / "m").evaluate(data)
+
+
+NODE = """
+import os, sys, syntaxre
+from syntaxre.parsing.cache import ParseCache
+
+def write(self, entries, write=ParseCache.write):
+    with open(sys.argv[1] + "/parsed", "a") as log:
+        log.write("x" * len(entries))
+    write(self, entries)
+
+ParseCache.write = write
+rows = [{"text": f"<e1>Mia</e1> has {i} <e2>firms</e2>.", "label": "ab"[i % 2]} for i in range(12)]
+syntaxre.train(
+    "relation", rows, sys.argv[1] + "/m", backbone=sys.argv[2], epochs=1, nodes=2,
+    accelerator="cpu", parser=syntaxre.SpacyParser(cache=sys.argv[1]),
+)
+"""
+
+
+def test_torchrun_with_two_nodes_parses_once(tmp_path, backbone_folder):
+    (tmp_path / "node.py").write_text(NODE)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = f"-m torch.distributed.run --nnodes 2 --master-addr 127.0.0.1 --master-port {port}"
+    job = [tmp_path / "node.py", tmp_path, backbone_folder]
+    nodes = [
+        subprocess.Popen(
+            [sys.executable, *launch.split(), f"--node-rank={rank}", *job], env=LOOPBACK
+        )
+        for rank in range(2)
+    ]
+    try:
+        assert [node.wait(400) for node in nodes] == [0, 0]
+    finally:
+        for node in nodes:
+            node.terminate()
+    assert len((tmp_path / "parsed").read_text()) == 12
+    assert syntaxre.load(tmp_path / "m").labels == ["a", "b", "no_relation"]
