@@ -31,15 +31,21 @@ class SyntaxreComponent:
     tokens, so that they survive ``DocBin(store_user_data=True)``.
     """
 
-    def __init__(self, model: str, device: str = "cpu", task: str | None = None) -> None:
-        self.model, self.device, self.task_class = model, device, task
+    def __init__(
+        self,
+        model: str,
+        device: str = "cpu",
+        type_map: dict[str, str] | None = None,
+    ) -> None:
+        self.model, self.device = model, device
+        self.options = {"type_map": type_map} if type_map else {}
         for name in ("relations", "frames"):
             if not Doc.has_extension(name):
                 Doc.set_extension(name, default=[])
 
     @cached_property
     def task(self) -> "Task":
-        task = syntaxre.load(self.model, task=self.task_class)
+        task = syntaxre.load(self.model)
         if task.field not in ("relations", "frames", "entities"):
             raise InputError(f"predicts {task.field}, which is no spaCy component's", self.model)
         return task.to(self.device)
@@ -51,7 +57,7 @@ class SyntaxreComponent:
         for batch in minibatch(docs, batch_size):
             # A text without entities is ordinary here, and needs no warning from the model.
             wanted = [doc for doc in batch if self.task.field != "relations" or len(doc.ents) > 1]
-            predictions = self.task.predict(map(_document, wanted), reparse=False)
+            predictions = self.task.predict(map(_document, wanted), reparse=False, **self.options)
             for doc, found in zip(wanted, predictions, strict=True):
                 self._annotate(doc, found)
             yield from batch
@@ -88,9 +94,11 @@ class SyntaxreComponent:
             doc.set_ents([Mention(doc, s["start"], s["end"], s["label"]) for s in spans])
 
 
-@Language.factory("syntaxre", default_config={"device": "cpu"})
-def make_component(nlp: Language, name: str, model: str, device: str) -> SyntaxreComponent:
-    return SyntaxreComponent(model, device)
+@Language.factory("syntaxre", default_config={"device": "cpu", "type_map": None})
+def make_component(
+    nlp: Language, name: str, model: str, device: str, type_map: dict[str, str] | None
+) -> SyntaxreComponent:
+    return SyntaxreComponent(model, device, type_map)
 
 
 def _document(doc: Doc) -> Document:

@@ -1,6 +1,5 @@
 """``syntaxre compare``."""
 
-import json
 import re
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.config import configured, parse_settings, parse_value
 from syntaxre.cli.options import flag
-from syntaxre.cli.tables import print_table
+from syntaxre.cli.tables import print_json, print_table
 from syntaxre.errors import InputError
 from syntaxre.text.annotations import Json
 
@@ -77,6 +76,7 @@ def compare(
     batch_size: options.TrainBatch = None,
     accelerator: options.Accelerator = None,
     precision: options.Precision = None,
+    checkpoint_minutes: options.CheckpointMinutes = None,
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
@@ -95,7 +95,7 @@ def compare(
     study = syntaxre.compare(**arguments, **parse_settings(context, settings or ()))
     print(f"the report is in {out / 'report.html'}", file=sys.stderr)
     if as_json:
-        print(json.dumps(study.results))
+        print_json(study.results)
         return
     print(study.verdict)
     # The verdict has given the comparisons, which would not fit a terminal's width.
@@ -116,7 +116,7 @@ def _axes(arguments: dict[str, Json]) -> dict[str, list[Json]]:
         if not equals or not values:
             raise InputError(f"--vary takes NAME=A,B, such as types=true,false; got {text!r}")
         axes[name.replace("-", "_")] = [values.removeprefix("[").removesuffix("]")]
-    return {name: [*map(parse_value, _split(values))] for name, values in axes.items()}
+    return {name: [parse_value(text, name) for text in _split(own)] for name, own in axes.items()}
 
 
 def _arm(text: str) -> tuple[str, dict[str, Json]]:

@@ -11,19 +11,35 @@ import yaml
 from syntaxre.errors import InputError
 from syntaxre.text.annotations import Json
 
+# YAML would make `NO` false and `1.10` a number.
+_LABELS = ("negative", "symmetric", "type_pairs", "entity_types", "pos_tags")
+
+
+def _keep_labels(name: str, node: yaml.Node, inside: bool = False) -> None:
+    """Have a setting that holds labels read as the text that was typed. Only null is none."""
+    if name.replace("-", "_") not in _LABELS:
+        return
+    if not isinstance(node, yaml.ScalarNode):
+        for child in node.value:
+            for part in child if isinstance(child, tuple) else [child]:
+                _keep_labels(name, part, inside=True)
+    elif node.value not in ("", "~") and (inside or node.value != "null"):
+        node.tag = _Loader.DEFAULT_SCALAR_TAG
+
 
 class _Loader(yaml.SafeLoader):
     """Keys stay as they are spelled, and one that occurs twice is a fault."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Json, Json]:
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
                 if key.value in seen:
                     problem = f"{key.value!r} occurs twice"
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
                 key.tag = self.DEFAULT_SCALAR_TAG
+                _keep_labels(key.value, value)
         return super().construct_mapping(node, deep)
 
 
@@ -47,7 +63,9 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
             near = get_close_matches(str(key), flags.keys() - {"config"}, 1, 0.8)
             remedy = f"write {near[0]!r}, or put" if near else "put"
             raise InputError(f"{key!r} is no flag; {remedy} other arguments under 'set'", str(path))
-        if isinstance(value, dict):
+        if flag.name == "type_pairs":
+            value = _pairs_as_flags(value)
+        elif isinstance(value, dict):
             value = [f"{name}={json.dumps(setting)}" for name, setting in value.items()]
         if flag.multiple and value is not None:
             value = [*map(str, value if isinstance(value, list) else [value])]
@@ -55,6 +73,17 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
     context.default_map = defaults
     context.meta["config"] = values
     return path
+
+
+def _pairs_as_flags(value: Json) -> Json:
+    """``[PER: ORG]``, ``{PER: ORG}`` and ``[[PER, ORG]]`` all mean ``PER:ORG``."""
+    if not isinstance(value, dict | list):
+        return value
+    flags = []
+    for item in [value] if isinstance(value, dict) else value:
+        pairs = item.items() if isinstance(item, dict) else [item]
+        flags += [pair if isinstance(pair, str) else ":".join(map(str, pair)) for pair in pairs]
+    return flags
 
 
 def configured(context: typer.Context, flag: str) -> Json:
@@ -70,22 +99,27 @@ def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str,
         name, equals, text = setting.partition("=")
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, such as types=false; got {setting!r}")
-        parsed[name.replace("-", "_")] = parse_value(text)
+        parsed[name.replace("-", "_")] = parse_value(text, name)
     if clash := sorted(parsed.keys() & context.params.keys()):
         raise InputError(f"{clash[0]} has a flag of its own; use --{clash[0].replace('_', '-')}")
     return parsed
 
 
-def parse_value(text: str) -> Json:
-    """A value as YAML reads it, with dashes in names as in flags."""
+def parse_value(text: str, name: str = "") -> Json:
+    """The value of a setting as YAML reads it, with dashes in names as in flags."""
 
-    def settled(value: Json) -> Json:
+    def settled(value: Json, name: str) -> Json:
         if isinstance(value, dict):
-            return {str(name).replace("-", "_"): settled(item) for name, item in value.items()}
-        return number_or_text(value) if isinstance(value, str) else value
+            return {k.replace("-", "_"): settled(item, k) for k, item in value.items()}
+        is_label = name.replace("-", "_") in _LABELS
+        return number_or_text(value) if isinstance(value, str) and not is_label else value
 
     try:
-        return settled(yaml.safe_load(text))
+        loader = _Loader(text)
+        if (node := loader.get_single_node()) is None:
+            return None
+        _keep_labels(name, node)
+        return settled(loader.construct_document(node), name)
     except yaml.YAMLError as error:
         raise InputError(f"cannot read {text!r} as a value; write it as in YAML") from error
 

@@ -1,20 +1,22 @@
 """``syntaxre check`` and ``convert``: the commands that need no model."""
 
-import json
+import select
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Annotated
 
 import typer
 
 import syntaxre
 from syntaxre.cli import options
-from syntaxre.cli.tables import print_table
+from syntaxre.cli.tables import print_json, print_table
 from syntaxre.errors import OnFault, SkippedFaults
 from syntaxre.formats.downloads import for_split
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.prediction.chunks import by_document, chunks
 from syntaxre.text.document import Document
+from syntaxre.text.escaping import printable
 
 Files = Annotated[list[str], typer.Argument(help="Files or folders, or - for stdin.")]
 
@@ -31,6 +33,34 @@ def documents_in(
     return TreeSource(files=trees).attach(document for each in read for document in each)
 
 
+def in_bursts(
+    step: Callable[[Iterable[Document]], Iterable[Document]],
+    documents: Iterable[Document],
+    files: list[str],
+) -> Iterator[Document]:
+    """``step(documents)``, but what has come through a pipe is answered whenever that pauses."""
+
+    def burst(first: Document) -> Iterator[Document]:
+        yield first
+        while _stdin_has_more() and (document := next(remaining, None)) is not None:
+            yield document
+
+    if files != ["-"] or isinstance(documents, list):
+        yield from step(documents)
+        return
+    remaining = iter(documents)
+    for first in remaining:
+        yield from step(burst(first))
+        sys.stdout.flush()
+
+
+def _stdin_has_more() -> bool:
+    try:
+        return bool(select.select([sys.stdin], [], [], 0)[0])
+    except (OSError, ValueError):  # no file, or a system that cannot tell
+        return True
+
+
 def convert(
     files: Files,
     format: options.Format = None,
@@ -45,9 +75,9 @@ def convert(
     source = TreeSource(parser, reparse=reparse, soft_heads=soft_heads)
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files, format, trees, faults.on_fault)
-        if parser:
-            documents = _parsed(documents, source, faults.on_fault)
-        syntaxre.write(documents, sys.stdout, to)
+        parsed = partial(_parsed, source=source, on_fault=faults.on_fault) if parser else iter
+        syntaxre.write(in_bursts(parsed, documents, files), sys.stdout, to)
+    source.report_if_idle()
 
 
 def check(
@@ -69,7 +99,7 @@ def check(
         sentence_gap=sentence_gap or 0,
     )
     if as_json:
-        print(json.dumps(report))
+        print_json(report)
     else:
         print_table(["count", ""], report["counts"].items())
         lengths = report["lengths"].items()
@@ -83,9 +113,9 @@ def check(
                 f"positive, which reach {found['reachable']:.1f}% of the gold relations"
             )
         for message in report["warnings"]:
-            print(f"warning: {message}")
+            print(printable(f"warning: {message}"))
         for fault in report["faults"]:
-            print(f"fault: {fault['where']}: {fault['problem']}")
+            print(printable(f"fault: {fault['where']}: {fault['problem']}"))
         print(f"faults: {len(report['faults'])}")
     raise typer.Exit(2 if report["faults"] else 0)
 
@@ -95,4 +125,3 @@ def _parsed(
 ) -> Iterator[Document]:
     for chunk in chunks(documents):
         yield from by_document(source.parse, chunk, on_fault)
-    source.report_if_idle()

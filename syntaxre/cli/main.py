@@ -11,6 +11,7 @@ import typer
 from syntaxre import __version__
 from syntaxre.cli import compare, corpora, demo, jackknife, models, show, train
 from syntaxre.errors import InputError, InputWarning
+from syntaxre.text.escaping import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -54,10 +55,10 @@ def main(arguments: list[str] | None = None) -> None:
             warnings.showwarning = _Warnings()
             app(arguments, prog_name="syntaxre")
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         sys.exit(2)
     except OSError as error:
-        print(f"error: {error}; check the path and the free space", file=sys.stderr)
+        print(printable(f"error: {error}; check the path and the free space"), file=sys.stderr)
         sys.exit(2)
     finally:
         logging.disable(logging.NOTSET)
@@ -75,4 +76,4 @@ class _Warnings:
         repeats_rank_zero = category is InputWarning and os.environ.get("LOCAL_RANK", "0") != "0"
         if str(message) not in self.shown and not repeats_rank_zero:
             self.shown.add(str(message))
-            print(f"warning: {message}", file=sys.stderr)
+            print(printable(f"warning: {message}"), file=sys.stderr)

@@ -1,7 +1,7 @@
 """``syntaxre evaluate`` and ``predict``: the commands that run a saved model."""
 
-import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +9,8 @@ import typer
 
 import syntaxre
 from syntaxre.cli import options
-from syntaxre.cli.corpora import documents_in
-from syntaxre.cli.tables import print_report
+from syntaxre.cli.corpora import documents_in, in_bursts
+from syntaxre.cli.tables import print_json, print_report
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.storage.hub import is_hub_name
@@ -27,6 +27,12 @@ Inputs = Annotated[
 ]
 Entities = Annotated[
     str | None, typer.Option(help="For input without entities: a NER model's folder, or 'parser'.")
+]
+ReplaceEntities = Annotated[
+    bool, typer.Option("--replace-entities", help="Use --entities for all input, not its own.")
+]
+TypeMap = Annotated[
+    list[str] | None, typer.Option(help="FROM:TO renames an entity type. May be repeated.")
 ]
 AllPairs = Annotated[
     bool, typer.Option("--all-pairs", help="Classify all candidates, not the listed pairs.")
@@ -56,7 +62,7 @@ def evaluate(
     if faults.count:
         report["skipped"] = faults.count
     if as_json:
-        print(json.dumps(report))
+        print_json(report)
     else:
         print_report(report)
 
@@ -70,6 +76,8 @@ def predict(
     soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
     entities: Entities = None,
+    replace_entities: ReplaceEntities = False,
+    type_map: TypeMap = None,
     all_pairs: AllPairs = False,
     to: options.To = "jsonl",
     batch_size: options.BatchSize = 64,
@@ -83,7 +91,8 @@ def predict(
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files or ["-"], format, trees, faults.on_fault, "test")
-        syntaxre.write(opened.stream(documents, **arguments, **skipping(faults)), sys.stdout, to)
+        stream = partial(opened.stream, **arguments, **skipping(faults))
+        syntaxre.write(in_bursts(stream, documents, files or ["-"]), sys.stdout, to)
 
 
 def skipping(faults: SkippedFaults) -> dict[str, Json]:
@@ -103,10 +112,13 @@ def open_model(flags: dict[str, Json]) -> tuple["Task", dict[str, Json]]:
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"the device {device!r} is not available; try cpu") from error
     task = syntaxre.load(model, task=flags["task"]).to(target.device)
-    for name in ("entities", "all_pairs"):
+    for name in ("entities", "replace_entities", "type_map", "all_pairs"):
         if flags.get(name) and name not in task.stream_options:
             raise InputError(f"--{name.replace('_', '-')} is for relation models, not {task.name}")
     own = {name: flags[name] for name in task.stream_options if flags.get(name)}
+    if "type_map" in own:
+        remedy = "write FROM:TO, such as PERSON:Peop"
+        own["type_map"] = dict(options.split_pairs(own["type_map"], "--type-map", remedy))
     trees = TreeSource(
         flags["parser"], soft_heads=None if "soft_heads" in own else flags["soft_heads"]
     )

@@ -62,6 +62,9 @@ Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate
 NewLr = Annotated[float | None, flag("Training", "That of the new weights (5e-4).")]
 TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]
 Seed = Annotated[int, flag("Training", "Seeds the weights, dropout and the batches.")]
+CheckpointMinutes = Annotated[
+    float | None, flag("Training", "Save within an epoch too, after this long (30).", min=0)
+]
 Overwrite = Annotated[bool, flag("Training", "Replace what --out holds.", "--overwrite")]
 Accelerator = Annotated[str | None, flag("Training", "Such as cpu or cuda; by default any GPU.")]
 Precision = Annotated[str | None, flag("Training", "Such as bf16-mixed (32-true).")]
@@ -111,8 +114,10 @@ def type_pairs(given: list[str] | None) -> list[tuple[str, str]] | str | None:
         return None
     if [*given] == ["seen"]:
         return "seen"
+    return split_pairs(given, "--type-pairs", "write HEAD:TAIL, such as PER:ORG, or 'seen'")
+
+
+def split_pairs(given: list[str], flag: str, remedy: str) -> list[tuple[str, str]]:
     if any(pair.count(":") != 1 for pair in given):
-        raise typer.BadParameter(
-            "write HEAD:TAIL, such as PER:ORG, or 'seen'", param_hint="--type-pairs"
-        )
+        raise typer.BadParameter(remedy, param_hint=flag)
     return [(pair.partition(":")[0], pair.partition(":")[2]) for pair in given]

@@ -10,7 +10,16 @@ import typer
 import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.corpora import documents_in
-from syntaxre.cli.models import AllPairs, Entities, Inputs, Reparse, open_model, skipping
+from syntaxre.cli.models import (
+    AllPairs,
+    Entities,
+    Inputs,
+    Reparse,
+    ReplaceEntities,
+    TypeMap,
+    open_model,
+    skipping,
+)
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.files import replace_file
 
@@ -30,6 +39,8 @@ def show(
     soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
     entities: Entities = None,
+    replace_entities: ReplaceEntities = False,
+    type_map: TypeMap = None,
     all_pairs: AllPairs = False,
     batch_size: options.BatchSize = 64,
     device: options.Device = None,

@@ -1,5 +1,6 @@
 """Results as tables in which users' text stays text."""
 
+import json
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -11,13 +12,18 @@ from syntaxre.text.annotations import Json
 from syntaxre.text.escaping import printable
 
 
+def print_json(value: Json) -> None:
+    """One line of JSON, with null for a figure that is no number."""
+    print(json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None)))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A table on stdout, with numbers to the right."""
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for i, name in enumerate(header):
         numeric = all(isinstance(row[i], int | float) for row in rows)
-        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+        table.add_column(_cell(name), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
     Console().print(table)
@@ -31,7 +37,8 @@ def print_report(report: dict[str, Json], title: str = "", *, labels: bool = Tru
     figures = ", ".join(f"{k} {v:.2f}" for k, v in report.items() if isinstance(v, float))
     epoch = f" (epoch {report['epoch']})" if "epoch" in report else ""
     skipped = f"; bad records left out: {report['skipped']:,}" if "skipped" in report else ""
-    print(f"{title} {report.get('metric', 'score')}: {figures}{epoch}{skipped}".strip())
+    line = f"{title} {report.get('metric', 'score')}: {figures}{epoch}{skipped}"
+    print(printable(line.strip()))
 
 
 def _cell(value: object) -> Text:

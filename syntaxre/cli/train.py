@@ -1,6 +1,5 @@
 """``syntaxre train``."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +10,7 @@ import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.config import parse_settings
 from syntaxre.cli.options import flag
-from syntaxre.cli.tables import print_report
+from syntaxre.cli.tables import print_json, print_report
 
 
 def train(
@@ -56,8 +55,9 @@ def train(
     nodes: Annotated[int, flag("Training", "Machines.")] = 1,
     accelerator: options.Accelerator = None,
     precision: options.Precision = None,
+    checkpoint_minutes: options.CheckpointMinutes = None,
     resume: Annotated[
-        bool, flag("Training", "Go on from the last epoch saved.", "--resume")
+        bool, flag("Training", "Go on from the last checkpoint.", "--resume")
     ] = False,
     overwrite: options.Overwrite = False,
     config: options.Config = None,
@@ -70,7 +70,7 @@ def train(
         return
     print(f"the model is in {out}", file=sys.stderr)
     if as_json:
-        print(json.dumps(trained.reports))
+        print_json(trained.reports)
         return
     for split, report in trained.reports.items():
         print_report(report, split, labels=split == [*trained.reports][-1])

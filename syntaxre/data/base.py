@@ -107,6 +107,7 @@ class DataModule(LightningDataModule):
         self.tree_source, self.format, self.skip_faults = copy(trees), format, skip_faults
         self.sources = {"train": train, "val": val, "test": test}
         self.skipped: dict[str, int] = {}
+        self.first_batch = 0, 0  # the epoch, and the batch in it
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
         self.num_workers, self.check_labels = num_workers, check_labels
 
@@ -248,9 +249,10 @@ class DataModule(LightningDataModule):
             seed=self.trainer.strategy.broadcast(torch.initial_seed()) if training else 0,
             rank=self.trainer.global_rank,
             processes=self.trainer.world_size,
+            first=self.first_batch if training else (0, 0),
         )
         # On resuming, workers draw the first batches before Lightning sets the epoch.
-        sampler.set_epoch(self.trainer.current_epoch)
+        sampler.set_epoch(max(self.trainer.current_epoch, self.first_batch[0]))
         return batch_loader(examples, task.collate, sampler, num_workers=self.num_workers)
 
 

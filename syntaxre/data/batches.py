@@ -25,6 +25,7 @@ class LengthBuckets(DistributedSampler[list[int]]):
         seed: The seed of that order.
         rank: This process's number.
         processes: How many processes there are.
+        first: The ``(epoch, batch)`` to begin with, when a run resumes within an epoch.
     """
 
     def __init__(
@@ -36,9 +37,10 @@ class LengthBuckets(DistributedSampler[list[int]]):
         seed: int = 0,
         rank: int = 0,
         processes: int = 1,
+        first: tuple[int, int] = (0, 0),
     ) -> None:
         super().__init__(sizes, processes, rank, shuffle, seed)  # type: ignore[arg-type]
-        self.sizes, self.batch_size = sizes, batch_size
+        self.sizes, self.batch_size, self.first = sizes, batch_size, first
 
     def __len__(self) -> int:
         return -(-len(self.sizes) // (self.batch_size * self.num_replicas))
@@ -57,7 +59,8 @@ class LengthBuckets(DistributedSampler[list[int]]):
             batches += [ranked[i : i + self.batch_size] for i in steps]
         if self.shuffle:
             rng.shuffle(batches)
-        for i in range(self.rank, len(self) * self.num_replicas, self.num_replicas):
+        done = self.first[1] if self.first[0] == self.epoch else 0
+        for i in range(self.rank, len(self) * self.num_replicas, self.num_replicas)[done:]:
             yield batches[i % len(batches)] if self.shuffle or i < len(batches) else []
 
 

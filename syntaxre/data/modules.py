@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from syntaxre.data.base import DataModule
+from syntaxre.text.annotations import Json
 from syntaxre.text.labels import find_negative, label_set
 from syntaxre.text.pairs import PairRules
 
@@ -16,6 +17,9 @@ class RelationDataModule(DataModule):
     def entity_types(self) -> list[str]:
         """The entity labels in ``train``, sorted."""
         return label_set(self.corpus["train"], "entities")
+
+    def provenance(self) -> dict[str, Json]:
+        return {**super().provenance(), "entity_types": self.entity_types}
 
     def type_pairs(self, negative: str | None = None) -> list[tuple[str | None, str | None]]:
         """The ``(head type, tail type)`` of the positive relations of the training documents."""

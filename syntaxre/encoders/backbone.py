@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import signature
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 
@@ -28,7 +28,8 @@ def load_backbone(
     for module in list(model.modules()):
         # Weights that get no gradient stop distributed training.
         if getattr(module, "pooler", None) is not None:
-            module.pooler = None
+            optional = "add_pooling_layer" in signature(type(module)).parameters
+            module.pooler = None if optional else torch.nn.Identity()
     if tokenizer is None or isinstance(tokenizer, str | os.PathLike):
         tokenizer = _tokenizer(os.fspath(tokenizer or model.config.name_or_path))
     if len(tokenizer) > model.get_input_embeddings().num_embeddings:
@@ -44,7 +45,8 @@ def position_limit(model: PreTrainedModel) -> int:
     positions = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
     padding = getattr(positions, "padding_idx", None)
     skipped = 0 if padding is None else padding + 1
-    return getattr(model.config, "max_position_embeddings", 512) - skipped
+    limit = getattr(model.config, "max_position_embeddings", 0)
+    return (limit if limit > 0 else 512) - skipped  # XLNet and T5 state none
 
 
 def _pretrained(name: str | os.PathLike[str]) -> PreTrainedModel:
@@ -54,7 +56,7 @@ def _pretrained(name: str | os.PathLike[str]) -> PreTrainedModel:
             model, report = AutoModel.from_pretrained(
                 os.fspath(name), dtype=torch.float32, output_loading_info=True
             )
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except Exception as error:  # from the files, the name, or the Hub's HTTP library
         raise InputError(
             f"cannot load the backbone {os.fspath(name)!r}; give a Hub name that can be reached, "
             f"or a folder with a config, weights and a tokenizer ({_first_line(error)})"
@@ -73,7 +75,7 @@ def _tokenizer(name: str) -> PreTrainedTokenizerBase:
         raise InputError(problem)
     try:
         tokenizer = AutoTokenizer.from_pretrained(name)
-    except (OSError, ValueError, TypeError) as error:
+    except Exception as error:
         raise InputError(f"{problem} ({_first_line(error)})") from error
     # Without tokenizer files, transformers makes one that knows only the special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_ids):

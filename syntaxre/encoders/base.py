@@ -1,7 +1,7 @@
 """What every encoder shares: the backbone, its markers, and the batch."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -129,6 +129,35 @@ class Encoder(nn.Module):
             rows: The alignment of each document, if some share one and differ only in their graphs.
         """
         return as_tensors(Collator.collate(self.collator, documents, alignments, rows))
+
+    def check_backbone(self, *, freeze_unused: bool = False) -> None:
+        """Raise unless the backbone runs on embeddings alone.
+
+        Args:
+            freeze_unused: Freeze the weights that its states do not depend on, such as LUKE's for
+                entities. Under DDP they would stop training.
+        """
+        pieces = self.aligner.pad([self.aligner.align(["a"] * 8)])
+        batch = cast(TensorBatch, {k: v.to(self.backbone.device) for k, v in pieces.items()})
+        weights = [weights for weights in self.backbone.parameters() if weights.requires_grad]
+        modes = [(module, module.training) for module in self.backbone.modules()]
+        try:
+            with torch.set_grad_enabled(freeze_unused), torch.random.fork_rng([]):
+                self.backbone.eval()
+                total = self.run_backbone(self.embed(batch), batch).sum()
+        except Exception as error:
+            raise InputError(
+                f"this {self.backbone.config.model_type} backbone does not run on embeddings and a "
+                f"mask alone ({str(error).strip():.100}); choose an encoder such as BERT"
+            ) from error
+        finally:
+            for module, training in modes:
+                module.training = training
+        if freeze_unused and weights:
+            for own, used in zip(
+                weights, torch.autograd.grad(total, weights, allow_unused=True), strict=True
+            ):
+                own.requires_grad_(used is not None)
 
     def attention_weights(self, batch: TensorBatch) -> Tensor:
         """The layer's weights between words, ``[layers, batch, i, j]``.

@@ -4,11 +4,18 @@ import json
 
 import torch
 from tokenizers import Tokenizer
-from transformers import AutoConfig, AutoModel, PreTrainedModel, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForTextEncoding,
+    PretrainedConfig,
+    PreTrainedTokenizerFast,
+)
 
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.models import MODELS
 from syntaxre.errors import InputError
+from syntaxre.storage.schema import named_code
 from syntaxre.text.annotations import Json
 
 Description = dict[str, Json]
@@ -27,9 +34,10 @@ def describe_encoder(encoder: Encoder) -> Description:
         return {"class": f"{cls.__module__}.{cls.__qualname__}"}
 
     backbone, tokenizer = encoder.backbone, encoder.tokenizer
-    stock = isinstance(backbone, PreTrainedModel) and type(backbone).__module__.startswith(
-        "transformers."
-    )
+    stock = type(backbone).__module__.startswith("transformers.")
+    if stock:  # and no part of a model, such as BART's encoder, that its config would not give
+        classes = _auto_class(backbone.config)._model_mapping.get(type(backbone.config), ())
+        stock = type(backbone) in (classes if isinstance(classes, tuple) else (classes,))
     description = {
         **part(encoder),
         "gnn": None if encoder.gnn is None else part(encoder.gnn),
@@ -56,6 +64,11 @@ def rebuild_encoder(description: Description, given: Encoder | None = None) -> E
     return encoder
 
 
+def _auto_class(config: PretrainedConfig) -> type[AutoModel | AutoModelForTextEncoding]:
+    """Of T5 and its kin, a backbone is the encoder alone."""
+    return AutoModelForTextEncoding if "t5" in config.model_type else AutoModel
+
+
 def _build(description: Description) -> Encoder:
     gnn, backbone = description["gnn"], description["backbone"]
     names = [description["class"], gnn and gnn["class"], backbone["wrapper"]]
@@ -64,6 +77,8 @@ def _build(description: Description) -> Encoder:
             f"the model was built with {foreign[0]}, which syntaxre cannot rebuild; build the "
             "encoder as for training, and pass it as encoder="
         )
+    if setting := named_code(backbone["config"]):
+        raise InputError(f"the saved backbone names code to load, as {setting}; remove that")
     config = AutoConfig.for_model(**backbone["config"])
     config.name_or_path = backbone["name"]
     tokenizer = PreTrainedTokenizerFast(
@@ -71,7 +86,7 @@ def _build(description: Description) -> Encoder:
         **description["special_tokens"],
     )
     return _CLASSES[description["class"]](
-        AutoModel.from_config(config, dtype=torch.float32),
+        _auto_class(config).from_config(config, dtype=torch.float32, trust_remote_code=False),
         gnn and _CLASSES[gnn["class"]](**gnn["options"]),
         tokenizer=tokenizer,
         **description["options"],

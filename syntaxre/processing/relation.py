@@ -12,8 +12,8 @@ from syntaxre.processing.batch import ArrayBatch
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answers, Example, Purpose, warn_of
 from syntaxre.processing.fields import Place
-from syntaxre.processing.markings import Marking
-from syntaxre.text.annotations import Relation, Span
+from syntaxre.processing.markings import Marking, Punctuation
+from syntaxre.text.annotations import Json, Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import (
     Pair,
@@ -105,6 +105,12 @@ class RelationProcessor(Processor):
     def workload(self, document: Document) -> int:
         listed = len(document.relations)
         return listed if listed and self.pairs == "listed" else len(document.entities) ** 2
+
+    def known_types(self, provenance: dict[str, Json]) -> set[str]:
+        """The entity types of training, if candidates or markers depend on them."""
+        paired = {name for pair in self.rules.type_pairs or () for name in pair if name}
+        typed = paired or isinstance(self.marking, Punctuation)
+        return {*paired, *provenance.get("entity_types", ())} if typed else set()
 
     def item(self, target: Pair, label: str, identity: str) -> tuple[Place, str]:
         """The place and the label of what the metric counted as ``(label, identity)``."""

@@ -1,12 +1,13 @@
 """Spans as BIO tags: entities, and the arguments of predicates."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from syntaxre.alignment.aligner import pad_rows
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing.parsers import Parser, parse_where
 from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import ArrayBatch
@@ -56,6 +57,10 @@ class TaggingProcessor(Processor):
                 unreached += [document] * (len({*target.spans}) - len(_taggable(target)))
                 size = sum(self.piece_counts(document, target.sentence))
                 examples.append(Example(document, target.sentence, size, [target]))
+        labels = (span.label for example in examples for span in example.targets[0].spans)
+        if purpose == "train" and examples and all(label == "V" for label in labels):
+            message = "the training data has no span at all, so the model learns to find none"
+            warnings.warn(message, InputWarning, stacklevel=3)
         fate = "are not trained on" if purpose == "train" else "are scored all the same"
         warn_of(unreached, f"gold spans overlap a longer one or leave their sentence, and {fate}")
         return examples

@@ -26,10 +26,10 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
         return Path(
             hub.snapshot_download(repository, revision=revision or None, allow_patterns=[*FILES])
         )
-    except OSError as error:
+    except Exception as error:  # a bad name, or any fault of its HTTP library
         raise InputError(
-            f"is no folder, and the Hub did not give it ({_reason(error)}); check the name, and "
-            "for a private model log in with hf auth login",
+            f"is no folder, and the Hub did not give it ({_reason(error)}); check the name and the "
+            "network, and for a private model log in with hf auth login",
             os.fspath(name),
         ) from error
 
@@ -40,7 +40,7 @@ def push_folder(folder: Path, repository: str, private: bool, token: str | None)
     try:
         url = api.create_repo(repository, private=private, exist_ok=True)
         api.upload_folder(repo_id=url.repo_id, folder_path=folder, allow_patterns=[*FILES])
-    except (OSError, ValueError) as error:
+    except Exception as error:
         raise InputError(
             f"the Hub did not take the model ({_reason(error)}); check the name, and log in with "
             "hf auth login",

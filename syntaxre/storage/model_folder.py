@@ -1,16 +1,19 @@
 """The files of a model folder, as far as they can be read without torch."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
 
 from syntaxre.errors import InputError
 from syntaxre.files import current_file
+from syntaxre.storage.schema import first_fault
 from syntaxre.text.annotations import Json
 
 FORMAT = 1
 FILES = "syntaxre.json", "model.safetensors", "tokenizer.json", "README.md"
 CONFIG, WEIGHTS, TOKENIZER, CARD = FILES
+CHECKPOINT = "last.ckpt"
 
 
 def is_model(folder: Path) -> bool:
@@ -30,6 +33,9 @@ def check_free(folder: Path, remedy: str) -> None:
 def read_config(folder: str | os.PathLike[str]) -> dict[str, Json]:
     """The JSON of a model folder."""
     path = Path(folder)
+    if not is_model(path) and current_file(path, CHECKPOINT).exists():
+        remedy = "repeat its syntaxre train with --resume (in Python, resume=True)"
+        raise InputError(f"holds an unfinished run, and no model yet; {remedy}", str(path))
     if not is_model(path):
         raise InputError(
             f"is no model folder, as it has no {CONFIG}; give a folder that training or "
@@ -38,9 +44,23 @@ def read_config(folder: str | os.PathLike[str]) -> dict[str, Json]:
         )
     config = read_json(path, CONFIG)
     check_format(config, str(path))
-    if missing := {"task", "subclass", "provenance", "arguments", "encoder"} - config.keys():
-        raise damaged(path / CONFIG, f"it lacks {min(missing)}")
+    if fault := first_fault(config):
+        raise damaged(path / CONFIG, fault)
     return config
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_weights(folder: Path, config: dict[str, Json], name: str = WEIGHTS) -> None:
+    """Raise unless the weights are those that were saved. Older folders have no checksum."""
+    try:
+        if "sha256" in config and config["sha256"] != checksum(current_file(folder, name)):
+            raise damaged(folder / name, f"it does not have the sha256 in {CONFIG}")
+    except OSError as error:
+        raise damaged(folder / name, error) from error
 
 
 def read_tokenizer(folder: Path) -> str:
@@ -64,7 +84,7 @@ def check_format(header: Json, where: str) -> None:
 def read_json(folder: Path, name: str) -> Json:
     try:
         return json.loads(current_file(folder, name).read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise damaged(folder / name, error) from error
 
 

@@ -23,6 +23,7 @@ from syntaxre.tasks.catalogue import task_class
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint_fields
 from syntaxre.training.run import defaults_of
+from syntaxre.training.stopping import stoppable
 
 _NO_SETTING = {
     "model": "name models",
@@ -38,7 +39,7 @@ _NO_SETTING = {
     "parsers": "give vary={'parser': [...]}",
 }
 # These change where and how fast a run is made, and not what it is.
-_HARDWARE = ("accelerator", "num_workers")
+_HARDWARE = ("accelerator", "num_workers", "checkpoint_minutes")
 
 
 def compare(
@@ -106,28 +107,31 @@ def compare(
 
     folder = StudyFolder(out)
     folder.check_usable()
-    splits, data = corpus.shared_splits(cls, train, options)
-    own = {} if is_built_in(cls) else {"class": cls.__qualname__}
-    fields = ["words", "entities", "relations", "frames", *["meta"] * len(own)]
-    shared = {
-        "task": cls.name,
-        **own,
-        **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
-        "trees": as_json(options.get("parser") or data.parser) if data.parsed else "the corpus",
-        "documents": {name: len(documents) for name, documents in splits.items()},
-        "data": fingerprint_fields(splits, fields),
-    }
-    notes = [f"{leak}." for leak in leaks(splits)]
-    if skipped := sum(data.skipped.values()):
-        notes.append(f"Bad records left out: {skipped:,}.")
-    plan = Plan(shared, as_json(defaults_of(cls)), planned, seeds, notes, cls.field)
-    folder.check_same(shared, plan.defaults)
-    parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
-    runner = Runner(folder, cls, splits, training, probes_for(planned, parsers), keep_models, data)
-    _make_runs(runner, plan, max_runs)
-    with folder.lock():  # so the last process to end has seen every run
-        study = Study(out)
-        study.write_report()
+    with stoppable(f"to go on in {folder.path}, repeat the command"):
+        splits, data = corpus.shared_splits(cls, train, options)
+        own = {} if is_built_in(cls) else {"class": cls.__qualname__}
+        fields = ["words", "entities", "relations", "frames", *["meta"] * len(own)]
+        shared = {
+            "task": cls.name,
+            **own,
+            **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
+            "trees": as_json(options.get("parser") or data.parser) if data.parsed else "the corpus",
+            "documents": {name: len(documents) for name, documents in splits.items()},
+            "data": fingerprint_fields(splits, fields),
+        }
+        notes = [f"{leak}." for leak in leaks(splits)]
+        if skipped := sum(data.skipped.values()):
+            notes.append(f"Bad records left out: {skipped:,}.")
+        plan = Plan(shared, as_json(defaults_of(cls)), planned, seeds, notes, cls.field)
+        folder.check_same(shared, plan.defaults)
+        parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
+        runner = Runner(
+            folder, cls, splits, training, probes_for(planned, parsers), keep_models, data
+        )
+        _make_runs(runner, plan, max_runs)
+        with folder.lock():  # so the last process to end has seen every run
+            study = Study(out)
+            study.write_report()
     return study
 
 

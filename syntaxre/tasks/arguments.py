@@ -5,7 +5,10 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, MutableMapping
-from typing import TypeVar
+from types import NoneType, UnionType
+from typing import TypeVar, get_args
+
+from pydantic import TypeAdapter, ValidationError
 
 from syntaxre.errors import InputError
 from syntaxre.nn.pair_features import PairFeatures
@@ -14,6 +17,7 @@ from syntaxre.text.annotations import Json
 
 T = TypeVar("T")
 _OBJECT = "an object of "
+_SCALARS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 def arguments_of(cls: type) -> dict[str, inspect.Parameter]:
@@ -29,6 +33,20 @@ def arguments_of(cls: type) -> dict[str, inspect.Parameter]:
         if not any(p.kind is p.VAR_KEYWORD for p in parameters):
             break
     return found
+
+
+def check_type(name: str, value: Json, annotation: type, *, strict: bool = True) -> None:
+    """Refuse text for a number or a switch: ``attention="flase"`` would mean yes."""
+    wanted = get_args(annotation) if isinstance(annotation, UnionType) else (annotation,)
+    if not {*wanted} <= {*_SCALARS, NoneType}:
+        return
+    if not strict and isinstance(value, int | float) and str not in wanted:  # 1 for true
+        return
+    try:
+        plain = value.item() if hasattr(value, "item") else value
+        TypeAdapter(annotation).validate_python(plain, strict=True)
+    except ValidationError:
+        raise InputError(f"{name} must be {_SCALARS[wanted[0]]}, got {value!r}") from None
 
 
 def make_plain(arguments: MutableMapping[str, Json]) -> None:

@@ -306,6 +306,9 @@ class Task(StoredTask):
 
     def setup(self, stage: str) -> None:
         data = getattr(self.trainer, "datamodule", None)
+        is_stock = is_built_in(type(self.encoder)) and self._predicts_as_its_base()
+        if stage == "fit" and self.trainer.world_size > 1 and is_stock:
+            self.encoder.check_backbone(freeze_unused=True)
         if stage != "fit" or not isinstance(data, DataModule):
             return
         self.provenance, self.parser, self.reports = data.provenance(), data.parser, {}

@@ -20,10 +20,10 @@ from syntaxre.nn.pair_features import MaxPooling, PairFeatures
 from syntaxre.overriding import Forwarded
 from syntaxre.parsing.parsers import Parser
 from syntaxre.prediction.chunks import Inputs
+from syntaxre.prediction.entities import Entities, EntitySource, entity_finder
 from syntaxre.processing.markings import Marking
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.entity_sources import EntitySource, entity_finder
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.text.labels import flipped, is_directed, settle_negative
@@ -67,7 +67,7 @@ class RelationTask(Task):
     name = "relation"
     field = "relations"
     data_module = RelationDataModule
-    stream_options = ("entities", "all_pairs")
+    stream_options = ("entities", "replace_entities", "type_map", "all_pairs")
     flips: Tensor
     graph, pairs = Forwarded[str]("_processor"), Forwarded[str]("_processor")
     negative, rules = Forwarded[str | None]("_processor"), Forwarded[PairRules]("_processor")
@@ -195,6 +195,8 @@ class RelationTask(Task):
         batch_size: int = 64,
         skip_faults: bool | OnFault = False,
         entities: EntitySource | None = None,
+        replace_entities: bool = False,
+        type_map: Mapping[str, str] | None = None,
         all_pairs: bool = False,
     ) -> Iterator[Document]:
         """Like `Task.stream`. A document's listed pairs are classified, or else all candidates.
@@ -204,13 +206,14 @@ class RelationTask(Task):
         Args:
             entities: Finds the entities of documents that have none: a `NERTask`, its folder,
                 ``"parser"`` for those of the spaCy pipeline, or a callable on documents.
+            replace_entities: Use ``entities`` for all documents, and drop their own annotations
+                of entities and relations. An end-to-end score needs this.
+            type_map: New names for entity types, such as ``{"PERSON": "Peop"}``.
             all_pairs: Ignore the listed pairs.
         """
-        find = entity_finder(self, entities, parser)
-
-        def before(documents: list[Document]) -> list[Document]:
-            return [d.replace(relations=()) if all_pairs else d for d in find(documents)]
-
+        find = entity_finder(entities, lambda: parser or self.own_parser(), str(self.device))
+        known = cast(RelationProcessor, self.processor).known_types(self.provenance)
+        before = Entities(find, known, replace_entities, type_map or {}, all_pairs)
         return self._stream(inputs, parser, reparse, batch_size, skip_faults, before)
 
     @property

@@ -3,6 +3,9 @@
 import json
 import os
 import warnings
+from contextlib import nullcontext
+from functools import partial
+from inspect import Parameter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, Self
@@ -15,13 +18,14 @@ from syntaxre import __version__
 from syntaxre.data.either_lightning import LightningModule
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import describe_encoder, rebuild_encoder
+from syntaxre.encoders.rebuilding import sized_by_its_weights
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import current_file, replacing_files
 from syntaxre.overriding import is_built_in
 from syntaxre.storage import hub
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.model_card import model_card
-from syntaxre.tasks.arguments import arguments_of, construct, fixed_argument
+from syntaxre.tasks.arguments import arguments_of, check_type, construct, fixed_argument
 from syntaxre.text.annotations import Json
 
 _TRAINING_ONLY = "auxiliaries"
@@ -65,13 +69,13 @@ class StoredTask(LightningModule):
         if config["task"] not in [vars(base).get("name") for base in cls.__mro__]:
             problem = f"holds a {config['task']} model; open it with syntaxre.load"
             raise InputError(problem, str(path))
+        files.check_weights(path, config)
         description = {**config["encoder"], "tokenizer": {"json": files.read_tokenizer(path)}}
-        encoder = rebuild_encoder(description, arguments.pop("encoder", None))
-        known = arguments_of(cls)
-        saved = {k: v for k, v in config["arguments"].items() if k in known}
-        if not is_built_in(cls) and "lr" in known:  # its **options may hold some of its own
-            saved = config["arguments"]
-        task = construct(lambda **options: cls(encoder, **options), saved, arguments)
+        with sized_by_its_weights(path):
+            encoder = rebuild_encoder(description, arguments.pop("encoder", None))
+        saved = cls._saved_arguments(config, path)
+        with sized_by_its_weights(path) if is_built_in(cls) and not arguments else nullcontext():
+            task = construct(partial(cls, encoder), saved, arguments)
         task._load_weights(path)
         task.provenance, task.reports = config["provenance"], config.get("scores", {})
         return task.eval()
@@ -107,6 +111,29 @@ class StoredTask(LightningModule):
             for key in [key for key in weights if _module_of(key) == _TRAINING_ONLY]:
                 del weights[key]
 
+    @classmethod
+    def _built_in_arguments(cls) -> dict[str, Parameter]:
+        return arguments_of(next(base for base in cls.__mro__ if is_built_in(base)))
+
+    @classmethod
+    def _saved_arguments(cls, config: dict[str, Json], folder: Path) -> dict[str, Json]:
+        """Those that this class takes. What a subclass added means nothing to its base."""
+        saved, known, ours = config["arguments"], arguments_of(cls), cls._built_in_arguments()
+        where = str(folder / files.CONFIG)
+        for name in saved.keys() & ours.keys() if is_built_in(cls) else ():
+            try:
+                check_type(name, saved[name], ours[name].annotation, strict=False)
+            except InputError as error:
+                raise files.damaged(Path(where), error) from None
+        if not is_built_in(cls) and "lr" in known:  # its **options may hold some of its own
+            return saved
+        if unknown := sorted(saved.keys() - {*known, *ours, *config.get("own_arguments", ())}):
+            problem = f"has the argument {unknown[0]!r}, which {cls.__name__} does not take"
+            if "own_arguments" in config:
+                raise InputError(f"{problem}; upgrade syntaxre, or mend the file", where)
+            warnings.warn(f"{where}: {problem}; it is left out", InputWarning, stacklevel=3)
+        return {name: value for name, value in saved.items() if name in known}
+
     def _predicts_as_its_base(self) -> bool:
         raise NotImplementedError
 
@@ -126,12 +153,14 @@ class StoredTask(LightningModule):
         encoder = describe_encoder(self.encoder)
         tokenizer = encoder.pop("tokenizer")["json"]
         config = {**self._header(), "arguments": dict(self.hparams), "encoder": encoder}
+        config["own_arguments"] = sorted(self.hparams.keys() - self._built_in_arguments().keys())
         kept = _Weights({k: v for k, v in self.state_dict().items() if _is_saved(k)})
         with replacing_files(folder) as staging:
             (staging / files.TOKENIZER).write_text(tokenizer, encoding="utf-8")
             (staging / files.CARD).write_text(model_card(config), encoding="utf-8")
             save_model(kept, os.fspath(weights := staging / files.WEIGHTS))
             weights.chmod((staging / files.CARD).stat().st_mode)  # safetensors writes 0600
+            config["sha256"] = files.checksum(weights)
             (staging / files.CONFIG).write_text(json.dumps(config, indent=1) + "\n", "utf-8")
 
     def _load_weights(self, folder: Path) -> None:
@@ -143,6 +172,8 @@ class StoredTask(LightningModule):
         except RuntimeError as error:
             reason = " ".join(str(error).split())
             raise InputError(f"{misfit} ({reason:.300})", str(folder)) from error
+        if not all(weights.isfinite().all() for weights in self.parameters()):
+            raise files.damaged(folder / files.WEIGHTS, "some weights are not finite")
         # A module that only a subclass has may be absent from the folder, or from this class.
         loaded = {_module_of(key) for key in self.state_dict().keys() - {*missing}}
         new = {*map(_module_of, filter(_is_saved, missing))}

@@ -19,6 +19,7 @@ def jackknife(
     folds: int = 5,
     soft_heads: int = 0,
     out: str | os.PathLike[str] | None = None,
+    skip_faults: bool = False,
     **options: Any,
 ) -> list[Document]:
     """The documents in order, each parsed by a parser that was trained on the other folds.
@@ -28,9 +29,10 @@ def jackknife(
         folds: How many parsers to train. Documents with the same words share a fold.
         soft_heads: Also give each word up to this many likely heads.
         out: A folder that keeps the parsers, so that an interrupted call goes on where it was.
+        skip_faults: Leave bad records out, each with a warning.
         options: Those of `train`, such as ``backbone``, ``epochs`` and ``lr``.
     """
-    documents = read(source)
+    documents = read(source, skip_faults=skip_faults)
     if bare := next((d for d in documents if d.deprels is None), None):
         raise InputError("has no gold tree to train parsers on; attach the trees", bare.where)
     numbers = fold_numbers(documents, folds)

@@ -3,24 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from types import NoneType, UnionType
-from typing import get_args
-
-from pydantic import TypeAdapter, ValidationError
 
 from syntaxre.data.base import DataModule
 from syntaxre.encoders.backbone import Backbone, load_backbone
 from syntaxre.encoders.models import MODELS, Model, build_encoder, check_model, is_builder
 from syntaxre.errors import InputError
 from syntaxre.parsing.tree_source import TreeSource
-from syntaxre.tasks.arguments import arguments_of, construct
+from syntaxre.tasks.arguments import arguments_of, check_type, construct
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS
 from syntaxre.text.annotations import Json
 
 Options = dict[str, Json]
-
-_SCALARS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +39,7 @@ class Recipe:
         for cls in filter(None, (self.task.data_module, self.task, *parts)):
             for name, parameter in arguments_of(cls).items():
                 for key in {name, f"layer_{name}"} & self.options.keys():
-                    _check_type(key, self.options[key], parameter.annotation)
+                    check_type(key, self.options[key], parameter.annotation)
 
     def build(self) -> tuple[Task, DataModule]:
         """The task and its data. Cheap checks come first, parsing last."""
@@ -58,6 +52,8 @@ class Recipe:
         if not is_builder(self.model):
             backbone, options["tokenizer"] = load_backbone(backbone, options.get("tokenizer"))
         encoder = build_encoder(self.model, backbone, data.deprels, **options)
+        if not is_builder(self.model):
+            encoder.check_backbone()
         given, known = self._routed["task"], arguments_of(self.task)
         derived = {k: v for k, v in self.task.options_from(data, given).items() if k in known}
         rest = {name: value for name, value in given.items() if name not in derived}
@@ -81,15 +77,3 @@ def data_of(task: type[Task], options: Options, soft_heads: int | None) -> DataM
             "parser": TreeSource(options.get("parser"), soft_heads=soft_heads).parser
         }
     return task.data_module(**options)
-
-
-def _check_type(name: str, value: Json, annotation: type) -> None:
-    """Refuse text for a number or a switch: ``attention="flase"`` would mean yes."""
-    wanted = get_args(annotation) if isinstance(annotation, UnionType) else (annotation,)
-    if not {*wanted} <= {*_SCALARS, NoneType}:
-        return
-    try:
-        plain = value.item() if hasattr(value, "item") else value
-        TypeAdapter(annotation).validate_python(plain, strict=True)
-    except ValidationError:
-        raise InputError(f"{name} must be {_SCALARS[wanted[0]]}, got {value!r}") from None

@@ -2,18 +2,20 @@
 
 import pickle
 import random
+import time
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.plugins import TorchCheckpointIO
+from torch import Tensor
 
 from syntaxre.errors import InputError
 from syntaxre.files import replacing_files
 from syntaxre.tasks.arguments import arguments_of, make_plain
 from syntaxre.text.annotations import Json
-
-CHECKPOINT = "last.ckpt"
+from syntaxre.training.stopping import Listener, Stopped
 
 
 class SafeCheckpointIO(TorchCheckpointIO):
@@ -22,35 +24,98 @@ class SafeCheckpointIO(TorchCheckpointIO):
     def save_checkpoint(
         self, checkpoint: dict[str, Json], path: str | Path, storage_options: object = None
     ) -> None:
-        with replacing_files(Path(path).parent) as staging:
-            torch.save(checkpoint, staging / Path(path).name)
+        # Lightning writes these in the middle of a step, and under SLURM loads them unasked.
+        if not Path(path).name.startswith("hpc_ckpt_"):
+            with replacing_files(Path(path).parent) as staging:
+                torch.save(checkpoint, staging / Path(path).name)
+
+
+class Stamp(NamedTuple):
+    """What a checkpoint says of its run: the next ``(epoch, batch)``, and each process's RNGs."""
+
+    settings: dict[str, Json]
+    position: tuple[int, int] = (0, 0)
+    generators: list[list[Tensor]] | None = None
 
 
 class Resumable(Callback):
-    """Seeds each epoch by its number, and stamps checkpoints with the run's ``settings``."""
+    """Seeds each epoch by its number, and saves within an epoch when time is up or a signal came.
 
-    def __init__(self, settings: dict[str, Json]) -> None:
-        self.settings = settings
+    Args:
+        path: The checkpoint.
+        stamp: That of the checkpoint to go on from, with this run's settings.
+        minutes: The time between checkpoints.
+        listener: Whose signals to put off until a checkpoint is written.
+    """
+
+    def __init__(self, path: Path, stamp: Stamp, minutes: float, listener: Listener) -> None:
+        self.path, self.stamp, self.minutes, self.listener = path, stamp, minutes, listener
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.saved_at, self.listener.deferring = time.monotonic(), True
+        self.listener.listen()
+
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._stop_if_asked(trainer)  # the last epoch's checkpoint is written
 
     def on_train_batch_start(
         self, trainer: Trainer, pl_module: LightningModule, batch: object, batch_idx: int
     ) -> None:
         if batch_idx == 0:
-            name = f"{self.settings['seed']}/{trainer.current_epoch}/{trainer.global_rank}"
+            name = f"{self.stamp.settings['seed']}/{trainer.current_epoch}/{trainer.global_rank}"
             torch.manual_seed(random.Random(name).getrandbits(63))
+        elif self.stamp.generators:
+            host, *device = self.stamp.generators[trainer.global_rank]
+            torch.set_rng_state(host)
+            if device and pl_module.device.type != "cpu":
+                torch.get_device_module(pl_module.device).set_rng_state(*device, pl_module.device)
+        self.stamp = Stamp(self.stamp.settings)
+
+    def on_train_batch_end(
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        outputs: object,
+        batch: object,
+        batch_idx: int,
+    ) -> None:
+        if batch_idx + 1 >= trainer.num_training_batches:  # the epoch's own checkpoint follows
+            return
+        due = time.monotonic() - self.saved_at >= 60 * self.minutes
+        asked, due_somewhere = _highest(trainer, self.listener.pending, due)
+        if asked or due_somewhere:
+            position = trainer.current_epoch, batch_idx + 1
+            self.stamp = Stamp(self.stamp.settings, position, _generators(trainer))
+            trainer.save_checkpoint(self.path, weights_only=False)
+            self.stamp = Stamp(self.stamp.settings)
+        if asked:
+            raise Stopped(asked)
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._stop_if_asked(trainer)
+        self.listener.deferring = False
+
+    def on_test_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.listener.listen()
 
     def on_save_checkpoint(
         self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Json]
     ) -> None:
-        checkpoint["settings"] = self.settings
+        checkpoint.update(self.stamp._asdict())
+        self.saved_at = time.monotonic()
+
+    def _stop_if_asked(self, trainer: Trainer) -> None:
+        if asked := _highest(trainer, self.listener.pending)[0]:
+            raise Stopped(asked)
 
 
-def checkpoint_settings(path: Path) -> dict[str, Json]:
-    """The settings that a checkpoint was stamped with."""
+def read_stamp(path: Path) -> Stamp:
     try:
-        return torch.load(path, "cpu", weights_only=True, mmap=True).get("settings", {})
+        saved = {"settings": {}, **torch.load(path, "cpu", weights_only=True, mmap=True)}
     except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
         raise InputError("is cut short or damaged; start anew with overwrite", str(path)) from error
+    generators = [[state.clone() for state in own] for own in saved.get("generators") or ()]
+    return Stamp(saved["settings"], saved.get("position", (0, 0)), generators)
 
 
 def check_same_run(
@@ -60,9 +125,7 @@ def check_same_run(
 
     A setting that it lacks is newer than the run. So a default must be what happened before.
     """
-    defaults = {
-        name: p.default for name, p in arguments_of(task).items() if p.default is not p.empty
-    }
+    defaults = {k: p.default for k, p in arguments_of(task).items() if p.default is not p.empty}
     make_plain(defaults)
     saved = {"auxiliaries": [], **defaults, **saved}
     for name, value in settings.items():
@@ -73,3 +136,21 @@ def check_same_run(
                 "start anew with overwrite",
                 str(path),
             )
+
+
+def _highest(trainer: Trainer, *values: int) -> list[int]:
+    """Each value's maximum over the processes, so that all save and stop at one step."""
+    if trainer.world_size == 1:
+        return [*values]
+    own = torch.tensor(values, dtype=torch.long, device=trainer.strategy.root_device)
+    return trainer.strategy.reduce(own, reduce_op="max").tolist()
+
+
+def _generators(trainer: Trainer) -> list[list[Tensor]]:
+    device, own = trainer.strategy.root_device, [torch.get_rng_state()]
+    if device.type != "cpu":
+        own.append(torch.get_device_module(device).get_rng_state(device))
+    states = [own] * trainer.world_size
+    if trainer.world_size > 1:
+        torch.distributed.all_gather_object(states, own)
+    return states

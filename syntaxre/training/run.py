@@ -12,31 +12,34 @@ from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Callback, Trainer, seed_everything
 from pytorch_lightning.callbacks import ModelCheckpoint
 
-from syntaxre.data.base import Source
+from syntaxre.data.base import DataModule, Source
 from syntaxre.encoders.backbone import Backbone
 from syntaxre.encoders.models import Model
 from syntaxre.errors import InputError
 from syntaxre.files import check_room, current_file
 from syntaxre.overriding import is_built_in
-from syntaxre.storage.model_folder import check_free, is_model, read_config
+from syntaxre.storage.model_folder import CHECKPOINT, check_free, is_model, read_config
 from syntaxre.tasks.arguments import arguments_of, is_object
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint
+from syntaxre.training.cluster import check_slurm, claiming, environment, under_slurm
 from syntaxre.training.progress import Progress
 from syntaxre.training.recipe import Recipe
 from syntaxre.training.resuming import (
-    CHECKPOINT,
     Resumable,
     SafeCheckpointIO,
+    Stamp,
     check_same_run,
-    checkpoint_settings,
+    read_stamp,
 )
+from syntaxre.training.stopping import stoppable
 
 # Two checkpoints, while one replaces the other, each with the weights, the best weights and
 # AdamW's two moments.
 _COPIES_ON_DISK = 8
+_NEEDLESS_ADVICE = ("many workers", "exists and is not empty", "LeafSpec", "ended before the epoch")
 
 
 def train(
@@ -55,6 +58,7 @@ def train(
     precision: str | int = "32-true",
     resume: bool = False,
     overwrite: bool = False,
+    checkpoint_minutes: float = 30,
     callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Task:
@@ -76,6 +80,8 @@ def train(
         precision: Lightning's, such as ``bf16-mixed``.
         resume: Go on from the checkpoint in ``out``, if there is one.
         overwrite: Replace what ``out`` holds.
+        checkpoint_minutes: Save within an epoch too, after this long. Ctrl-C and SIGTERM also save,
+            and then raise `SystemExit` with 128 + the signal.
         callbacks: More of Lightning's.
         options: Arguments of the DataModule, the task, the encoder or the layer, such as ``val``,
             ``test``, ``parser``, ``lr`` or ``num_layers``. A parser may be a name; if the model
@@ -89,71 +95,56 @@ def train(
     recipe = Recipe(cls, model, backbone, {"train": train, **options}, soft_heads)
     if min(epochs, devices, nodes) < 1 or not 0 <= seed < 2**32:
         raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")
-    folder = Path(out)
-    checkpoint = current_file(folder, CHECKPOINT)
-    resuming = resume and checkpoint.exists()
-    finished = resume and not resuming and not overwrite and is_model(folder)
-    if not (resuming or finished or overwrite):
-        check_free(folder, "ask to overwrite it")
-        if checkpoint.exists():
-            raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
-    check_room(folder)
+    if not checkpoint_minutes >= 0:
+        raise InputError(f"checkpoint_minutes must be 0 or more, got {checkpoint_minutes}")
+    check_slurm(devices, nodes)
+    check_room(folder := Path(out))
+    remedy = f"to go on in {folder}, repeat the command with --resume (in Python, resume=True)"
+    with claiming(folder, devices * nodes), stoppable(remedy) as listener:
+        checkpoint = current_file(folder, CHECKPOINT)
+        resuming = resume and checkpoint.exists()
+        finished = resume and not resuming and not overwrite and is_model(folder)
+        if not (resuming or finished or overwrite):
+            check_free(folder, "ask to overwrite it")
+            if checkpoint.exists():
+                raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
 
-    seed_everything(seed, verbose=False)
-    module, data = recipe.build()
-    check_room(
-        folder, sum(p.nbytes for p in module.parameters()) * _COPIES_ON_DISK // (1 + resuming)
-    )
-    settings = {
-        **module.hparams,
-        "model": getattr(model, "__qualname__", str(model)),
-        "backbone": module.encoder.backbone.config.name_or_path,
-        "encoder": repr([module.encoder.options, getattr(module.encoder.gnn, "options", None)]),
-        "epochs": epochs,
-        "seed": seed,
-        "processes": devices * nodes,
-        "batch_size": data.batch_size,
-        "limit": data.limit,
-        "data": fingerprint(
-            [*data.documents["train"], None, *data.documents["val"]], meta=not is_built_in(cls)
-        ),
-        "class": None if is_built_in(cls) else cls.__qualname__,
-        "auxiliaries": [auxiliary.name for auxiliary in module.auxiliaries],
-    }
-    if finished:
-        check_same_run(read_config(folder)["provenance"].get("run", {}), settings, cls, folder)
-        print(f"{folder} is complete, so nothing is trained", file=sys.stderr)
-        unsaved = {k: v for k, v in options.items() if k in arguments_of(cls) and is_object(v)}
-        module = cls.from_pretrained(folder, encoder=module.encoder, **unsaved)
-        module.reports.pop("test", None)  # it may have been another file's
-        if test := data.documents["test"]:
-            module.reports["test"] = module.evaluate(
-                test, reparse=False, batch_size=data.batch_size
-            )
-        return module
-    if resuming:
-        check_same_run(checkpoint_settings(checkpoint), settings, cls, checkpoint)
+        seed_everything(seed, verbose=False)
+        module, data = recipe.build()
+        size = sum(weights.nbytes for weights in module.parameters())
+        check_room(folder, size * _COPIES_ON_DISK // (1 + resuming))
+        settings = _settings(module, data, model)
+        settings |= {"epochs": epochs, "seed": seed, "processes": devices * nodes}
+        if finished:
+            check_same_run(read_config(folder)["provenance"].get("run", {}), settings, cls, folder)
+            return _finished(folder, module, data, options)
+        stamp = read_stamp(checkpoint) if resuming else Stamp(settings)
+        check_same_run(stamp.settings, settings, cls, checkpoint)
+        data.first_batch = stamp.position
 
-    hardware = {"devices": devices, "num_nodes": nodes, "accelerator": accelerator}
-    trainer = _trainer(
-        folder,
-        [Resumable(settings), *callbacks],
-        max_epochs=epochs,
-        precision=precision,
-        num_sanity_val_steps=0 if is_built_in(cls) else 1,  # finds the faults of new hooks
-        limit_val_batches=None if data.documents["val"] else 0,
-        **hardware,
-    )
-    with warnings.catch_warnings():
-        for advice in ("does not have many workers", "exists and is not empty", "LeafSpec"):
-            warnings.filterwarnings("ignore", f".*{advice}")
-        trainer.fit(module, data, ckpt_path=checkpoint if resuming else None, weights_only=True)
-        if data.documents["test"]:
-            trainer.test(module, data, verbose=False)
-    module.provenance["run"] = settings
-    module.save_pretrained(folder, overwrite=True)
-    if trainer.is_global_zero:
-        (folder / CHECKPOINT).unlink(missing_ok=True)
+        stamp = stamp._replace(settings=settings)
+        trainer = _trainer(
+            folder,
+            [Resumable(folder / CHECKPOINT, stamp, checkpoint_minutes, listener), *callbacks],
+            max_epochs=epochs,
+            precision=precision,
+            num_sanity_val_steps=0 if is_built_in(cls) else 1,  # finds the faults of new hooks
+            limit_val_batches=None if data.documents["val"] else 0,
+            devices=devices,
+            num_nodes=nodes,
+            accelerator=accelerator,
+        )
+        with warnings.catch_warnings():
+            for advice in _NEEDLESS_ADVICE:
+                warnings.filterwarnings("ignore", f".*{advice}")
+            trainer.fit(module, data, ckpt_path=checkpoint if resuming else None, weights_only=True)
+            if data.documents["test"]:
+                trainer.test(module, data, verbose=False)
+        _note_skipped(module, data)
+        module.provenance["run"] = settings
+        module.save_pretrained(folder, overwrite=True)
+        if trainer.is_global_zero:
+            (folder / CHECKPOINT).unlink(missing_ok=True)
     return module.eval()
 
 
@@ -165,10 +156,46 @@ def defaults_of(task: type[Task]) -> dict[str, Json]:
 
 def unlogged_trainer(**options: Any) -> Trainer:
     """A Trainer without a logger. Options that Lightning refuses raise an `InputError`."""
+    plugins = [SafeCheckpointIO(), *environment(options["devices"] * options.get("num_nodes", 1))]
     try:
-        return Trainer(logger=False, **options)
+        return Trainer(logger=False, plugins=plugins, **options)  # type: ignore[arg-type]
     except (MisconfigurationException, ValueError) as error:
         raise InputError(" ".join(str(error).split())) from error
+
+
+def _settings(task: Task, data: DataModule, model: Model) -> dict[str, Json]:
+    """With the epochs, the seed and the processes, all that makes a run this run."""
+    encoder, is_users = task.encoder, not is_built_in(type(task))
+    documents = [*data.documents["train"], None, *data.documents["val"]]
+    return {
+        **task.hparams,
+        "model": getattr(model, "__qualname__", str(model)),
+        "backbone": encoder.backbone.config.name_or_path,
+        "encoder": repr([encoder.options, getattr(encoder.gnn, "options", None)]),
+        "batch_size": data.batch_size,
+        "limit": data.limit,
+        "data": fingerprint(documents, meta=is_users),
+        "class": type(task).__qualname__ if is_users else None,
+        "auxiliaries": [auxiliary.name for auxiliary in task.auxiliaries],
+    }
+
+
+def _finished(folder: Path, untrained: Task, data: DataModule, options: dict[str, Json]) -> Task:
+    print(f"{folder} is complete, so nothing is trained", file=sys.stderr)
+    cls = type(untrained)
+    unsaved = {k: v for k, v in options.items() if k in arguments_of(cls) and is_object(v)}
+    task = cls.from_pretrained(folder, encoder=untrained.encoder, **unsaved)
+    task.reports.pop("test", None)  # it may have been another file's
+    if test := data.documents["test"]:
+        task.reports["test"] = task.evaluate(test, reparse=False, batch_size=data.batch_size)
+    _note_skipped(task, data)
+    return task
+
+
+def _note_skipped(task: Task, data: DataModule) -> None:
+    for split, report in task.reports.items():
+        if data.skipped.get(split):
+            report["skipped"] = data.skipped[split]
 
 
 def _trainer(folder: Path, callbacks: Sequence[Callback], **options: Any) -> Trainer:
@@ -178,7 +205,7 @@ def _trainer(folder: Path, callbacks: Sequence[Callback], **options: Any) -> Tra
     return unlogged_trainer(
         gradient_clip_val=1.0,
         callbacks=[*callbacks, Progress(), saver],
-        plugins=[SafeCheckpointIO()],
+        default_root_dir=folder if under_slurm() else None,  # where no stale hpc_ckpt lies
         enable_progress_bar=False,
         enable_model_summary=False,
         **options,

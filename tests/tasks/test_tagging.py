@@ -71,3 +71,10 @@ def test_softmax_tagging_still_decodes_within_bio():
     expected = -logits[0].log_softmax(1)[range(4), batch["labels"][0]].sum()
     torch.testing.assert_close(task.loss(logits, batch), expected)
     assert not [*task.crf.parameters()]
+
+
+@pytest.mark.parametrize("name", ["ner", "srl"])
+def test_training_on_no_span_at_all_is_warned_of(name):
+    bare = sentence(entities=(), relations=(), frames=[Frame(1, [])])
+    with pytest.warns(InputWarning, match="no span at all"):
+        support.task(name).examples([bare])

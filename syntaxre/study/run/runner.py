@@ -28,6 +28,7 @@ from syntaxre.text.annotations import Json
 from syntaxre.text.controls import CONTROLS
 from syntaxre.text.document import Document
 from syntaxre.text.fingerprints import fingerprint_fields
+from syntaxre.training.cluster import ALONE
 from syntaxre.training.recipe import Recipe
 from syntaxre.training.run import defaults_of, train, unlogged_trainer
 
@@ -79,16 +80,18 @@ class Runner:
         """Train, or go on from where a run was cut off, and store the result. Returns its F1."""
         started, file = time.monotonic(), self.folder.run_file(arm, seed)
         splits = corpus.with_source(self.splits, arm.tree_source, seed)
-        task = train(
-            self.task,
-            splits["train"],
-            file.with_suffix(""),
-            val=splits["val"] or None,
-            seed=seed,
-            resume=True,
-            callbacks=[Stopwatch()],
-            **self._arguments(arm),
-        ).to(self._device)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ALONE)  # as a study's processes should
+            task = train(
+                self.task,
+                splits["train"],
+                file.with_suffix(""),
+                val=splits["val"] or None,
+                seed=seed,
+                resume=True,
+                callbacks=[Stopwatch()],
+                **self._arguments(arm),
+            ).to(self._device)
         testing = time.monotonic()
         found = found_items(task, splits["test"], self._batch_size)
         test_seconds = time.monotonic() - testing

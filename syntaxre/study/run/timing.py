@@ -19,6 +19,8 @@ class Stopwatch(Callback):
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.last = time.monotonic()
 
+    on_train_start = on_train_epoch_start  # a run may resume within an epoch
+
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: object) -> None:
         before, self.last = self.last, time.monotonic()
         provenance = cast(Task, pl_module).provenance

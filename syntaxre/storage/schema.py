@@ -1,0 +1,72 @@
+"""The shape of ``syntaxre.json``. It may come from anyone."""
+
+from pydantic import BaseModel, Field, ValidationError
+
+from syntaxre.text.annotations import Json
+
+_OWN_ATTENTION = (None, "eager", "sdpa")
+
+
+class _Parser(BaseModel):
+    name: str | None
+    version: str | None = None
+    soft_heads: int = 0
+    seed: int = 0
+
+
+class _Provenance(BaseModel):
+    parser: _Parser | None
+    deprels: list[str]
+    data: dict[str, str | None] = {}
+    entity_types: list[str] = []
+    run: dict[str, Json] = {}
+
+
+class _Part(BaseModel):
+    cls: str = Field(alias="class")
+    options: dict[str, Json] = {}
+
+
+class _Backbone(BaseModel):
+    name: str
+    wrapper: str | None
+    config: dict[str, Json]
+
+
+class _Encoder(_Part):
+    gnn: _Part | None
+    deprels: list[str]
+    markers: list[str]
+    backbone: _Backbone
+    special_tokens: dict[str, str]
+
+
+class _Config(BaseModel):
+    task: str
+    subclass: str | None
+    provenance: _Provenance
+    arguments: dict[str, Json]
+    own_arguments: list[str] = []
+    encoder: _Encoder
+    scores: dict[str, dict[str, Json]] = {}
+
+
+def first_fault(config: dict[str, Json]) -> str | None:
+    """What is wrong with a model folder's JSON, if anything."""
+    try:
+        _Config.model_validate(config, strict=True)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        return f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}"
+    return None
+
+
+def named_code(config: Json) -> str | None:
+    """A setting in a backbone's config that has transformers fetch or import a kernel."""
+    for key, value in config.items() if isinstance(config, dict) else ():
+        if key.endswith(("_implementation", "_implementation_internal")):
+            if value not in _OWN_ATTENTION:
+                return f"{key}={value!r:.60}"
+        elif found := named_code(value):
+            return found
+    return None
