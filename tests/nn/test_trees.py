@@ -6,6 +6,7 @@ import torch
 from syntaxre import arc_marginals
 from syntaxre.nn.matrix_tree import tree_log_partition
 from syntaxre.nn.spanning_tree import best_tree
+from syntaxre.text.validation import check_heads
 
 
 def all_trees(n):
@@ -70,3 +71,28 @@ def test_the_best_tree_equals_enumeration(size, root_bonus):
         scores = size * torch.randn(n, n) + root_bonus * torch.eye(n)
         best = TREES[n][tree_scores(scores).argmax()].tolist()
         assert best_tree(scores) == [None if head == i else head for i, head in enumerate(best)]
+
+
+def test_the_best_tree_among_ties_and_forbidden_arcs():
+    torch.manual_seed(0)
+    for n in [*TREES] * 40:
+        scores = torch.randint(3, (n, n)).float()
+        scores[torch.rand(n, n) < 0.2] = -torch.inf
+        heads = [i if head is None else head for i, head in enumerate(best_tree(scores))]
+        assert heads in TREES[n].tolist()
+        assert scores[range(n), heads].sum() == tree_scores(scores).max()
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_the_best_tree_of_a_long_sentence_has_the_highest_score(nested):
+    """Scaled up, the sum over all trees is their maximum."""
+    torch.manual_seed(0)
+    scores = torch.randn(80, 80, dtype=torch.double)
+    if nested:  # each cycle holds the one before
+        scores -= 5 * torch.maximum(torch.arange(80), torch.arange(80)[:, None])
+    heads = best_tree(scores)
+    check_heads(heads)
+    assert heads.count(None) == 1
+    total = sum(scores[i, i if head is None else head] for i, head in enumerate(heads))
+    [highest] = tree_log_partition(1e5 * scores[None], torch.ones(1, 80).bool()) / 1e5
+    torch.testing.assert_close(total, highest, atol=1e-4, rtol=0)
