@@ -53,8 +53,7 @@ class CRF(nn.Module):
         """The log of the summed ``exp(score)`` of all allowed sequences, ``[batch]``."""
         potentials, shifts = _potentials(emissions, mask)
         alphas, totals = self._forward_pass(potentials)
-        last = alphas[torch.arange(len(mask), device=mask.device), mask.sum(1) - 1]
-        ending = (last * self.end.to(last.dtype).exp()).sum(1).log()
+        ending = (_at_last_word(alphas, mask) * self.end.to(alphas.dtype).exp()).sum(1).log()
         log_z = (totals.log() + shifts).masked_fill(~mask, 0).sum(1) + ending
         return log_z.to(torch.promote_types(emissions.dtype, torch.float32))
 
@@ -76,15 +75,16 @@ class CRF(nn.Module):
         """The best allowed sequence ``[batch, words]``, by Viterbi; 0 in the padding."""
         start, transitions = self._constrained()
         incoming = transitions.T.contiguous()
-        best = start + emissions[:, 0].float()
-        stay = torch.arange(len(start), device=mask.device)
-        pointers = []
-        for t in range(1, mask.shape[1]):
-            scores, previous = (best[:, None] + incoming).max(2)
-            best = torch.where(mask[:, t, None], scores + emissions[:, t], best)
-            pointers.append(torch.where(mask[:, t, None], previous, stay))
-        path = [(best + self.end).argmax(1, keepdim=True)]
-        for previous in reversed(pointers):
+        first, *later = emissions.float().unbind(1)
+        stay = torch.arange(len(start), device=mask.device).expand_as(first)
+        bests, pointers = [start + first], [stay]
+        for emitted in later:
+            scores, previous = (bests[-1][:, None] + incoming).max(2)
+            bests.append(scores + emitted)
+            pointers.append(previous)
+        path = [(_at_last_word(torch.stack(bests, 1), mask) + self.end).argmax(1, keepdim=True)]
+        back = torch.stack(pointers).where(mask.T[..., None], stay)
+        for previous in reversed(back[1:].unbind()):
             path.append(previous.gather(1, path[-1]))
         return torch.cat(path[::-1], 1) * mask
 
@@ -100,10 +100,15 @@ class CRF(nn.Module):
         alphas, totals = [], []
         for potential in potentials.unbind(1):
             alpha = reach * potential
-            totals.append(alpha.sum(1, keepdim=True))
+            # Any divisor cancels in the partition, so it needs no gradient.
+            totals.append(alpha.detach().sum(1, keepdim=True))
             alphas.append(alpha / totals[-1])
             reach = alphas[-1] @ moves
         return torch.stack(alphas, 1), torch.cat(totals, 1)
+
+
+def _at_last_word(states: Tensor, mask: Tensor) -> Tensor:
+    return states[torch.arange(len(mask), device=mask.device), mask.sum(1) - 1]
 
 
 def _potentials(emissions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

@@ -21,16 +21,18 @@ def tree_log_partition(scores: Tensor, mask: Tensor) -> Tensor:
     """
     scores = scores.to(torch.float32 if scores.is_mps else torch.float64)
     scores = scores.masked_fill(~(mask[:, :, None] & mask[:, None, :]), _NEVER)
-    roots, arcs = scores.diagonal(dim1=1, dim2=2), scores
-    log_z = scores.new_zeros(len(scores))
+    scores[:, :, 0].masked_fill_(~mask, 0)  # padding hangs on the first word, for nothing
+    arcs = torch.cat([scores.diagonal(dim1=1, dim2=2)[..., None], scores], 2)  # the root first
+    pivots = []
     for k in range(mask.shape[1] - 1, 0, -1):
+        others, own = arcs.split([k, 1], 1)
+        direct, to_k = others.split([k + 1, 1], 2)
+        heads = own[..., : k + 1]
         # Leaving the root's weight out of the pivots keeps only the trees with one root.
-        pivot = arcs[:, k, :k].logsumexp(1, keepdim=True).masked_fill(~mask[:, k, None], 0)
-        through = arcs[:, :k, k] - pivot  # a dependent of k goes on to k's own head
-        roots = torch.logaddexp(roots[:, :k], through + roots[:, k, None])
-        arcs = torch.logaddexp(arcs[:, :k, :k], through[:, :, None] + arcs[:, None, k, :k])
-        log_z = log_z + pivot.squeeze(1)
-    return log_z + roots[:, 0]
+        pivots.append(heads[..., 1:].logsumexp(2, keepdim=True))
+        # A dependent of k goes on to k's own head.
+        arcs = torch.logaddexp(direct, to_k + (heads - pivots[-1]))
+    return torch.cat([*pivots, arcs[..., :1]], 2).sum((1, 2))
 
 
 def arc_marginals(scores: Tensor, mask: Tensor) -> Tensor:
