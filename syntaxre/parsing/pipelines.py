@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterable
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,12 +24,14 @@ def reloadable_name(pipeline: str | os.PathLike[str]) -> str:
 
 
 def load_pipeline(name: str) -> Language:
-    """The pipeline of a package, a folder or ``blank:xx``. A missing official one is fetched."""
+    """An installed pipeline, a folder's or ``blank:xx``. A missing official one is fetched."""
     import spacy
 
-    source: str | Path = name
+    # spaCy would import any installed package of that name, and a model folder may have named it.
+    installed = name in entry_points(group="spacy_models").names
+    source: str | Path = name if installed or name.startswith("blank:") else Path(name)
     remedy = "give a name such as en_core_web_sm or blank:en, or a folder that holds config.cfg"
-    if OFFICIAL.fullmatch(name) and not spacy.util.is_package(name):
+    if OFFICIAL.fullmatch(name) and not installed:
         source = fetch_model(name, f"{spacy.util.get_minor_version(spacy.about.__version__)}.0")
         remedy = f"if the copy is damaged, delete {source}"
     try:

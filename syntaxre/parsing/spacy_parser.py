@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 _BATCH_WORDS = 5_000
 _PROGRESS_WORDS = 20_000
+_ZONE = threading.RLock()  # the end of one thread's memory zone would free another's words
 
 
 class SpacyParser:
@@ -106,8 +109,9 @@ class SpacyParser:
                 f"the spaCy pipeline {self.name!r} finds no entities; choose one that does, such "
                 "as en_core_web_sm, or give the entities in the documents"
             )
-        prepared = [*map(self._prepare, inputs)]
-        analyses = self._analyse([passage for *_, passages in prepared for passage in passages])
+        with self._forgetting():
+            prepared = [*map(self._prepare, inputs)]
+            analyses = self._analyse([passage for *_, passages in prepared for passage in passages])
         in_order = iter(analyses)
         return [
             merge(document, starts, islice(in_order, len(passages)), entities=self.entities)
@@ -119,6 +123,17 @@ class SpacyParser:
 
     def __repr__(self) -> str:
         return f"SpacyParser({self.name!r}, entities={self.entities})"
+
+    @contextmanager
+    def _forgetting(self) -> Iterator[None]:
+        """Free the words that spaCy learns in this block, which it would keep for good."""
+        if self._given is not None:  # its owner may be using it in another thread
+            yield
+            return
+        with _ZONE:
+            nested = getattr(self.nlp.vocab, "in_memory_zone", False)
+            with nullcontext() if nested else self.nlp.memory_zone():
+                yield
 
     def _prepare(self, document: Document) -> tuple[Document, Starts, list[Passage]]:
         unsplit = document.provisional and document.sentence_starts is None

@@ -2,6 +2,8 @@ import copy
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -305,3 +307,29 @@ def test_the_progress_bar(capfd, count, progress, shown):
     SpacyParser("blank:en", progress=progress)([Document(["word"] * 1000)] * count)
     out, err = capfd.readouterr()
     assert (out, "Parsing" in err) == ("", shown)
+
+
+def test_the_vocabulary_does_not_grow_with_new_words(nlp):
+    parser = SpacyParser(cache=False, entities=True)
+    texts = [f"Mia won't sell zorb{i} to Quib{i} in Norway." for i in range(300)]
+    parser(texts[:100])
+    sizes = len([*parser.nlp.vocab]), len(parser.nlp.vocab.strings)
+    found = parser(texts[100:])
+    assert (len([*parser.nlp.vocab]), len(parser.nlp.vocab.strings)) == sizes
+    assert found == SpacyParser(nlp, cache=False, entities=True)(texts[100:])
+    with ThreadPoolExecutor(4) as pool:
+        assert [d for [d] in pool.map(parser, texts[100:140])] == found[:40]
+    assert parser.nlp(texts[0])[4].text == "zorb0"
+
+
+@pytest.mark.parametrize("registered", [False, True])
+def test_only_a_package_that_is_a_pipeline_is_imported(tmp_path, monkeypatch, registered):
+    name = f"own_{registered}".lower()
+    (info := tmp_path / f"{name}-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(f"[spacy_models]\n{name} = {name}\n" * registered)
+    (tmp_path / f"{name}.py").write_text("import spacy\nload = lambda **_: spacy.blank('en')\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with nullcontext() if registered else pytest.raises(InputError, match="cannot load"):
+        assert SpacyParser(name, cache=False)("a b")[0].words == ("a", "b")
+    assert (name in sys.modules) == registered
