@@ -26,7 +26,12 @@ Trees = Annotated[
     list[str] | None,
     typer.Option(help="A CoNLL-U file whose trees go to the same sentences. May be repeated."),
 ]
-To = Annotated[str, typer.Option(help="jsonl, semeval, conll or conll2005.")]
+To = Annotated[
+    str,
+    typer.Option(
+        help="jsonl, csv, tsv, label-studio, doccano, prodigy, brat, semeval, conll or conll2005."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 Model = Annotated[str, typer.Argument(help="A model folder, or a Hub name.")]
 Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1; by default a GPU if any.")]

@@ -3,7 +3,9 @@
 from syntaxre.formats.attachment import attach_trees
 from syntaxre.formats.reading import FORMATS, detect_format, read, stream
 from syntaxre.formats.records import from_dict
-from syntaxre.formats.writing import WRITERS, to_dict, write
+from syntaxre.formats.writers import WRITERS
+from syntaxre.formats.writers.jsonl import to_dict
+from syntaxre.formats.writing import write
 
 __all__ = [
     "FORMATS",

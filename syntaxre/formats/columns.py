@@ -7,11 +7,14 @@ from typing import NamedTuple
 from syntaxre import limits
 from syntaxre.errors import InputError
 from syntaxre.formats.files import File, Line
+from syntaxre.formats.report import Report
 from syntaxre.formats.values import frame
-from syntaxre.text.annotations import Frame, Span
+from syntaxre.text.annotations import Frame, Relation, Span
 
 _METADATA = re.compile(r"#\s*([\w.]+)\s*=\s*(.*)")
 _BRACKETS = re.compile(r"((?:\([^\s()*]++)*)\*?((?:[^\s()*]*\))*)")
+_ANNOTATION_KEY = re.compile(r"(?i)(?!relations$).*(relation|entit|span|triple|label|event).*")
+_LINK = re.compile(r"(\d{1,9});(\d{1,9});(\d{1,9});(\d{1,9});(.+)")
 _SPACES = re.compile(r"[ \t]+")
 TITLE_LINES = 10
 
@@ -38,7 +41,7 @@ class Block(NamedTuple):
             if len(cells) != width:
                 raise InputError(
                     f"expected {width} columns, got {len(cells)}: {' '.join(cells)!r:.80}; mend "
-                    "the line, and part sentences by a blank line",
+                    "the line, which may have a blank cell, and part sentences by a blank line",
                     where,
                 )
         return [list(column) for column in zip(*(row.cells for row in self.rows), strict=True)]
@@ -55,43 +58,86 @@ def split_tabs(text: str) -> list[str]:
     return [cell.strip(" ") or cell for cell in text.strip(" \t").split("\t") if cell]
 
 
+def split_cells(text: str) -> list[str]:
+    """Split at tabs, keeping the empty cells inside; in a line without any, at runs of spaces."""
+    text = text.strip(" \t")
+    return [cell.strip(" ") for cell in re.split("\t" if "\t" in text else " {2,}", text)]
+
+
 def blocks(
     file: File,
     lines: Iterable[Line],
     split: Callable[[str], list[str]],
     is_comment: Callable[[str], bool] = lambda text: text.lstrip().startswith("#"),
 ) -> Iterator[Block]:
-    block = Block([], {})
+    """The sentences, without those that lost a line to a fault."""
+    block, whole, last = Block([], {}), True, 0
     for number, text in lines:
+        whole, last = whole and last in (0, number - 1), number
         if is_comment(text):
             if match := _METADATA.match(text.strip()):
                 block.metadata[match[1]] = match[2]
-        elif text.strip() and any(cells := split(text)):
+                if _ANNOTATION_KEY.fullmatch(match[1]):
+                    file.report.note(f"the comment {match[1]!r:.40} was left out", file.at(number))
+        elif not text.strip() or not any(cells := split(text)):
+            if block.rows and whole:
+                yield block
+            if block.rows or not whole:
+                block, whole = Block([], {}), True
+        elif whole:
             block.rows.append(Row(file.at(number), cells))
             if len(block.rows) > limits.DOCUMENT_WORDS:
-                raise InputError(
-                    f"the sentence is over the limit of {limits.DOCUMENT_WORDS:,} words; part "
-                    "sentences by blank lines",
-                    block.where,
-                )
-        elif block.rows:
-            yield block
-            block = Block([], {})
-    if block.rows:
+                whole = False
+                with file.report.guard(block.where):
+                    raise InputError(
+                        f"the sentence is over the limit of {limits.DOCUMENT_WORDS:,} words; part "
+                        "sentences by blank lines"
+                    )
+    if block.rows and whole:
         yield block
 
 
-def after_title(file: File, is_content: Callable[[str], object]) -> Iterator[Line]:
+def after_title(
+    file: File, is_content: Callable[[str], object], *, ends: bool = False
+) -> Iterator[Line]:
     """The lines from the first that is content, if only a few stand above it."""
-    lines = file.lines()
-    if any(map(is_content, file.head[:TITLE_LINES])):
-        for line in lines:
-            if is_content(line.text):
-                yield line
-                break
-            if line.text.strip():
-                file.report.note("a line above the data was left out", file.at(line.number))
+    titled = any(map(is_content, file.head[:TITLE_LINES]))
+    lines = file.lines(ends=ends)
+    for line in lines if titled else ():
+        if is_content(line.text.rstrip("\r\n")):
+            yield line
+            break
+        if line.text.strip():
+            file.report.note("a line above the data was left out", file.at(line.number))
     yield from lines
+
+
+def commented_relations(block: Block, entities: list[Span]) -> list[Relation]:
+    """flair's ``# relations = 1;2;4;4;label|...``. Their ends are added to ``entities`` if new."""
+    index = {(span.start, span.end): i for i, span in enumerate(entities)}
+
+    def entity(first: str, last: str) -> int:
+        bounds = int(first) - 1, int(last)
+        if index.setdefault(bounds, len(entities)) == len(entities):
+            entities.append(Span(*bounds))
+        return index[bounds]
+
+    relations = []
+    for text in filter(None, map(str.strip, block.metadata.get("relations", "").split("|"))):
+        if not (match := _LINK.fullmatch(text)):
+            raise InputError(
+                f"the relation {text!r:.40} must be written as first;last;first;last;label, "
+                "counting words from 1"
+            )
+        head, tail = entity(match[1], match[2]), entity(match[3], match[4])
+        relations.append(Relation(head, tail, match[5]))
+    return relations
+
+
+def note_unread(name: str, column: Iterable[str], block: Block, report: Report) -> None:
+    """Name a column that is not read, if it holds anything."""
+    if not {*column} <= {"_", "-", "*", "O", ""}:
+        report.note(f"{name} was left out", block.where)
 
 
 def bracketed_spans(block: Block, column: Sequence[str]) -> list[Span]:

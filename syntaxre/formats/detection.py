@@ -1,54 +1,59 @@
 """Telling a file's format from its first lines."""
 
+import re
+
 from syntaxre.errors import InputError
 from syntaxre.formats.columns import TITLE_LINES
 from syntaxre.formats.files import File
 from syntaxre.formats.json_values import opens_json
-from syntaxre.formats.readers import READERS, docbin
+from syntaxre.formats.readers import READERS
 
 JSON = "json"  # any of the record formats, which are told apart record by record
 
-_BY_CONTENT = (
-    "up",
-    "conllu",
-    "propbank",
-    "conll2012",
-    "brat",
-    "semeval-corenlp",
-    "semeval",
-    "conll",
-    "conll2005",
-    "csv",
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# One line of these could be prose, so a pipe must show more.
+_MAYBE_COLUMNS = re.compile(
+    r"\s*(#\s*[\w. ]+=|#begin|#$|-DOCSTART-|<(?!e[12]>)|[\[{]|sep=)"
+    r"|.*\s(O|[BIESLU]-\S+|-|\S*\*\S*)$"
 )
-# A file too damaged to recognise still gets the errors of the format that its name promises.
-_BY_SUFFIX = {
-    **dict.fromkeys([".json", ".jsonl", ".ndjson"], JSON),
-    **dict.fromkeys([".csv", ".tsv"], "csv"),
-    **dict.fromkeys([".bio", ".conll", ".iob", ".iob2"], "conll"),
-    ".ann": "brat",
-    ".conllu": "conllu",
-    ".conllup": "conllu",
-    ".spacy": "docbin",
-}
 
 
-def detect(file: File) -> str:
-    """The name of a reader, or `JSON`."""
-    if docbin.matches(file):
-        return "docbin"
-    if opens_json(file.opening) and not file.opening.endswith(("\tO", " O")):
-        return JSON
+def detect(file: File, given: str | None = None) -> str:
+    """The name of a reader, or `JSON`; ``given``, if there is one."""
+    if given is None:
+        for name, reader in READERS.items():
+            if getattr(reader, "BINARY", False) and reader.matches(file):
+                return name
+        if opens_json(file.opening) and not file.opening.endswith(("\tO", " O")):
+            return JSON
+    if file.is_pipe and (given is None or getattr(READERS.get(given), "BY_LINE", False)):
+        # What has arrived decides, where it can: the writer may be waiting for an answer.
+        file.head = file.arrived()
+        found = _by_lines(file) or ""
+        unsure = found == "text" and any(_MAYBE_COLUMNS.match(line.rstrip()) for line in file.head)
+        if given in (None, found) and getattr(READERS.get(found), "BY_LINE", False) and not unsure:
+            return found
+        del file.head
+    if format := given or _by_lines(file):
+        return format
+    raise InputError(
+        f"this is neither prose nor a known format: {file.opening!r:.60}; name the format "
+        "(text reads each line as it is)",
+        file.at(1),
+    )
+
+
+def promised(suffix: str) -> str | None:
+    """The format that a file's extension stands for."""
+    names = (name for name, reader in READERS.items() if suffix in getattr(reader, "SUFFIXES", ()))
+    return JSON if suffix in _JSON_SUFFIXES else next(names, None)
+
+
+def _by_lines(file: File) -> str | None:
     if any(line.lstrip().startswith('{"') for line in file.head[:TITLE_LINES]):
         return JSON
-    for name in _BY_CONTENT:
-        if READERS[name].matches(file):
-            return name
-    if file.suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[file.suffix]
-    if not READERS["text"].matches(file):
-        raise InputError(
-            f"this is neither prose nor a known format: {file.opening!r:.60}; name the format "
-            "(text reads each line as it is)",
-            file.at(1),
-        )
-    return "text"
+    for name, reader in READERS.items():
+        if hasattr(reader, "matches") and reader.matches(file):
+            # A file too damaged to recognise gets the errors of the format that its name promises.
+            return (promised(file.suffix) or name) if name == "text" else name
+    return promised(file.suffix)

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from syntaxre import limits
 from syntaxre.errors import InputError
@@ -20,8 +20,9 @@ from syntaxre.formats.report import Report
 _PIECE = 2**20
 _HEAD_LINES = 200
 _NOT_UTF8 = re.compile("[\udc80-\udcff]+")
+_BAD_ENCODING = "the encoding is damaged or unknown; save as UTF-8"
 _NOT_TEXT = {
-    rb"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save the sheet as CSV",
+    rb"PK\x03\x04": "a zip archive; unpack it, or if it is a spreadsheet, save the sheet as CSV",
     rb"(?s).{257}ustar[ \0]|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "an archive; unpack it first",
     rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0": "not text; export it as text, CSV or JSON lines",
 }
@@ -43,13 +44,15 @@ class File:
         self.path = path
         self.report = report
         self.magic = stream.peek(512)[:512]
+        self.is_pipe = not stream.seekable()
+        self._first_lines = stream.peek().count(b"\n") if self.is_pipe else 0
+        self._faults: dict[int, str] = {}
         self._seen: list[Line] = []
         self._unseen = self._decoded()
 
     @property
     def suffix(self) -> str:
-        """The extension in lower case, looking through ``.gz``."""
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+        return suffix_of(self.name)
 
     def at(self, number: int) -> str:
         return f"{self.name}:{number}"
@@ -62,28 +65,60 @@ class File:
     @cached_property
     def head(self) -> list[str]:
         """The first lines that are not blank, enough to tell the format."""
-        head, size = [], 0
-        for piece in self._peek():
-            if piece.text.strip():
-                head.append(piece.text.rstrip("\r\n"))
-            size += len(piece.text)
-            if len(head) == _HEAD_LINES or size > _PIECE:
+        return self.first(_HEAD_LINES)
+
+    def first(self, count: int, until: int | None = None) -> list[str]:
+        """``count`` lines that are not blank, or fewer if line ``until`` comes before."""
+        head, size, faults = [], 0, []
+        for number, text in self._peek():
+            if text.strip():
+                head.append(text.rstrip("\r\n"))
+                faults += [number] if number in self._faults else []
+            size += len(text)
+            if len(head) == count or size > _PIECE or (head and until and number >= until):
                 break
+        if 2 * len(faults) > len(head):
+            raise InputError(self._faults[faults[0]], self.at(faults[0]))
         return head
+
+    def arrived(self) -> list[str]:
+        """As much of the `head` as a pipe gave at once, and at least one line."""
+        return self.first(_HEAD_LINES, max(self._first_lines, 1))
+
+    def seekable(self) -> BinaryIO:
+        """The bytes, for a library that jumps about in them."""
+        if not self.is_pipe and not isinstance(self.stream.raw, gzip.GzipFile):
+            return self.stream
+        copy = io.BytesIO()
+        with _readable(self.name):
+            while data := self.stream.read(_PIECE):
+                check_unpacked(copy.tell() + copy.write(data), self.name)
+        copy.seek(0)
+        return copy
 
     def pieces(self) -> Iterator[Line]:
         """The lines with their ends; a very long one comes in several pieces."""
-        return chain(self._seen, self._unseen)
+        for piece in chain(self._seen, self._unseen):
+            if piece.number in self._faults:
+                raise InputError(self._faults[piece.number], self.at(piece.number))
+            yield piece
 
-    def lines(self) -> Iterator[Line]:
-        """The lines without their ends."""
-        parts, size, number = [], 0, 0
-        for number, text in self.pieces():
+    def lines(self, *, ends: bool = False) -> Iterator[Line]:
+        """The lines. One that is too long or no text is a fault, and a gap in their numbers."""
+        parts: list[str] = []
+        size = number = skipped = 0
+        for number, text in chain(self._seen, self._unseen):
+            problem = self._faults.pop(number, None)
+            if number == skipped:
+                continue
             parts.append(text)
             size += len(text.encode())
-            check_size(size, "line", self.at(number))
-            if text.endswith(("\n", "\r")):
-                yield Line(number, "".join(parts).rstrip("\r\n"))
+            if problem or size > limits.LINE_BYTES:
+                parts, size, skipped = [], 0, number
+                with self.report.guard(self.at(number)):
+                    raise InputError(problem or _too_large("line"))
+            elif text.endswith(("\n", "\r")):
+                yield Line(number, "".join(parts).rstrip("" if ends else "\r\n"))
                 parts, size = [], 0
         if parts:
             yield Line(number, "".join(parts))
@@ -112,9 +147,11 @@ class File:
         encoding = json.detect_encoding(self.magic)  # any form of Unicode
         errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
         decoder = io.TextIOWrapper(self.stream, encoding, errors, newline="")
-        number, last = 1, "\n"
+        number, last, blank = 1, "\n", 0
         with _readable(self.name), decoder:
             while text := decoder.readline(_PIECE):
+                blank = blank + len(text) if text.isspace() else 0
+                check_size(blank, "white space", self.at(number))
                 # CR CR LF is one line end that was converted twice.
                 if not (last == "\r" and text in ("\n", "\r\n")):
                     text = self._mended(text.lstrip("\ufeff") if last in "\r\n" else text, number)
@@ -124,12 +161,17 @@ class File:
 
     def _mended(self, text: str, number: int) -> str:
         if "\0" in text:
-            raise InputError("binary data is no text; save the file as UTF-8", self.at(number))
+            self._faults[number] = "binary data is no text; save the file as UTF-8"
         if not text.isascii() and _NOT_UTF8.search(text):
-            self.report.note("a line is not UTF-8 and was read as Windows-1252", self.at(number))
-            with _readable(self.at(number)):
-                text = _NOT_UTF8.sub(
-                    lambda run: run[0].encode(errors="surrogateescape").decode("cp1252"), text
+            text = _NOT_UTF8.sub(
+                lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
+                text,
+            )
+            if "\ufffd" in text:
+                self._faults.setdefault(number, _BAD_ENCODING)
+            elif number not in self._faults:
+                self.report.note(
+                    "a line is not UTF-8 and was read as Windows-1252", self.at(number)
                 )
         return text.removesuffix("\x1a")  # the end-of-file mark of DOS
 
@@ -149,13 +191,30 @@ def open_file(path: Path | None, report: Report) -> Iterator[File]:
         yield file
 
 
-def check_size(size: int, what: str, where: str) -> None:
+def suffix_of(name: str) -> str:
+    """The extension in lower case, looking through ``.gz``."""
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def check_size(size: int, what: str, where: str | None) -> None:
     if size > limits.LINE_BYTES:
+        raise InputError(_too_large(what), where)
+
+
+def check_unpacked(size: int, where: str) -> None:
+    if size > limits.UNPACKED_BYTES:
         raise InputError(
-            f"the {what} is over the limit of {limits.LINE_BYTES:,} bytes; split it, or raise "
-            "syntaxre.limits.LINE_BYTES",
+            f"unpacked, this is over the limit of {limits.UNPACKED_BYTES:,} bytes; split it, or "
+            "raise syntaxre.limits.UNPACKED_BYTES",
             where,
         )
+
+
+def _too_large(what: str) -> str:
+    return (
+        f"the {what} is over the limit of {limits.LINE_BYTES:,} bytes; split it, or raise "
+        "syntaxre.limits.LINE_BYTES"
+    )
 
 
 class _Stdin(io.RawIOBase):
@@ -180,7 +239,7 @@ def _readable(where: str) -> Iterator[None]:
     except FileNotFoundError:
         raise InputError("no such file or folder; check the path", where) from None
     except UnicodeError:
-        raise InputError("the encoding is damaged or unknown; save as UTF-8", where) from None
+        raise InputError(_BAD_ENCODING, where) from None
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise InputError("the gzip data is damaged or cut short; fetch it again", where) from None
     except OSError as error:

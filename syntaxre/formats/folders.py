@@ -4,9 +4,12 @@ import re
 from pathlib import Path
 
 from syntaxre.errors import InputError
+from syntaxre.formats.readers import READERS
 from syntaxre.formats.report import Report
 
-_NO_DATA = re.compile(r"(?i)(readme|licen[cs]e|copying)(\..*)?|thumbs\.db|.*\.(conf|dep|ini)|.*~")
+_NO_DATA = re.compile(
+    r"(?i)(readme|licen[cs]e|copying)(\..*)?|thumbs\.db|typesystem\.xml|.*\.(conf|dep|dtd|ini)|.*~"
+)
 # Releases keep these files among others that serve them; the first kind that occurs is read.
 _MAIN_FILES = {
     ".ann": ("brat",),
@@ -26,8 +29,12 @@ def corpus_files(folder: Path, format: str | None, report: Report) -> list[Path]
         and not _NO_DATA.fullmatch(path.name)
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
-    if format in ("text", "document"):
-        files = [path for path in files if path.suffix.lower() != ".ann"]
+    if format in ("text", "plain", "document"):
+        files = [path for path in files if path.suffix.lower() not in (".ann", ".meta")]
+    for name, reader in READERS.items():
+        if hasattr(reader, "served") and format in (None, name):
+            parts = {part for path in files for part in reader.served(path)}
+            files = [path for path in files if path not in parts]
     if not files:
         raise InputError("the folder holds no data files; check the path", str(folder))
     for ending, formats in _MAIN_FILES.items():

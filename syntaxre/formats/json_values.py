@@ -33,9 +33,11 @@ def json_values(file: File) -> Iterator[tuple[str, Json]]:
                 file.report.note("a comment line was left out", where)
                 continue
             try:
-                value, end = _decode(text, 0)
+                value, end, problem = _decode(text, 0)
             except json.JSONDecodeError as error:
                 raise _invalid(error) from None
+            if problem:
+                raise InputError(problem)
             if text[end:] not in ("", ","):
                 raise InputError(f"{text[end:]!r:.40} follows the record; write one record a line")
             yield where, value
@@ -48,7 +50,7 @@ def _spans_lines(file: File) -> bool:
         _decode(file.opening, 0)
         return False
     # After a damaged first record, the next one still starts its own line.
-    return not any(line.startswith("{") for line in file.head[1:2])
+    return not any(line.startswith("{") for line in file.first(2)[1:])
 
 
 class _Scanner:
@@ -62,11 +64,11 @@ class _Scanner:
     def values(self) -> Iterator[tuple[str, Json]]:
         while mark := self._peek():
             if mark != "[":
-                yield self._value()
+                yield from self._value()
                 continue
             self._advance(self.position + 1)
             while self._peek() != "]":
-                yield self._value()
+                yield from self._value()
                 if self._peek() == ",":
                     self._advance(self.position + 1)
                 elif self._peek() != "]":
@@ -84,11 +86,11 @@ class _Scanner:
         self._advance(match.start())
         return match[0]
 
-    def _value(self) -> tuple[str, Json]:
+    def _value(self) -> Iterator[tuple[str, Json]]:
         where = self.file.at(self.line)
         while True:
             try:
-                value, end = _decode(self.text, self.position, where)
+                value, end, problem = _decode(self.text, self.position, where)
             except json.JSONDecodeError as error:
                 check_size(error.pos - self.position, "record", where)
                 if error.msg.startswith("Unterminated") or error.pos > len(self.text) - 16:
@@ -99,7 +101,11 @@ class _Scanner:
                 raise _invalid(error, self.file.at(self.line)) from None
             check_size(end - self.position, "record", where)
             self._advance(end)
-            return where, value
+            with self.file.report.guard(where):
+                if problem:
+                    raise InputError(problem)
+                yield where, value
+            return
 
     def _fill(self) -> bool:
         """Double what is held, so that retries on a long record stay linear."""
@@ -131,23 +137,23 @@ def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 
-def _decode(text: str, start: int, where: str | None = None) -> tuple[Json, int]:
+def _decode(text: str, start: int, where: str | None = None) -> tuple[Json, int, str | None]:
+    """A value, its end, and any fault of it that reading can go on after."""
+    too_deep = f"the JSON is nested deeper than the limit of {limits.JSON_DEPTH}; flatten it"
     try:
-        value, end = _DECODER.raw_decode(text, start)
-        brackets = text.count("[", start, end) + text.count("{", start, end)
-        if brackets <= limits.JSON_DEPTH or _depth(value) <= limits.JSON_DEPTH:
-            return value, end
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except InputError as error:
+            return *json.JSONDecoder().raw_decode(text, start), error.problem
     except RecursionError:
-        pass
+        raise InputError(too_deep, where) from None
     except json.JSONDecodeError:
         raise
-    except InputError as error:
-        raise InputError(error.problem, where) from None
     except ValueError:
         raise InputError("a number has thousands of digits; mend the record", where) from None
-    raise InputError(
-        f"the JSON is nested deeper than the limit of {limits.JSON_DEPTH}; flatten it", where
-    )
+    brackets = text.count("[", start, end) + text.count("{", start, end)
+    is_deep = brackets > limits.JSON_DEPTH and _depth(value) > limits.JSON_DEPTH
+    return value, end, too_deep if is_deep else None
 
 
 def _depth(value: Json) -> int:

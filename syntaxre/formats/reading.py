@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
+from typing import cast
 
 from syntaxre.errors import InputError
-from syntaxre.formats import downloads, records
+from syntaxre.formats import downloads, records, tables
 from syntaxre.formats.detection import JSON, detect
 from syntaxre.formats.files import File, open_file
 from syntaxre.formats.folders import corpus_files
@@ -19,7 +21,8 @@ from syntaxre.text.document import Document
 Location = str | os.PathLike[str]
 Source = Location | Iterable[Location | Document | Mapping[str, Json]]
 
-FORMATS = (*records.RECORDS, *READERS)
+FORMATS = tuple(dict.fromkeys(["jsonl", *records.RECORDS, *READERS]))
+_UNREAD = " (the rest of the file was not read)"
 _ALIASES = {"bio": "conll", "json": "jsonl", "pure": "dygie", "spacy": "docbin", "tsv": "csv"}
 
 
@@ -37,7 +40,8 @@ def stream(
 
     Args:
         source: A file, a folder, ``"-"`` for standard input, ``"semeval:train"`` or
-            ``"semeval:test"``, or an iterable of these, of documents and of dicts.
+            ``"semeval:test"``, an iterable of these, of documents and of dicts; a DataFrame;
+            or a Hugging Face dataset.
         format: Such as ``jsonl`` or ``brat``; detected from the content when left out.
         on_fault: Called with the `InputError` of each bad record, after which reading goes on.
             Without it, the first fault is raised.
@@ -72,16 +76,23 @@ def _from_iterable(
     source: Iterable[object], format: str | None, on_fault: OnFault | None
 ) -> Iterator[Document]:
     report = Report(on_fault)
+    kind = format if format in records.RECORDS else None
+    if hasattr(source, "itertuples") and hasattr(source, "columns"):  # a DataFrame
+        rows = enumerate(source.itertuples(index=False, name=None), 1)
+        found = tables.records(source.columns, ((f"<records>:{n}", row) for n, row in rows), report)
+        yield from records.read_all(found, kind, report)
+        report.warn()
+        return
     features = getattr(source, "features", None)
-    for number, item in enumerate(source, 1):
-        if isinstance(item, Document):
-            yield item
-        elif isinstance(item, str | os.PathLike):
-            yield from _from_location(item, format, on_fault)
+    for is_path, items in groupby(
+        enumerate(source, 1), lambda item: isinstance(item[1], str | os.PathLike)
+    ):
+        if is_path:
+            for _, path in items:
+                yield from _from_location(cast(Location, path), format, on_fault)
         else:
-            with report.guard(f"<records>:{number}") as where:
-                kind = format if format in records.RECORDS else None
-                yield from records.read(records.with_names(item, features), kind, where, report)
+            found = ((f"<records>:{n}", records.with_names(item, features)) for n, item in items)
+            yield from records.read_all(found, kind, report)
     report.warn()
 
 
@@ -92,9 +103,10 @@ def _from_location(
     first: tuple[str, str] | None = None
     with report.guard(os.fspath(location)):
         for path in _files(location, format, report):
-            with report.guard(str(path or "<stdin>")), open_file(path, report) as file:
-                found = format or detect(file)
-                if found not in ("brat", "docbin", "document") and not file.opening:
+            with report.guard(str(path or "<stdin>"), _UNREAD), open_file(path, report) as file:
+                found = detect(file, format)
+                whole = found in ("brat", "document") or hasattr(READERS.get(found), "BINARY")
+                if not whole and not file.opening:
                     report.note("the file is empty", file.name)
                     continue
                 first = first or (found, file.name)
@@ -111,11 +123,8 @@ def _from_file(file: File, format: str) -> Iterator[Document]:
     if format in READERS:
         yield from READERS[format].read(file)
         return
-    kind = None if format == JSON else format
-    for where, value in json_values(file):
-        for record in records.unwrapped(value):
-            with file.report.guard(where):
-                yield from records.read(record, kind, where, file.report)
+    found = ((where, row) for where, value in json_values(file) for row in records.unwrapped(value))
+    yield from records.read_all(found, None if format == JSON else format, file.report)
 
 
 def _files(location: Location, format: str | None, report: Report) -> list[Path | None]:

@@ -4,10 +4,12 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from syntaxre.errors import InputError, InputWarning
 
 OnFault = Callable[[InputError], object]
+_Where = TypeVar("_Where", bound=str | None)
 _KEYS_SHOWN = 20
 
 
@@ -22,14 +24,19 @@ class Report:
         self._keys: dict[str, str | None] = {}
 
     @contextmanager
-    def guard(self, where: str) -> Iterator[str]:
-        """Give a fault in this block its place, then raise it, or hand it over and go on."""
+    def guard(self, where: _Where, loss: str = "") -> Iterator[_Where]:
+        """Give a fault in this block its place, then raise it, or hand it over and go on.
+
+        ``loss`` tells what going on leaves out, if that is more than a record.
+        """
         try:
             yield where
         except InputError as error:
             if error is self._raised:  # the handler itself gave up, in an inner block
                 raise
-            self._raised = InputError(error.problem, error.where or where)
+            self._raised = InputError(
+                error.problem + loss * bool(self._on_fault), error.where or where
+            )
             if self._on_fault is None:
                 raise self._raised from None
             self._on_fault(self._raised)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypedDict, Unpack
 
 from syntaxre.errors import InputError
+from syntaxre.formats.counting import alike
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Frame, Json, Relation, Span
 from syntaxre.text.document import Document
@@ -83,6 +84,30 @@ def frame(predicate: int, spans: Iterable[Span]) -> Frame:
 def inclusive(start: object, last: object, name: object = None) -> Span:
     """The span from ``start`` up to and including ``last``."""
     return Span(integer(start, "a start"), integer(last, "an end") + 1, label(name))
+
+
+def bounds(record: Record, first: str, second: str) -> tuple[int, int]:
+    """The whole numbers under two keys."""
+    a, b = (integer(required(record, key), repr(key)) for key in (first, second))
+    return a, b
+
+
+def check_quote(
+    words: Sequence[str], span: Span, quoted: object, where: str | None, report: Report
+) -> None:
+    """Note a name that is not its entity's words. It is no fault, as corpora normalise names."""
+    covered = " ".join(map(str, words[span.start : span.end]))
+    if isinstance(quoted, str) and not alike(unescape(quoted), unescape(covered)):
+        report.note(
+            "an entity's name is not the text at its offsets, which were kept",
+            f"{where or 'record'} ({quoted!r:.40}, {covered!r:.40})",
+        )
+
+
+def string(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{what} must be a string, got {value!r:.40}")
+    return value
 
 
 def integer(value: object, what: str) -> int:

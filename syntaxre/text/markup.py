@@ -9,6 +9,10 @@ MARKER = re.compile(r"</?e[12]>", re.IGNORECASE)
 _PAIRS = (("<e1>", "</e1>"), ("<e2>", "</e2>"))
 
 
+def has_pair(text: str) -> bool:
+    return len(MARKER.findall(text)) == 4
+
+
 def strip_markers(marked: str, where: str | None = None) -> tuple[str, list[Span]]:
     """The text without its markers, and the two entities in characters; none if unmarked."""
     found: list[tuple[str, int]] = []
@@ -19,10 +23,11 @@ def strip_markers(marked: str, where: str | None = None) -> tuple[str, list[Span
     if not found:
         return marked, []
     at = dict(found)
-    if len(found) != 4 or len(at) != 4 or any(at[a] >= at[b] for a, b in _PAIRS):
+    plain = MARKER.sub("", marked)
+    if len(found) != 4 or len(at) != 4 or not all(plain[at[a] : at[b]].strip() for a, b in _PAIRS):
         raise InputError(
             f"found the markers {' '.join(name for name, _ in found[:8])}; mark one entity as "
             "<e1>...</e1> and one as <e2>...</e2>, neither of them empty",
             where or f'"{marked:.60}"',
         )
-    return MARKER.sub("", marked), [Span(at[a], at[b]) for a, b in _PAIRS]
+    return plain, [Span(at[a], at[b]) for a, b in _PAIRS]

@@ -15,6 +15,7 @@ _LETTER = rf"[^\W{_UNSPACED}]"
 _WORD = re.compile(
     rf"(?:[^\W\d_{_UNSPACED}]\.){{2,}}|\d+(?:[.,:]\d+)+|{_LETTER}+(?:['\u2019]{_LETTER}+)*|\.+|\S"
 )
+_INSIDE = re.compile(rf"[^\W_{_UNSPACED}]{{2}}")
 _SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f")
 _TITLES = frozenset({"Dr", "Fig", "Jr", "Mr", "Mrs", "Ms", "No", "Prof", "St", "vs"})
 
@@ -63,6 +64,11 @@ def split_at(text: str, offsets: Offsets, boundaries: Iterable[int]) -> list[tup
                 result.append((start, stop))
             start = stop
     return result
+
+
+def cuts_word(text: str, at: int) -> bool:
+    """Whether the character boundary ``at`` has letters or digits on both sides."""
+    return at > 0 and bool(_INSIDE.match(text, at - 1))
 
 
 def words_between(offsets: Offsets, start: int, end: int) -> tuple[int, int]:

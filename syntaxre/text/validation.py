@@ -97,7 +97,8 @@ def check_columns(fields: Mapping[str, Json]) -> None:
     for name in ("words", "deprels", "pos"):
         for i, value in enumerate(fields[name] or ()):
             if not isinstance(value, str) or not value:
-                raise InputError(f"{name}[{i}] is {value!r}; it must be a non-empty string")
+                found = "empty" if value == "" else f"{value!r:.40}, which is no string"
+                raise InputError(f"{name}[{i}] is {found}; write it out, or remove the word")
     for name in ("text", "id"):
         if not isinstance(fields[name], str | None):
             raise InputError(f"{name} must be a string, got {fields[name]!r}")

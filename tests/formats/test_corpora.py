@@ -1,7 +1,9 @@
 """The published counts of public corpora."""
 
+import re
 import runpy
 import tarfile
+import warnings
 from pathlib import Path
 
 import pytest
@@ -49,6 +51,63 @@ def test_documents_entities_and_relations(corpora, name, expected):
 def test_every_sentence_finds_its_tree(corpora, name, trees, expected):
     documents, unmatched = attach_trees(read(corpora / name), corpora / trees)
     assert (sum(document.heads is not None for document in documents), unmatched) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "left_out"),
+    [
+        ("bioc/Dev.BioC.JSON", (4, 129, 0), 27),
+        ("bioc/Dev.BioC.XML", (4, 129, 0), 27),
+        ("pubtator/BioRED.Dev.PubTator", (4, 129, 0), 27),
+        ("pubtator/CDR_sample.txt", (20, 322, 0), 42),
+        ("conll04", (60, 142, 52), 0),
+        ("ddi", (3, 41, 14), 0),
+        ("docbin-rel", (10, 99, 75), 0),
+        ("doccano/chemistry-entities.jsonl", (12, 218, 0), 0),
+        ("doccano/import-example.jsonl", (1, 4, 3), 0),
+        ("doccano/setswana-labels.jsonl", (14, 27, 0), 0),
+        ("docred", (8, 236, 106), 159),
+        ("flair-conllup/train.conllu", (4, 11, 5), 0),
+        ("flair-conllup/train.conllup", (5, 14, 7), 0),
+        ("genia/dev.jsonlines", (60, 113, 0), 0),
+        ("genia/genia.dev.iob2", (80, 153, 0), 0),
+        ("gliner", (40, 136, 0), 0),
+        ("label-studio", (35, 94, 64), 1),
+        ("nyt10", (90, 180, 90), 10),
+        ("prodigy", (15, 48, 32), 0),
+        ("pure", (5, 102, 53), 0),
+        ("triples/nyt_test_triples.json", (60, 126, 96), 10),
+        ("triples/webnlg_test_triples.json", (60, 190, 124), 41),
+        ("uima-cas/electrolysis_04.xmi", (1, 49, 15), 0),
+        ("uima-cas/relation_test.xmi", (1, 4, 1), 0),
+        ("uima-cas/emoji.json", (1, 9, 0), 0),
+        ("uima-cas/slot-feature.json", (1, 3, 2), 0),
+        ("webanno-tsv", (3, 178, 150), 0),
+    ],
+)
+def test_exports_and_the_relations_that_they_report(corpora, name, expected, left_out):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert counts(corpora / "exports" / name) == expected
+    found = (
+        re.search(r": a relation .*?(?:and (\d+) more like it.)?$", str(w.message)) for w in caught
+    )
+    assert sum(1 + int(match[1] or 0) for match in found if match) == left_out
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "faulty"),
+    [("kbp37/dev.txt", (98, 196, 98), 2), ("doccano/botany-relations.jsonl", (1, 12, 7), 27)],
+)
+def test_exports_that_are_broken_as_published(corpora, name, expected, faulty):
+    faults = []
+    assert counts(stream(corpora / "exports" / name, on_fault=faults.append)) == expected
+    assert len(faults) == faulty
+
+
+def test_exported_roles_and_predictions(corpora):
+    frames = [frame for d in read(corpora / "exports/conll2009") for frame in d.frames]
+    assert (len(frames), sum(len(frame.arguments) for frame in frames)) == (6, 13)
+    assert counts(read(corpora / "exports/pure", "pure-predicted")) == (5, 103, 0)
 
 
 def test_wet_lab_protocols(corpora, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from syntaxre import Frame, InputError, InputWarning, Relation, Span
 from syntaxre.formats import FORMATS, detect_format, read
 
-pytestmark = pytest.mark.filterwarnings("error::syntaxre.InputWarning")
+pytestmark = pytest.mark.filterwarnings("error::syntaxre.InputWarning", "ignore:.*concept id")
 
 WORDS = ["Zoë", "runs", "Zorbo", "Labs", ".", "Ben", "left", "Oslo", "(", "again", ")"]
 EXPECTED = {
@@ -45,6 +45,26 @@ SAMPLES = {
     "opennre.txt": ("opennre", {"pairs"}),
     "fewrel.json": ("fewrel", {"pairs"}),
     "rows.jsonl": ("rows", {"pairs"}),
+    "label-studio.json": ("label-studio", {"pairs", "types"}),
+    "doccano.jsonl": ("doccano", {"pairs", "types"}),
+    "prodigy.jsonl": ("prodigy", {"pairs", "types"}),
+    "webanno.tsv": ("webanno", {"pairs", "types"}),
+    "cas.xmi": ("uima-xmi", {"pairs", "types"}),
+    "cas.json": ("uima-json", {"pairs", "types"}),
+    "bioc.xml": ("bioc-xml", {"pairs", "types"}),
+    "bioc.json": ("bioc-json", {"pairs", "types"}),
+    "pubtator.txt": ("pubtator", {"pairs", "types"}),
+    "own_abstracts.tsv": ("chemprot", {"pairs", "types"}),
+    "ddi.xml": ("ddi", {"pairs", "types"}),
+    "docred.jsonl": ("docred", {"pairs", "types"}),
+    "conll04.corp": ("conll04", {"pairs", "types"}),
+    "flair.conllup": ("conllu", {"pairs", "types"}),
+    "offsets.csv": ("csv", {"pairs", "types"}),
+    "pairs.jsonl": ("pairs", {"pairs"}),
+    "triples.jsonl": ("triples", {"pairs"}),
+    "gliner.jsonl": ("gliner", {"types"}),
+    "genia.jsonl": ("genia", {"types"}),
+    "levels.iob2": ("conll-nested", {"types"}),
 }
 
 
@@ -76,10 +96,11 @@ def test_sample(samples, name):
 
 def test_every_format_has_a_test():
     tested_below = {"jsonl", "text", "document", "docbin"}
+    tested_below |= {"plain", "parquet", "xlsx", "nyt10", "conll2009", "pure-predicted"}
     assert {format for format, _ in SAMPLES.values()} | tested_below == {*FORMATS}
 
 
-@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"corenlp.txt"}))
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"corenlp.txt", "own_abstracts.tsv"}))
 def test_detection_needs_no_file_name(samples, save, name):
     assert detect_format(save((samples / name).read_bytes())) == SAMPLES[name][0]
 
@@ -212,8 +233,9 @@ def test_brat_events_gaps_and_stray_lines(save, tmp_path):
         (0, 2, "Near"),
         (1, 2, "Same"),
     ]
-    stray, gap = (str(warning.message) for warning in caught)
+    symmetric, stray, gap = (str(warning.message) for warning in caught)
     assert stray.endswith("a.ann:7: a line that is no annotation was left out (and 1 more like it)")
+    assert "a.ann:6: 'Same' holds both ways" in symmetric
     assert "a.ann:2: a discontinuous span" in gap
 
 

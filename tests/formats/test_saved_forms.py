@@ -12,7 +12,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
 
 JSON_LINES = ["own.jsonl", "crossre.jsonl", "opennre.txt", "rows.jsonl"]
 COLUMNS = ["semeval.txt", "pairs.csv", "pairs.tsv", "trees.conllu", "tags.bio", "roles.conll2005"]
-COLUMNS += ["roles.gold_conll", "propbank.gold_conll"]
+COLUMNS += ["roles.gold_conll", "propbank.gold_conll", "pubtator.txt", "conll04.corp"]
+COLUMNS += ["offsets.csv", "levels.iob2"]
+JSON_LINES += ["doccano.jsonl", "prodigy.jsonl", "triples.jsonl", "pairs.jsonl", "docred.jsonl"]
 FORMS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
@@ -32,7 +34,7 @@ MARKED = "<e1>Mia</e1> runs <e2>Zorbo</e2>."
 
 @pytest.mark.parametrize("form", FORMS)
 def test_forms_of_any_file(samples, save, form):
-    for name in [*JSON_LINES, *COLUMNS, "tacred.json", "fewrel.json"]:
+    for name in [*JSON_LINES, *COLUMNS, "tacred.json", "fewrel.json", "bioc.xml", "ddi.xml"]:
         text = (samples / name).read_text(encoding="utf-8")
         assert read(save(FORMS[form](text))) == read(samples / name), name
 

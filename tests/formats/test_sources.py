@@ -89,6 +89,51 @@ def test_stdin_streams_and_stays_open(monkeypatch, record):
     assert pipe.tell() < 50_000
 
 
+@pytest.mark.parametrize(
+    ("opening", "line", "format"),
+    [
+        ("", "Mia runs Zorbo.", None),
+        ("\n", MARKED, None),
+        ("", '{"text": "Mia runs Zorbo."}', None),
+        ("id,text\n", f"1,{MARKED}", None),
+        ("id,text\n", f"1,{MARKED}", "csv"),
+        ("", "Mia runs Zorbo.", "plain"),
+    ],
+)
+def test_a_line_on_an_open_pipe_is_read_at_once(monkeypatch, opening, line, format):
+    class Pipe:
+        """Fails where a real pipe would wait."""
+
+        def read1(self, size):
+            return arrived.pop()
+
+    arrived = [opening.encode()] * bool(opening)
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=Pipe()))
+    documents = stream("-", format)
+    for _ in range(2):
+        arrived.insert(0, f"{line}\n".encode())
+        assert next(documents).text == "Mia runs Zorbo."
+
+
+@pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
+def test_other_formats_are_known_on_a_pipe_that_gives_a_line_at_a_time(samples, monkeypatch):
+    for path in sorted(samples.iterdir()):
+        if not path.name.startswith(("brat", "corenlp", "own_", "cas.xmi", "webanno")):
+            lines = io.BytesIO(path.read_bytes())
+            monkeypatch.setattr(
+                sys, "stdin", SimpleNamespace(buffer=SimpleNamespace(read1=lines.readline))
+            )
+            assert read("-") == read(path), path.name
+
+
+def test_plain_text_has_no_markers(save):
+    documents = read(save(f"A lone <e1> tag\n\n{MARKED}\n"), "plain")
+    assert [(d.id, d.text, d.entities) for d in documents] == [
+        ("1", "A lone <e1> tag", ()),
+        ("3", MARKED, ()),
+    ]
+
+
 @pytest.mark.parametrize("layout", ["{}\n", "[{}]"])
 def test_memory_does_not_grow_with_the_file(save, layout):
     record = f'{{"words": ["{"a" * 20_000}"]}}'

@@ -9,12 +9,21 @@ from functools import partial
 from typing import NamedTuple
 
 from syntaxre.errors import InputError
-from syntaxre.formats.columns import after_title, blocks, split_tabs
+from syntaxre.formats.columns import (
+    Block,
+    after_title,
+    blocks,
+    commented_relations,
+    note_unread,
+    split_tabs,
+)
 from syntaxre.formats.files import File
 from syntaxre.formats.values import sentence
 from syntaxre.text.bio import tags_to_spans
 from syntaxre.text.document import Document
 
+SUFFIXES = (".bio", ".conll", ".iob", ".iob2")
+_POINTER = re.compile(r"\d+\b|[\[(].*\w|[BI]-")
 _TAG = re.compile(r"O|[BIESLU]-\S.*")
 _HEADER = re.compile(r"(?i)(ner|bio|iob2?|entity)?[ _-]?(tags?|labels?)?")
 
@@ -24,7 +33,8 @@ class _Layout(NamedTuple):
     width: int
     word: int
     tag: int
-    other_tags: bool
+    tags: list[int]
+    tabbed: bool
 
     def fits(self, line: str) -> bool:
         cells = self.split(line)
@@ -38,23 +48,29 @@ class _Layout(NamedTuple):
     def is_content(self, line: str) -> bool:
         cells = self.split(line)
         row = len(cells) == self.width and not _HEADER.fullmatch(cells[self.tag])
+        row = row and ("\t" in line or not self.tabbed)  # a title may have as many words
         return row or self.is_comment(line) or any(map(_TAG.fullmatch, cells[1:]))
 
 
 def matches(file: File) -> bool:
-    return _layout(file) is not None
+    return layout_of(file) is not None
 
 
-def read(file: File) -> Iterator[Document]:
+def read(file: File, *, nested: bool = False) -> Iterator[Document]:
     if not file.head:
         return
-    if (layout := _layout(file)) is None:
+    if (layout := layout_of(file)) is None:
         raise InputError(
             "found no column of tags; write a word and its tag (O, B-PER, I-PER) on each line",
             file.at(1),
         )
-    if layout.other_tags:
-        file.report.note(f"of several tag columns, column {layout.tag + 1} was read", file.name)
+    levels = layout.tags if nested else [layout.tag]
+    if len(levels) < len(layout.tags):
+        file.report.note(
+            f"of several tag columns, column {layout.tag + 1} was read and the others were left "
+            "out; the format conll-nested reads them all as entities",
+            file.name,
+        )
     longest = count = 0
     for block in blocks(
         file, after_title(file, layout.is_content), layout.split, layout.is_comment
@@ -62,6 +78,8 @@ def read(file: File) -> Iterator[Document]:
         longest, count = max(longest, len(block.rows)), count + 1
         with file.report.guard(block.where):
             for where, cells in block.rows:
+                if _lacks_word(cells, layout):
+                    raise InputError("the word is blank; write it out, or remove the line", where)
                 if len(cells) != layout.width or not _TAG.fullmatch(cells[layout.tag]):
                     raise InputError(
                         f"expected {layout.width} columns with O, or B-, I-, E- or S- and a label, "
@@ -69,9 +87,12 @@ def read(file: File) -> Iterator[Document]:
                         where,
                     )
             columns = block.table(layout.width)
+            _note_pointers(columns, layout, block, file)
+            entities = [span for level in levels for span in tags_to_spans(columns[level])]
             yield sentence(
                 columns[layout.word],
-                entities=tags_to_spans(columns[layout.tag]),
+                relations=commented_relations(block, entities),
+                entities=entities,
                 text=block.metadata.get("text"),
                 id=block.metadata.get("sent_id"),
                 source=block.where,
@@ -82,13 +103,27 @@ def read(file: File) -> Iterator[Document]:
         )
 
 
+def _lacks_word(cells: list[str], layout: _Layout) -> bool:
+    if len(cells) == layout.width:
+        return not cells[layout.word]
+    return len(cells) == layout.width - 1 == layout.word + 1 and bool(_TAG.fullmatch(cells[-1]))
+
+
+def _note_pointers(columns: list[list[str]], layout: _Layout, block: Block, file: File) -> None:
+    """Numbers or lists beside the tags are likely heads or relations, unlike parts of speech."""
+    for i in range(layout.word + 1, layout.width):
+        if i not in layout.tags:
+            name = f"column {i + 1}, which looks like annotation,"
+            note_unread(name, filter(_POINTER.match, columns[i]), block, file.report)
+
+
 def _split_at(delimiter: str, line: str) -> list[str]:
     with suppress(csv.Error):
         return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, strict=True))]
     return line.split(delimiter)
 
 
-def _layout(file: File) -> _Layout | None:
+def layout_of(file: File) -> _Layout | None:
     lines = [line for line in file.head if not line.startswith(("#", "-DOCSTART-"))] or file.head
     splits: list[Callable[[str], list[str]]] = [split_tabs, *(partial(_split_at, d) for d in ",;")]
     for split in splits if lines else ():
@@ -104,6 +139,7 @@ def _layout(file: File) -> _Layout | None:
         prose = len(lines) < 3 and width > 2 and "\t" not in lines[0]
         if tags and not prose:
             indexed = tags[0] > 1 and 2 * sum(row[0].isdigit() for row in rows) > len(rows)
+            tabbed = 2 * sum("\t" in line for line in lines) > len(lines)
             # CoNLL-2003 has chunks before entities; indexed files have the outer entities first.
-            return _Layout(split, width, int(indexed), tags[0 if indexed else -1], len(tags) > 1)
+            return _Layout(split, width, int(indexed), tags[0 if indexed else -1], tags, tabbed)
     return None

@@ -1,39 +1,24 @@
 """brat standoff: the annotations in ``X.ann`` on the text of ``X.txt``."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import combinations, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
+from syntaxre import limits
 from syntaxre.errors import InputError
+from syntaxre.formats import standoff, values
+from syntaxre.formats.counting import Mention
 from syntaxre.formats.files import File, open_file
-from syntaxre.text.annotations import Relation, Span
+from syntaxre.formats.json_values import json_values, opens_json
+from syntaxre.formats.standoff import Link
 from syntaxre.text.document import Document
 
+SUFFIXES = (".ann",)
 _ANNOTATION = re.compile(r"\s*([TREAMN#]\d\S*|\*)\s+(\S.*)")
 _MENTION = re.compile(r"(\S+)\s+(\d{1,12}\s\d{1,12}(?:;\s?\d{1,12}\s\d{1,12})*)(?:\s(.*))?")
 _UNUSED = {"A": "an attribute", "M": "an attribute", "N": "a normalisation", "#": "a note"}
-
-
-class _Mention(NamedTuple):
-    where: str
-    label: str
-    fragments: list[tuple[int, int]]
-    quoted: str
-
-    def fits(self, text: str) -> bool:
-        if not all(start < end <= len(text) for start, end in self.fragments):
-            return False
-        found = "".join("".join(text[start:end] for start, end in self.fragments).split())
-        return bool(found) and "".join(self.quoted.split()) in (found, "")
-
-
-class _Link(NamedTuple):
-    where: str
-    head: str
-    tail: str
-    label: str
 
 
 def matches(file: File) -> bool:
@@ -51,22 +36,24 @@ def read(file: File) -> Iterator[Document]:
     with open_file(_beside(file.path, ".txt"), file.report) as text_file:
         text = _as_annotated(text_file.text(), [*mentions.values()])
 
-    entities: dict[str, Span] = {}
-    for id, mention in mentions.items():
-        with file.report.guard(mention.where):
-            entities[id] = _entity(mention, text, file)
-    index = {id: i for i, id in enumerate(entities)}
-    relations = []
-    for link in links:
-        with file.report.guard(link.where):
-            head, tail = (triggers.get(id, id) for id in (link.head, link.tail))
-            if missing := [id for id in (head, tail) if id not in mentions]:
-                raise InputError(f"{missing[0]!r:.20} is no entity or event of this file; add it")
-            if head in index and tail in index:  # else the entity's own fault is reported
-                relations.append(Relation(index[head], index[tail], link.label))
-    yield Document.from_text(
-        text, entities.values(), relations, id=file.path.stem, source=file.at(1)
+    ends = (
+        (triggers.get(link.head, link.head), triggers.get(link.tail, link.tail)) for link in links
     )
+    links = [link._replace(head=a, tail=b) for link, (a, b) in zip(links, ends, strict=True)]
+    own = _own_fields(file.path.with_suffix(".meta"), file)
+    id = values.identifier(own, "id") or file.path.stem
+    document = standoff.document(text, [*mentions.values()], links, file.report, file.at(1), id=id)
+    meta = values.meta(own.get("meta", {}), file.name, file.report)
+    yield document.replace(meta=meta) if meta else document
+
+
+def _own_fields(path: Path, file: File) -> values.Record:
+    """The id and meta that our writer leaves beside a document."""
+    if path.is_file():
+        with open_file(path, file.report) as own:
+            for _, value in json_values(own) if opens_json(own.opening) else ():
+                return value if isinstance(value, dict) else {}
+    return {}
 
 
 def _beside(path: Path, suffix: str) -> Path:
@@ -76,11 +63,12 @@ def _beside(path: Path, suffix: str) -> Path:
     raise InputError(f"{path.stem}{suffix} is missing; put it in the same folder")
 
 
-def _annotations(file: File) -> tuple[dict[str, _Mention], dict[str, str], list[_Link]]:
+def _annotations(file: File) -> tuple[dict[str, Mention], dict[Hashable, str], list[Link]]:
     """The mentions by id, each event's trigger, and the links."""
-    mentions: dict[str, _Mention] = {}
-    triggers: dict[str, str] = {}
-    links: list[_Link] = []
+    mentions: dict[str, Mention] = {}
+    triggers: dict[Hashable, str] = {}
+    links: list[Link] = []
+    chains: list[Link] = []
     for number, line in file.lines():
         with file.report.guard(file.at(number)) as where:
             if not (match := _ANNOTATION.match(line)):
@@ -94,28 +82,33 @@ def _annotations(file: File) -> tuple[dict[str, _Mention], dict[str, str], list[
             if id[0] in _UNUSED:
                 file.report.note(f"{_UNUSED[id[0]]} was left out", where)
             elif id[0] == "T":
-                mentions[id] = _mention(rest, where)
+                mentions[id] = _mention(id, rest, where)
             elif id[0] == "E":
                 triggers[id] = _argument(kind)[1]
                 for role, target in map(_argument, parts):
                     # A role that an event has twice is numbered: Theme, Theme2.
-                    links.append(_Link(where, id, target, role.rstrip("0123456789") or role))
+                    links.append(Link(id, target, role.rstrip("0123456789") or role, where))
             elif id[0] == "R":
                 if len(parts) != 2:
                     raise InputError("expected a relation such as R1 TAB Type Arg1:T1 Arg2:T2")
                 ends = [*map(_argument, parts)]
                 (_, head), (_, tail) = ends[::-1] if ends[0][0] == "Arg2" else ends
-                links.append(_Link(where, head, tail, kind))
+                links.append(Link(head, tail, kind, where))
             else:
-                links += [_Link(where, head, tail, kind) for head, tail in pairwise(parts)]
-    return mentions, triggers, links
+                chains += [Link(head, tail, kind, where) for head, tail in pairwise(parts)]
+                file.report.note(
+                    f"{kind!r:.40} holds both ways, and is listed one way; train it as symmetric",
+                    where,
+                )
+    return mentions, triggers, links + ([*_equivalents(chains)] if chains else [])
 
 
-def _mention(text: str, where: str) -> _Mention:
+def _mention(id: str, text: str, where: str) -> Mention:
     if not (match := _MENTION.fullmatch(text)):
         raise InputError("expected an entity such as T1 TAB Type 0 3 TAB Mia")
     edges = [*map(int, re.findall(r"\d+", match[2]))]
-    return _Mention(where, match[1], [*zip(edges[::2], edges[1::2], strict=True)], match[3] or "")
+    fragments = [*zip(edges[::2], edges[1::2], strict=True)]
+    return Mention(id, fragments, match[1], (match[3] or "").strip(), where)
 
 
 def _argument(text: str) -> tuple[str, str]:
@@ -125,23 +118,34 @@ def _argument(text: str) -> tuple[str, str]:
     return role, target
 
 
-def _as_annotated(text: str, mentions: Sequence[_Mention]) -> str:
+def _as_annotated(text: str, mentions: Sequence[Mention]) -> str:
     """The text with the line ends and byte order mark that it had when it was annotated."""
     if all(mention.fits(text) for mention in mentions):
         return text
     unix = re.sub(r"\r\n?", "\n", text)
     forms = [text, unix, unix.replace("\n", "\r\n")]
     forms += [" " + form for form in forms]  # a space stands in for the mark
-    return max(forms, key=lambda form: sum(mention.fits(form) for mention in mentions))
+    fitting = {form: sum(mention.fits(form) for mention in mentions) for form in forms}
+    # If none fits all, the offsets may count in other units.
+    return next((form for form in forms if fitting[form] == len(mentions)), text)
 
 
-def _entity(mention: _Mention, text: str, file: File) -> Span:
-    start, end = min(mention.fragments)[0], max(end for _, end in mention.fragments)
-    if not mention.fits(text):
-        raise InputError(
-            f"the characters {start}-{end} are {text[start:end]!r:.60}, not "
-            f"{mention.quoted!r:.60}; mend the offsets, or restore the text that was annotated"
-        )
-    if len(mention.fragments) > 1:
-        file.report.note("a discontinuous span was widened to cover its gaps", mention.where)
-    return Span(start, end, mention.label)
+def _equivalents(chains: Sequence[Link]) -> Iterator[Link]:
+    """A link between every two members of each set that the chains of one label join."""
+    import networkx
+
+    graph = networkx.Graph()
+    for link in chains:
+        graph.add_edge((link.label, link.head), (link.label, link.tail))
+    first = {node: i for i, node in enumerate(graph)}
+    places = {(link.label, link.head): link.where for link in reversed(chains)}
+    for component in networkx.connected_components(graph):
+        members = sorted(component, key=first.__getitem__)
+        if (count := math.comb(len(members), 2)) > limits.DOCUMENT_PAIRS:
+            raise InputError(
+                f"an equivalence makes {count:,} pairs, over the limit of "
+                f"{limits.DOCUMENT_PAIRS:,}; split the document",
+                places[members[0]],
+            )
+        for (label, head), (_, tail) in combinations(members, 2):
+            yield Link(head, tail, label, places[members[0]])

@@ -4,11 +4,18 @@ import re
 from collections.abc import Iterator
 
 from syntaxre.errors import InputError
-from syntaxre.formats.columns import after_title, blocks, bracketed_frames, split_spaces
+from syntaxre.formats.columns import (
+    after_title,
+    blocks,
+    bracketed_frames,
+    note_unread,
+    split_spaces,
+)
 from syntaxre.formats.files import File
 from syntaxre.formats.values import sentence
 from syntaxre.text.document import Document
 
+_ENTITY = re.compile(r"[(BI]-?(PER|LOC|ORG|MISC)\b")
 _ENDING = re.compile(r"(?:^|\s)-$|\s(?:\([^\s()*]+)*\*(?:[^\s()*]*\))*$")
 
 
@@ -35,6 +42,9 @@ def read(file: File) -> Iterator[Document]:
                     "file to its words first, as in: paste words props"
                 )
             frames = bracketed_frames(block, columns[target], columns[target + 1 :])
+            for column in columns[1:target]:
+                names = filter(_ENTITY.match, column)
+                note_unread("the column of named entities", names, block, file.report)
             yield sentence(columns[0], frames=frames, source=block.where)
 
 

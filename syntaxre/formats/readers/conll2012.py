@@ -24,6 +24,7 @@ def read(file: File) -> Iterator[Document]:
             with file.report.guard(block.where):
                 table = block.table(12)
                 note_masking(table[_WORD], file, block)
+                columns.note_unread("the coreference column", table[-1], block, file.report)
                 yield sentence(
                     [_SLASHED.get(word, word) for word in table[_WORD]],
                     entities=columns.bracketed_spans(block, table[_ENTITIES]),

@@ -5,13 +5,26 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from syntaxre.errors import InputError
 from syntaxre.formats import values
-from syntaxre.formats.columns import Block, after_title, blocks, split_tabs
+from syntaxre.formats.columns import (
+    Block,
+    after_title,
+    blocks,
+    commented_relations,
+    note_unread,
+    split_tabs,
+)
 from syntaxre.formats.files import File
+from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Frame
+from syntaxre.text.bio import tags_to_spans
 from syntaxre.text.document import Document
 
+SUFFIXES = (".conllu", ".conllup")
 _STANDARD = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
+_TAG = re.compile(r"[O_*]|[BIESLU]-.+")
 _NO_WORD = re.compile(r"\d+[-.]\d+")  # a multiword token or an empty node
+_ENTITY_COLUMN = re.compile(r"(.*:)?(NER?|NAMEDENTITY|ENTITY|NER_TAGS?)|NER:.*")
+_IN_MISC = re.compile(r"(?i)(?:^|\|)(ner?|name|entity|relations?)=")
 _CONTENT = re.compile(r"\s*(#|\d+([-.]\d+)?\s)")
 
 Columns = Mapping[str, Sequence[str]]
@@ -32,7 +45,7 @@ def read(file: File) -> Iterator[Document]:
                 file.report.note(
                     f"the columns after the first {len(names)} were left out", block.where
                 )
-            yield document(block, named_columns(block, names))
+            yield document(block, named_columns(block, names), file.report)
 
 
 def word_rows(file: File) -> list[list[str]]:
@@ -64,7 +77,9 @@ def named_columns(block: Block, names: Sequence[str]) -> dict[str, list[str]]:
     return columns
 
 
-def document(block: Block, columns: Columns, frames: Sequence[Frame] = ()) -> Document:
+def document(
+    block: Block, columns: Columns, report: Report, frames: Sequence[Frame] = ()
+) -> Document:
     def filled(name: str) -> Sequence[str] | None:
         return columns[name] if {*columns.get(name, ())} - {"_"} else None
 
@@ -73,8 +88,18 @@ def document(block: Block, columns: Columns, frames: Sequence[Frame] = ()) -> Do
     for row, head in zip(block.rows, filled("HEAD") or (), strict=False):
         if not head.isdecimal():
             raise InputError(f"the head {head!r:.20} is no number; mend column HEAD", row.where)
+    entities = []
+    for name, column in columns.items():
+        if _ENTITY_COLUMN.fullmatch(name) and all(map(_TAG.fullmatch, column)):
+            entities += tags_to_spans(["O" if tag in "_*" else tag for tag in column])
+        elif not (name in _STANDARD.split() or name.isdecimal() or name.startswith("UP:")):
+            note_unread(f"the column {name:.40}", column, block, report)
+    for name in {key for cell in {*columns.get("MISC", ())} for key in _IN_MISC.findall(cell)}:
+        report.note(f"{name}= in the column MISC was left out", block.where)
     return values.sentence(
         columns["FORM"],
+        relations=commented_relations(block, entities),
+        entities=entities,
         **values.tree(filled("HEAD"), filled("DEPREL")),
         pos=filled("UPOS"),
         text=block.metadata.get("text"),

@@ -8,7 +8,7 @@ from pathlib import Path
 from syntaxre.errors import InputError
 from syntaxre.formats import values
 from syntaxre.formats.columns import Block, after_title, blocks, split_spaces
-from syntaxre.formats.files import File, open_file
+from syntaxre.formats.files import File, Line, open_file
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.markup import MARKER, strip_markers
@@ -23,7 +23,7 @@ def matches(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Document]:
-    lines = (line for line in after_title(file, MARKER.search) if line.text.strip())
+    lines = (line for line in _unbroken(after_title(file, MARKER.search)) if line.text.strip())
     if (path := _trees_of(file)) is None:
         file.report.note("there is no .dep file beside it, so no trees were read", file.name)
     for count, (line, block) in enumerate(zip_longest(lines, _blocks(path, file))):
@@ -35,6 +35,15 @@ def read(file: File) -> Iterator[Document]:
             )
         with file.report.guard(file.at(line.number)) as where:
             yield _document(line.text, block, str(count + 1), where)
+
+
+def _unbroken(lines: Iterator[Line]) -> Iterator[Line]:
+    last = 0
+    for line in lines:
+        if last not in (0, line.number - 1):
+            raise InputError("after a lost line, the sentences and trees are out of step; mend it")
+        last = line.number
+        yield line
 
 
 def _cells(line: str) -> list[str]:
@@ -49,7 +58,7 @@ def _trees_of(file: File) -> Path | None:
 def _blocks(path: Path | None, file: File) -> Iterator[Block]:
     if path is not None:
         with open_file(path, file.report) as trees:
-            yield from blocks(trees, trees.lines(), split_spaces)
+            yield from blocks(trees, _unbroken(trees.lines()), split_spaces)
 
 
 def _document(line: str, block: Block | None, id: str, where: str) -> Document:

@@ -1,12 +1,13 @@
 """spaCy's DocBin, with the relations and frames that our pipeline component leaves in it."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sized
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from syntaxre.errors import InputError
 from syntaxre.formats import values
-from syntaxre.formats.files import File
+from syntaxre.formats.files import File, check_unpacked
 from syntaxre.formats.records import jsonl
 from syntaxre.formats.report import Report
 from syntaxre.formats.spacy_docs import from_spacy
@@ -16,6 +17,10 @@ from syntaxre.text.validation import check_span
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
+
+BINARY = True
+SUFFIXES = (".spacy",)
+_READ = {"relations", "frames", "rel", "meta"}
 
 
 def matches(file: File) -> bool:
@@ -32,13 +37,24 @@ def _docs(file: File) -> Iterator["Doc"]:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
+    data = file.seekable().read()
     try:
-        yield from DocBin(store_user_data=True).from_bytes(file.stream.read()).get_docs(Vocab())
+        _check_size(data, file.name)
+        yield from DocBin(store_user_data=True).from_bytes(data).get_docs(Vocab())
+    except InputError:
+        raise
     except Exception as error:  # spaCy passes on whatever zlib, msgpack and numpy raise
         raise InputError(
             f"this is no readable DocBin ({error!s:.80}); save it again with DocBin.to_disk",
             file.name,
         ) from None
+
+
+def _check_size(data: bytes, where: str) -> None:
+    unpacker, size = zlib.decompressobj(), 0
+    for start in range(0, len(data), 2**14):
+        size += len(unpacker.decompress(data[start : start + 2**14]))
+        check_unpacked(size, where)
 
 
 def _document(doc: "Doc", where: str, report: Report) -> Document:
@@ -67,6 +83,19 @@ def _document(doc: "Doc", where: str, report: Report) -> Document:
         Relation(entity(item, "head"), entity(item, "tail"), item.get("label"), item.get("score"))
         for item in values.objects(data, "relations")
     ]
+    by_first = {
+        before[ent.start]: index.get((before[ent.start], before[ent.end])) for ent in doc.ents
+    }
+    for (first, second), name in _scored_pairs(data.get("rel", {}), len(doc), where, report):
+        head, tail = by_first.get(before[first]), by_first.get(before[second])
+        if head is None or tail is None:
+            report.note("a relation in doc._.rel starts at no entity, and was left out", where)
+        else:
+            relations.append(Relation(head, tail, name))
+    for name in sorted(data.keys() - _READ):
+        report.note(f"doc._.{name:.40} was left out", where)
+    if doc.cats:
+        report.note("doc.cats was left out", where)
     frames = [
         Frame(moved(Span(f.predicate, f.predicate + 1)).start, [*map(moved, f.arguments)])
         for f in jsonl.read_frames(data, where, report)
@@ -83,7 +112,26 @@ def _document(doc: "Doc", where: str, report: Report) -> Document:
     )
 
 
+def _scored_pairs(
+    scores: Json, size: int, where: str, report: Report
+) -> Iterator[tuple[tuple[int, int], str]]:
+    """The gold of spaCy's relation tutorial, which scores every label of every pair of entities."""
+    try:
+        for (head, tail), labels in scores.items():
+            for name, score in labels.items():
+                if score == 1 and 0 <= head < size and 0 <= tail < size:
+                    yield (head, tail), name
+                elif score >= 0.5:
+                    report.note("a relation in doc._.rel is no gold, and was left out", where)
+    except (AttributeError, TypeError, ValueError):
+        report.note("doc._.rel does not map pairs of tokens to scores, and was left out", where)
+
+
 def _extensions(user_data: Json) -> dict[str, Json]:
     """The values of ``doc._``, by name."""
     keys = (key for key in user_data if isinstance(key, tuple) and key[2:] == (None, None))
-    return {key[1]: user_data[key] for key in keys if user_data[key]}
+    return {key[1]: user_data[key] for key in keys if _is_set(user_data[key])}
+
+
+def _is_set(value: object) -> bool:
+    return len(value) > 0 if isinstance(value, Sized) else value is not None

@@ -1,26 +1,28 @@
-"""CSV and TSV: a column of marked text, and optionally a label and an id."""
+"""CSV and TSV: a column of text, whose entities are marked in it or given in other columns."""
 
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from syntaxre import limits
 from syntaxre.errors import InputError
+from syntaxre.formats import records, tables
 from syntaxre.formats.columns import TITLE_LINES, after_title
 from syntaxre.formats.files import File
+from syntaxre.formats.records import pairs
 from syntaxre.formats.records.rows import marked
+from syntaxre.formats.report import Report
+from syntaxre.formats.tables import check_header, holds_json, role
+from syntaxre.formats.values import meta
 from syntaxre.text.document import Document
-from syntaxre.text.markup import MARKER
+from syntaxre.text.markup import MARKER, has_pair
 
+BY_LINE = True
+SUFFIXES = (".csv", ".tsv")
 _ALIGNED = "  "  # runs of spaces, where tabs were
 _DELIMITERS = ("\t", ",", ";", "|", _ALIGNED)
-_ROLES = {
-    **dict.fromkeys(["text", "texts", "sentence", "sentences", "sent", "markedtext"], "text"),
-    **dict.fromkeys(["label", "labels", "relation", "relationtype", "rel", "class"], "label"),
-    **dict.fromkeys(["id", "idx", "sentid", "sentenceid", "docid"], "id"),
-}
 
 
 class _Layout(NamedTuple):
@@ -42,68 +44,97 @@ def read(file: File) -> Iterator[Document]:
             "the entities in the text as <e1>...</e1> and <e2>...</e2>",
             file.at(1),
         )
-    roles = [*map(_role, layout.names)]
-    for role in ("text", "label", "id"):
-        if roles.count(role) > 1:
-            raise InputError(f"several of {layout.names} could be the {role}; keep one", file.at(1))
-    if unknown := [name for name in layout.names if name and not _role(name)]:
-        file.report.note(f"the columns {unknown!r:.200} were left out", file.name)
+    check_header(layout.names, file.at(1))
     if layout.header is None:
         file.report.note(f"with no header, the columns were read as {layout.names}", file.name)
-    lines = after_title(file, layout.header.__eq__ if layout.header else MARKER.search)
+    has_offsets = pairs.has_columns(layout.names)
+
+    def is_record(row: tuple[str, list[str]]) -> bool:
+        named = [*zip(layout.names, row[1], strict=False)]
+        if any(role(name) == "text" and has_pair(cell) for name, cell in named):
+            return False
+        return has_offsets or any(holds_json(n, cell) and "[" in cell[:1] for n, cell in named)
+
+    for as_records, rows in groupby(_rows(file, layout, has_offsets), is_record):
+        if as_records:
+            found = tables.records(layout.names, rows, file.report)
+            yield from records.read_all(found, None, file.report)
+            continue
+        if unknown := [n for n in layout.names if n and not role(n) and n.lower() != "meta"]:
+            file.report.note(f"the columns {unknown!r:.200} were left out", file.name)
+        for where, cells in rows:
+            with file.report.guard(where):
+                yield _marked(layout.names, cells, where, file.report)
+
+
+def _rows(file: File, layout: _Layout, has_offsets: bool) -> Iterator[tuple[str, list[str]]]:
+    lines = after_title(file, layout.header.__eq__ if layout.header else MARKER.search, ends=True)
+    width = len(layout.names)
     for number, line in lines:
         with file.report.guard(file.at(number)) as where:
-            if line.startswith("#") and line != layout.header and not MARKER.search(line):
+            is_row = MARKER.search(line) or (has_offsets and line.count(layout.delimiter) > 1)
+            if line.startswith("#") and line.rstrip("\r\n") != layout.header and not is_row:
                 file.report.note("a comment line was left out", where)
                 continue
-            cells = _split(line, layout.delimiter, (more.text for more in lines))
-            if not any(cells) or (layout.header and cells == layout.names):
+            rest = (more.text for more in lines)
+            cells = _split(line, layout.delimiter, rest, width if has_offsets else None)
+            bare = [cell.strip() for cell in cells]
+            if not any(bare) or (layout.header and bare == layout.names):
                 continue
-            if any(cells[len(roles) :]) or (
-                len(cells) < len(roles) and layout.delimiter == _ALIGNED
-            ):
+            if any(bare[width:]) or (len(cells) < width and layout.delimiter == _ALIGNED):
                 raise InputError(
-                    f"expected {len(roles)} cells, got {len(cells)}; part them by the same "
+                    f"expected {width} cells, got {len(cells)}; part them by the same "
                     "delimiter throughout, and quote a cell that holds it"
                 )
-            row = {role: cell for role, cell in zip(roles, cells, strict=False) if cell}
-            if "text" not in row:
-                raise InputError("the row has no text; fill it in, or remove the row")
-            if "label" in roles and "label" not in row:
-                file.report.note("a row has no label", where)
-            yield marked(row["text"], row.get("label"), row.get("id"), where)
+            yield where, cells
 
 
-def _role(name: str) -> str | None:
-    return _ROLES.get(re.sub(r"[\W_]", "", name).lower())
+def _marked(names: list[str], cells: list[str], where: str, report: Report) -> Document:
+    row = {
+        role(name) or name.lower(): re.sub(r"\r\n?", "\n", cell.strip())
+        for name, cell in zip(names, cells, strict=False)
+        if cell.strip()
+    }
+    if "text" not in row:
+        raise InputError("the row has no text; fill it in, or remove the row")
+    if "label" not in row and "label" in map(role, names):
+        report.note("a row has no label", where)
+    document = marked(row["text"], row.get("label"), row.get("id"), where)
+    if "meta" not in row:
+        return document
+    return document.replace(
+        meta=meta(tables.record(["meta"], [row["meta"]]).get("meta"), where, report)
+    )
 
 
-def _split(line: str, delimiter: str, more: Iterable[str] = ()) -> list[str]:
+def _split(
+    line: str, delimiter: str, more: Iterable[str] = (), width: int | None = None
+) -> list[str]:
     """The cells of a row, which goes on in ``more`` lines while a quote is open."""
     if delimiter == _ALIGNED:
-        line, delimiter = re.sub(r" {2,}", "\t", line.strip()), "\t"
+        line, delimiter = re.sub(r" {2,}", "\t", line.strip()) + "\n", "\t"
+    plain = line.rstrip("\r\n").split(delimiter)
     if '"' not in line:
-        return [cell.strip() for cell in line.split(delimiter)]
+        return plain
     # TSV is often written without quoting, and then a quote in the text is only a character.
-    plain = line.split("\t") if delimiter == "\t" else []
-    literal = len(plain) > 1 and any('"' in c and len(MARKER.findall(c)) == 4 for c in plain)
+    whole = len(plain) == width or any('"' in cell and has_pair(cell) for cell in plain)
+    literal = delimiter == "\t" and len(plain) > 1 and whole
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    texts = (text + "\n" for text in chain([line], () if literal else more))
+    texts = chain([line], () if literal else more)
     try:
-        cells = next(csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=True))
+        return next(csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=True))
     except csv.Error:
-        if not literal:
-            raise InputError(
-                'the quotes do not pair up; quote the whole cell, and write "" for a quote in it'
-            ) from None
-        cells = plain
-    return [cell.strip() for cell in cells]
+        if literal:
+            return plain
+        raise InputError(
+            'the quotes do not pair up; quote the whole cell, and write "" for a quote in it'
+        ) from None
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
     """The cells of a line that may be no row at all."""
     try:
-        return _split(line, delimiter)
+        return [cell.strip() for cell in _split(line, delimiter)]
     except InputError:
         return [line]
 
@@ -116,12 +147,13 @@ def _layout(file: File) -> _Layout | None:
             break
         for delimiter in _DELIMITERS:
             names = _cells(line, delimiter)
-            roles = {*map(_role, names)}
-            if "text" in roles and len(names) > 1 and (named or data or roles & {"label", "id"}):
+            roles = {*map(role, names)}
+            labelled = roles & {"label", "id"} or pairs.has_columns(names)
+            if "text" in roles and len(names) > 1 and (named or data or labelled):
                 return _Layout(delimiter, names, line)
-        if named and _role(line) == "text":
+        if named and role(line) == "text":
             return _Layout("\t" if file.suffix == ".tsv" else ",", [line.strip(' "')], line)
-        if data and len(names := line.split()) > 1 and all(map(_role, names)):
+        if data and len(names := line.split()) > 1 and all(map(role, names)):
             return _Layout(_ALIGNED, names, line)
     for delimiter in _DELIMITERS:
         shapes = [_guess_names(line, delimiter, named or delimiter == "\t") for line in data]

@@ -29,7 +29,7 @@ def read(file: File) -> Iterator[Document]:
             columns = conllu.named_columns(block, names)
             listed = columns.get("UP:ARGSPANS", columns.get("UP:ARGHEADS"))
             frames = _from_columns(columns) if listed is None else _from_lists(columns, listed)
-            yield conllu.document(block, columns, frames=frames)
+            yield conllu.document(block, columns, file.report, frames)
 
 
 def _from_lists(columns: conllu.Columns, listed: list[str]) -> list[Frame]:

@@ -1,23 +1,35 @@
 """Formats whose unit is a JSON object or a dict.
 
 Each module has the ``KEYS`` that it knows, ``matches(record)``, and ``read(record, where,
-report)``, which yields documents.
+report)``, which yields documents and may take further keys that it knows out of ``record``.
+With ``OWN_FIELDS``, the keys that remain are the user's, and go to ``meta``.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import ModuleType
 
 from syntaxre.errors import InputError
 from syntaxre.formats.records import (
+    bioc_json,
     crossre,
+    doccano,
+    docred,
     dygie,
     fewrel,
+    genia,
+    gliner,
     jsonl,
+    label_studio,
     opennre,
+    pairs,
+    prodigy,
+    pure_predicted,
     rows,
     sachan,
     spert,
     tacred,
+    triples,
+    uima_json,
 )
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import mapping, meta
@@ -26,10 +38,21 @@ from syntaxre.text.document import Document
 
 # The first that matches a record reads it.
 RECORDS: dict[str, ModuleType] = {
+    "uima-json": uima_json,
+    "label-studio": label_studio,
+    "prodigy": prodigy,
+    "doccano": doccano,
+    "bioc-json": bioc_json,
+    "docred": docred,
+    "gliner": gliner,
+    "genia": genia,
+    "triples": triples,
+    "pairs": pairs,
     "jsonl": jsonl,
     "tacred": tacred,
     "sachan": sachan,
     "dygie": dygie,
+    "pure-predicted": pure_predicted,
     "crossre": crossre,
     "fewrel": fewrel,
     "opennre": opennre,
@@ -54,17 +77,39 @@ def detect(value: Json) -> str:
     return _format_of(mapping(value, "a record"))
 
 
+def read_all(
+    found: Iterable[tuple[str, Json]], format: str | None, report: Report
+) -> Iterator[Document]:
+    """The documents of records, each of which comes after its place."""
+    for where, value in pairs.grouped(found) if format in (None, "pairs") else found:
+        if isinstance(value, Document):
+            yield value
+            continue
+        with report.guard(where):
+            yield from read(value, format, where, report)
+
+
 def read(value: Json, format: str | None, where: str | None, report: Report) -> Iterator[Document]:
     if format in (None, "fewrel") and fewrel.is_grouped(value):
         yield from fewrel.read_grouped(value, where, report)
         return
     record = mapping(value, "a record")
-    own = meta(record.pop("meta"), where, report) if "meta" in record else None
+    own = meta(record.pop("meta"), where, report) if "meta" in record else {}
     module = RECORDS[format or _format_of(record)]
-    for document in module.read(record, where, report):
-        yield document.replace(meta={**document.meta, **own}) if own else document
-    if unknown := [key for key in record if key not in module.KEYS and record[key] not in ("", [])]:
+    documents = [*module.read(record, where, report)]
+    unknown = [key for key in record if key not in module.KEYS and record[key] not in ("", [])]
+    lost = [key for key in unknown if _looks_annotated(record[key])]
+    for key in lost:
+        remedy = "; the format pure-predicted reads it" if key.startswith("predicted_") else ""
+        report.note(f"the key {key!r:.40} looks like annotation, and was left out{remedy}", where)
+    unknown = [key for key in unknown if key not in lost]
+    if getattr(module, "OWN_FIELDS", False):
+        spelled = {str(key).strip().lower(): key for key in value}
+        own = meta({spelled[key]: record[key] for key in unknown}, where, report) | own
+    else:
         report.note_keys(unknown, where)
+    for document in documents:
+        yield document.replace(meta={**document.meta, **own}) if own else document
 
 
 def unwrapped(value: Json) -> list[Json]:
@@ -95,7 +140,15 @@ def with_names(value: Json, feature: object) -> Json:
     return value
 
 
+def _looks_annotated(value: Json) -> bool:
+    return isinstance(value, list) and any(
+        isinstance(item, list | Mapping) and item for item in value
+    )
+
+
 def _matching(record: Mapping[str, Json]) -> str | None:
+    if "words" in record and jsonl.matches(record):  # ours, whatever else it holds
+        return "jsonl"
     return next((name for name, module in RECORDS.items() if module.matches(record)), None)
 
 

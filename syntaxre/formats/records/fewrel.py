@@ -32,15 +32,16 @@ def read_grouped(groups: Record, where: str | None, report: Report) -> Iterator[
 
 
 def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
-    entities = []
+    tokens, entities = items(required(record, "tokens"), "the tokens"), []
     for key in "ht":
         mentions = items(items(required(record, key), repr(key), 3)[2], "the mentions", 1)
         if len(mentions) > 1:
             report.note("an entity has several mentions, and the first was taken", where)
         words = items(mentions[0], "a mention", 1)
         entities.append(values.inclusive(words[0], words[-1]))
+        values.check_quote(tokens, entities[-1], record[key][0], where, report)
     yield values.sentence(
-        required(record, "tokens"),
+        tokens,
         entities=entities,
         relations=[Relation(0, 1, values.label(record.get("relation")))],
         id=values.identifier(record, "id"),

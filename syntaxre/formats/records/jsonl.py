@@ -1,10 +1,21 @@
 """Our own records. With ``words``, offsets count words; with only ``text``, characters."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from syntaxre.errors import InputError
+from syntaxre.formats.counting import Mention, alike, counting_of
 from syntaxre.formats.report import Report
-from syntaxre.formats.values import Record, identifier, integer, items, label, objects, required
+from syntaxre.formats.values import (
+    Record,
+    identifier,
+    integer,
+    items,
+    label,
+    objects,
+    required,
+    string,
+)
 from syntaxre.text.annotations import Frame, Json, Relation, Span
 from syntaxre.text.document import Document
 
@@ -14,7 +25,7 @@ KEYS = {
     *_PER_WORD,
 }
 _INNER_KEYS = {
-    "entities": {"start", "end", "label", "score", "start_char", "end_char"},
+    "entities": {"start", "end", "label", "score", "start_char", "end_char", "text"},
     "arguments": {"start", "end", "label", "score", "start_char", "end_char"},
     "relations": {"head", "tail", "label", "score"},
     "frames": {"predicate", "arguments"},
@@ -31,7 +42,8 @@ def matches(record: Record) -> bool:
 
 
 def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
-    entities = [*map(span, _objects(record, "entities", where, report))]
+    listed = _objects(record, "entities", where, report)
+    entities = [*map(span, listed)]
     relations = [
         Relation(_index(item, "head"), _index(item, "tail"), _label(item), item.get("score"))
         for item in _objects(record, "relations", where, report)
@@ -52,15 +64,33 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
             per_word["heads"] = [h if h is None else integer(h, "a head") for h in heads]
         fields |= per_word | {"entities": entities, "relations": relations, "frames": frames}
         provisional = record.get("provisional") in (True, "true")
-        yield Document(record["words"], text=record.get("text"), provisional=provisional, **fields)
+        document = Document(
+            record["words"], text=record.get("text"), provisional=provisional, **fields
+        )
+        yield _checked(document, listed)
         return
     text = required(record, "text")
     if given := [name for name in _PER_WORD if name in record]:
         raise InputError(f'{given[0]} are given without the words; add "words"')
-    if entities or relations or frames or starts or not isinstance(text, str):
-        yield Document.from_text(text, entities, relations, frames, **fields)
-    else:
+    text = string(text, "text")
+    if not (entities or relations or frames or starts):
         yield Document.from_marked(text, **fields)
+        return
+    spans = [*entities, *(span for frame in frames for span in frame.arguments)]
+    mentions = [
+        Mention(None, [(span.start, span.end)], quoted=_quote(item or {}))
+        for span, item in zip_longest(spans, listed)
+    ]
+    counting = counting_of(text, mentions, report, where)
+
+    def moved(span: Span) -> Span:
+        return Span(counting(span.start), counting(span.end), span.label, span.score)
+
+    frames = [Frame(counting(frame.predicate), [*map(moved, frame.arguments)]) for frame in frames]
+    fields["sentence_starts"] = starts and [*map(counting, starts)]
+    yield _checked(
+        Document.from_text(text, map(moved, entities), relations, frames, **fields), listed
+    )
 
 
 def read_frames(record: Record, where: str | None, report: Report) -> list[Frame]:
@@ -72,6 +102,20 @@ def read_frames(record: Record, where: str | None, report: Report) -> list[Frame
 
 def span(item: Record) -> Span:
     return Span(_index(item, "start"), _index(item, "end"), _label(item), item.get("score"))
+
+
+def _quote(item: Record) -> str:
+    return item["text"] if isinstance(item.get("text"), str) else ""
+
+
+def _checked(document: Document, listed: list[dict[str, Json]]) -> Document:
+    for entity, quoted in zip(document.entities, map(_quote, listed), strict=True):
+        if quoted and not alike(quoted, found := document.span_text(entity)):
+            raise InputError(
+                f"an entity's offsets cover {found!r:.60}, not its text {quoted!r:.60}; they count "
+                "words if there are any, else characters, from 0 and with the end exclusive"
+            )
+    return document
 
 
 def _objects(record: Record, key: str, where: str | None, report: Report) -> list[dict[str, Json]]:

@@ -29,6 +29,7 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
         return
     if name is not None:
         raise InputError('tokens have a label but no pair; give marked text under "text" instead')
+    report.note_keys([key for key in _TAGS if key in record][1:], where)
     words = items(record[first(_TOKENS)], "the tokens")
     tags = items(record.get(first(_TAGS), ["O"] * len(words)), "the tags")
     if len(tags) != len(words):

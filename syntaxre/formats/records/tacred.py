@@ -27,6 +27,8 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
         )
         for role in ("subj", "obj")
     ]
+    if isinstance(tags := record.get("stanford_ner"), list) and any(tag != "O" for tag in tags):
+        report.note("the tags under 'stanford_ner' were left out; only the pair is read", where)
     yield sentence(
         record.get("tokens") or required(record, "token"),
         **tree(record.get("stanford_head"), record.get("stanford_deprel")),

@@ -1,0 +1,19 @@
+"""Text in a CSV cell, guarded so that a spreadsheet neither runs nor retypes it."""
+
+import re
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_AT_RISK = re.compile(
+    r"(?is)'*+(\s*+[=+\-@\uff1d\uff0b\uff0d\uff20].*|[\t\r\n].*|true|false"
+    r"|(?![1-9]\d{0,10}$|0$)[$(.]?\d[\d.,:/%)e +-]*+([ap]m)?"
+    rf"|(\d{{1,2}}[ -]?)?{_MONTH}[ -]?\d[\d, -]*+|\d{{1,2}}[ -]?{_MONTH})"
+)
+
+
+def guarded(text: str) -> str:
+    """``text``, behind an apostrophe if it looks like a formula, a date or a formatted number."""
+    return f"'{text}" if _AT_RISK.fullmatch(text) else text
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _AT_RISK.fullmatch(cell) else cell

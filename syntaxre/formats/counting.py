@@ -1,0 +1,111 @@
+"""Which characters a file's offsets mean: browsers count an emoji twice, and line ends change."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import accumulate, product
+from typing import NamedTuple
+
+from syntaxre.formats.report import Report
+from syntaxre.text.segmentation import cuts_word
+
+Counting = Callable[[int], int]
+"""From a file's offset to the index of a character."""
+
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
+
+
+class Mention(NamedTuple):
+    """An entity as a file gives it: offsets, and perhaps the text that they cover."""
+
+    id: Hashable
+    fragments: Sequence[tuple[int, int]]
+    label: str | None = None
+    quoted: str = ""
+    where: str | None = None
+    score: float | None = None
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return min(self.fragments)[0], max(end for _, end in self.fragments)
+
+    def counted(self, counting: Counting) -> "Mention":
+        return self._replace(fragments=[(counting(a), counting(b)) for a, b in self.fragments])
+
+    def covered(self, text: str) -> str:
+        return " ".join(text[start:end] for start, end in self.fragments)
+
+    def is_inside(self, text: str) -> bool:
+        return all(0 <= start < end <= len(text) for start, end in self.fragments)
+
+    def fits(self, text: str) -> bool:
+        return self.is_inside(text) and (not self.quoted or alike(self.quoted, self.covered(text)))
+
+    def is_whole_words(self, text: str) -> bool:
+        cut = any(cuts_word(text, edge) for edge in self.bounds)
+        return self.is_inside(text) and not cut and not self.covered(text).isspace()
+
+
+def alike(a: str, b: str) -> bool:
+    """Whether two texts differ only in white space and letter case."""
+    return "".join(a.split()).casefold() == "".join(b.split()).casefold()
+
+
+def from_utf16(text: str) -> Counting:
+    return _counting(text, True, {})
+
+
+def to_utf16(text: str) -> Sequence[int]:
+    """Where each character starts, and the text ends, in UTF-16 units."""
+    return _edges(text, True, {})
+
+
+def counting_of(
+    text: str, mentions: Sequence[Mention], report: Report, where: str | None, utf16: bool = False
+) -> Counting:
+    """The counting under which ``mentions`` fit best; ``utf16`` says which is the format's own."""
+    usual = _counting(text, utf16, {})
+    if any(mention.quoted for mention in mentions):
+        best, most = usual, -1
+        for counting in _countings(text, utf16):
+            if (fitting := sum(m.counted(counting).fits(text) for m in mentions)) > most:
+                best, most = counting, fitting
+            if most == len(mentions):
+                break
+        return best
+    if not _WIDE.search(text):
+        return usual
+    other = _counting(text, not utf16, {})
+    ours, theirs = ([m.counted(counting) for m in mentions] for counting in (usual, other))
+    if all(alike(a.covered(text), b.covered(text)) for a, b in zip(ours, theirs, strict=True)):
+        return other if not utf16 and not all(m.is_inside(text) for m in ours) else usual
+    whole, whole_otherwise = (all(m.is_whole_words(text) for m in ms) for ms in (ours, theirs))
+    names = ("characters", "UTF-16 units")
+    if whole_otherwise and not whole:
+        report.note(f"offsets after an emoji were read as {names[not utf16]}, which fit", where)
+        return other
+    if whole == whole_otherwise:
+        report.note(
+            f"offsets after an emoji were read as {names[utf16]}, but may be {names[not utf16]}; "
+            'give each span its "text" to have them checked',
+            where,
+        )
+    return usual
+
+
+def _countings(text: str, utf16: bool) -> Iterator[Counting]:
+    line_ends: list[dict[str, int]] = [{}, {"\r": 0} if "\r\n" in text else {"\n": 2}]
+    for widths, wide in product(line_ends, (utf16, not utf16)):
+        yield _counting(text, wide, widths)
+
+
+def _counting(text: str, utf16: bool, widths: dict[str, int]) -> Counting:
+    if not widths and not (utf16 and _WIDE.search(text)):
+        return int
+    edges = _edges(text, utf16, widths)
+    # An offset outside the text stays outside.
+    return lambda at: bisect_left(edges, at) if 0 <= at <= edges[-1] else at - edges[-1] + len(text)
+
+
+def _edges(text: str, utf16: bool, widths: dict[str, int]) -> list[int]:
+    return [*accumulate((widths.get(c, 1 + (utf16 and c > "\uffff")) for c in text), initial=0)]

@@ -1,0 +1,40 @@
+"""NYT10: two ids, two names, a relation and a sentence, in which ``_`` joins a name's words."""
+
+import re
+from collections.abc import Iterator
+
+from syntaxre.errors import InputError
+from syntaxre.formats import naming, values
+from syntaxre.formats.columns import after_title, split_spaces
+from syntaxre.formats.files import File
+from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.document import Document
+
+BY_LINE = True
+_END = "###END###"
+_ROW = re.compile(rf"(\s*((m\.|/m/|/guid/)\S+\s+){{2}}\S+\s+\S+\s+(NA|/\S+)\s)|.*\s{_END}\s*$")
+
+
+def matches(file: File) -> bool:
+    return 2 * sum(bool(_ROW.match(line)) for line in file.head) > len(file.head)
+
+
+def read(file: File) -> Iterator[Document]:
+    for number, line in after_title(file, _ROW.match):
+        if not line.strip():
+            continue
+        with file.report.guard(file.at(number)) as where:
+            cells = split_spaces(line.rstrip().removesuffix(_END))
+            if len(cells) < 6:
+                raise InputError("expected two ids, two names, a relation and the sentence")
+            names, words = cells[2:4], cells[5:]
+            if (counts := {*map(words.count, names)}) != {1}:
+                naming.note_unplaced(counts, file.report, where)
+                continue
+            yield values.sentence(
+                words,
+                entities=[Span(word, word + 1) for word in map(words.index, names)],
+                relations=[Relation(0, 1, cells[4])],
+                id=str(number),
+                source=where,
+            )

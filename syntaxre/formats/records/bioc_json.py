@@ -1,0 +1,86 @@
+"""BioC's JSON: a document a record, whose offsets count from the start of its first passage."""
+
+import re
+from collections.abc import Iterator
+
+from syntaxre.formats import standoff, values
+from syntaxre.formats.counting import Mention
+from syntaxre.formats.files import check_size
+from syntaxre.formats.report import Report
+from syntaxre.formats.values import Record, integer, label, objects, required, string
+from syntaxre.text.document import Document
+
+KEYS = {"id", "infons", "passages", "annotations", "relations", "bioctype", "version"}
+_CONCEPT_KEYS = ("identifier", "mesh", "ncbi gene", "concept_id", "cui")
+_NO_ENDS = ("type", "relation", "novel", "score")
+
+
+def matches(record: Record) -> bool:
+    return "passages" in record and not {"text", "words", "tokens"} & record.keys()
+
+
+def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
+    passages = objects(record, "passages")
+    parts = [part for passage in passages for part in (passage, *objects(passage, "sentences"))]
+    mentions: list[Mention] = []
+    members: list[tuple[str, int]] = []
+    numbers: dict[str, int] = {}
+    links, between_concepts = [], []
+    # A sentence's or passage's relations may use ids that the next one uses again.
+    for part in (*parts, record):
+        for item in objects(part, "annotations"):
+            infons = values.mapping(item.get("infons", {}), "the infons")
+            numbers[str(item.get("id"))] = number = len(mentions)
+            mentions.append(_mention(item, number, label(infons.get("type"))))
+            ids = (str(infons[key]) for key in _CONCEPT_KEYS if key in infons)
+            members += [(concept, number) for text in ids for concept in concepts(text)]
+            for key in sorted(infons.keys() - {"type"}):
+                report.note(f"an annotation's infon {key!r:.40} was left out", where)
+        for item in objects(part, "relations"):
+            infons = values.mapping(item.get("infons", {}), "the infons")
+            name = label(infons.get("type", infons.get("relation")))
+            nodes = [str(node.get("refid")) for node in objects(item, "nodes")]
+            ends = [str(infons[key]) for key in sorted(infons) if key not in _NO_ENDS]
+            ends = [str(infons[key]) for key in ("entity1", "entity2") if key in infons] or ends
+            if len(nodes) == 2 and all(node in numbers for node in nodes):
+                links.append(standoff.Link(numbers[nodes[0]], numbers[nodes[1]], name))
+            elif len(ends) == 2 and not nodes:
+                between_concepts.append(standoff.Link(ends[0], ends[1], name))
+            else:
+                report.note("a relation that joins no two annotations was left out", where)
+            for key in sorted(infons.keys() - {"type", "relation", "entity1", "entity2"}):
+                if infons[key] not in ends or nodes or key in _NO_ENDS:
+                    report.note(f"a relation's infon {key!r:.40} was left out", where)
+    links += standoff.between_mentions(between_concepts, members, report, where)
+    id = values.identifier(record, "id")
+    yield standoff.document(_text(parts, where), mentions, links, report, where, id=id)
+
+
+def concepts(ids: str) -> set[str]:
+    """The concepts of a mention. A bar parts them too, but not in a variant such as c|SUB|C|1|T."""
+    listed = {id.strip() for id in re.split("[,;]", ids)} | {ids}
+    return listed | {
+        id for ids in listed if not re.match(r"[a-z]?\|", ids) for id in ids.split("|")
+    }
+
+
+def _mention(item: Record, number: int, name: str | None) -> Mention:
+    values.items(required(item, "locations"), "the locations", 1)
+    places = (values.bounds(place, "offset", "length") for place in objects(item, "locations"))
+    fragments = [(start, start + length) for start, length in places]
+    # Corpora quote a discontinuous mention with its gaps or without.
+    quoted = string(item.get("text", ""), "an annotation's text") if len(fragments) == 1 else ""
+    return Mention(number, fragments, name, quoted)
+
+
+def _text(parts: list[dict[str, object]], where: str | None) -> str:
+    pieces, size = [""], 0
+    for part in parts:
+        offset = integer(part.get("offset", size), "a passage's offset")
+        check_size(offset, "document", where)
+        text = string(part.get("text", ""), "a passage's text")
+        # Sentences may repeat the text of their passage.
+        if text and not (offset < size and text in pieces[-1]):
+            pieces += [" " * (offset - size if offset >= size else 1), text]
+            size += len(pieces[-2]) + len(text)
+    return "".join(pieces)

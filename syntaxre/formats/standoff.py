@@ -1,0 +1,116 @@
+"""A document from mentions that point into a text, and links that point at the mentions."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from syntaxre.errors import InputError
+from syntaxre.formats.counting import Mention, counting_of
+from syntaxre.formats.report import Report
+from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.document import Document
+
+UNLABELLED = "Unlabelled"  # written for tools that need a label, and read as none
+
+
+class Link(NamedTuple):
+    """A relation between two ids."""
+
+    head: Hashable
+    tail: Hashable
+    label: str | None
+    where: str | None = None
+    score: float | None = None
+
+
+def document(
+    text: str,
+    mentions: Sequence[Mention],
+    links: Iterable[Link],
+    report: Report,
+    where: str | None,
+    *,
+    id: str | None = None,
+    utf16: bool = False,
+    sentence_starts: Iterable[int] | None = None,
+) -> Document:
+    """The annotated text. A bad mention is a fault of its own, and takes its links with it."""
+    place = f"{where} (document {id!r:.80})" if where and id else where
+    counting = counting_of(text, mentions, report, place, utf16)
+    entities: list[Span] = []
+    index: dict[Hashable, int] = {}
+    given: dict[Hashable, Mention] = {}
+    for mention in mentions:
+        with report.guard(at := mention.where or place):
+            # One span may come once for each of its labels.
+            if given.setdefault(mention.id, mention).fragments != mention.fragments:
+                raise InputError(f"the id {mention.id!r:.40} is used twice; give each span its own")
+            if span := _span(mention.counted(counting), text, report, at):
+                index.setdefault(mention.id, len(entities))
+                entities.append(span)
+    relations = []
+    for link in links:
+        with report.guard(at := link.where or place):
+            if missing := [end for end in (link.head, link.tail) if end not in given]:
+                raise InputError(
+                    f"a relation points at {missing[0]!r:.40}, which is no entity here; add the "
+                    "entity, or remove the relation"
+                )
+            if link.head in index and link.tail in index:
+                label = _label(link.label)
+                relations.append(Relation(index[link.head], index[link.tail], label, link.score))
+            else:
+                report.note("a relation was left out with its entity", at)
+    return Document.from_text(
+        text, entities, relations, sentence_starts=sentence_starts, id=id, source=where
+    )
+
+
+def between_mentions(
+    links: Iterable[Link],
+    members: Iterable[tuple[Hashable, Hashable]],
+    report: Report,
+    where: str | None,
+) -> Iterator[Link]:
+    """Those links between concepts that name one mention on each side.
+
+    ``members`` pairs each concept with the id of a mention of it.
+    """
+    mentions: Mapping[Hashable, set[Hashable]] = defaultdict(set)
+    for concept, mention in members:
+        mentions[concept].add(mention)
+    for link in links:
+        heads, tails = mentions[link.head], mentions[link.tail]
+        if len(heads) == len(tails) == 1:
+            yield link._replace(head=next(iter(heads)), tail=next(iter(tails)))
+        else:
+            count = "several mentions" if heads and tails else "no mention"
+            report.note(
+                f"a relation between concepts was left out, as one of them has {count}; its "
+                "pairs now count as unrelated",
+                link.where or where,
+            )
+
+
+def _span(mention: Mention, text: str, report: Report, where: str | None) -> Span | None:
+    start, end = mention.bounds
+    if not mention.is_inside(text):
+        raise InputError(
+            f"the span {start}-{end} does not fit the {len(text)} characters; mend the offsets, "
+            "or restore the text that was annotated"
+        )
+    if not mention.fits(text):
+        raise InputError(
+            f"the characters {start}-{end} are {text[start:end]!r:.60}, not "
+            f"{mention.quoted!r:.60}; mend the offsets, or restore the text that was annotated"
+        )
+    if text[start:end].isspace():
+        report.note("an entity of only white space was left out", where)
+        return None
+    if len("".join(mention.covered(text).split())) < len("".join(text[start:end].split())):
+        report.note("a discontinuous span was widened to cover its gaps", where)
+    return Span(start, end, _label(mention.label), mention.score)
+
+
+def _label(name: str | None) -> str | None:
+    return None if name == UNLABELLED else name

@@ -1,0 +1,52 @@
+"""A table with a row for each relation, and for each entity or document that has none."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+
+from syntaxre.formats.cells import guarded
+from syntaxre.formats.report import Report
+from syntaxre.formats.writers import parts
+from syntaxre.text.document import Document
+
+SUFFIXES = (".csv",)
+ENCODING = "utf-8-sig"  # without the mark, Excel assumes the system's code page
+_REPEATED_TEXT = 2000
+_HEADER = [
+    *("id", "text"),
+    *(f"{side}{part}" for side in ("head", "tail") for part in ("", "_type", "_start", "_end")),
+    *("label", "score", "meta"),
+]
+
+
+def texts(documents: Iterable[Document], report: Report, delimiter: str = ",") -> Iterator[str]:
+    yield delimiter.join(_HEADER) + "\n"
+    for number, document in enumerate(documents, 1):
+        parts.note_scores(document, report)
+        # Quotes keep a cell whole in a spreadsheet that expects another delimiter.
+        writer = csv.writer(
+            buffer := io.StringIO(),
+            delimiter=delimiter,
+            lineterminator="\n",
+            quoting=csv.QUOTE_NONNUMERIC,
+        )
+        for row in _rows(parts.over_text(document, report), number):
+            writer.writerow(guarded(cell) if isinstance(cell, str) else cell for cell in row)
+        yield buffer.getvalue()
+
+
+def _rows(document: Document, number: int) -> Iterator[list[object]]:
+    sides = [[document.span_text(e), e.label, *document.char_span(e)] for e in document.entities]
+    rows: list[list[object]] = [
+        [*sides[link.head], *sides[link.tail], link.label, parts.score(link)]
+        for link in document.relations
+    ]
+    linked = {end for link in document.relations for end in (link.head, link.tail)}
+    rows += [[*side, *[None] * 6] for i, side in enumerate(sides) if i not in linked]
+    id = str(number) if document.id is None else document.id
+    text = document.text or ""
+    meta = parts.json_line(document.meta).strip() if document.meta else ""
+    for row in rows or [[None] * 10]:
+        yield [id, text, *row, meta]
+        if len(text) + len(meta) > _REPEATED_TEXT:  # or the table would grow with their product
+            text = meta = ""

@@ -1,0 +1,57 @@
+"""Our own JSON lines, which keep everything."""
+
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+
+from syntaxre.formats.report import Report
+from syntaxre.formats.writers import parts
+from syntaxre.text.annotations import Json, Relation, Span
+from syntaxre.text.document import Document
+from syntaxre.text.segmentation import locate_words
+
+JSON = True
+
+
+def texts(documents: Iterable[Document], report: Report) -> Iterator[str]:
+    for document in documents:
+        parts.note_scores(document, report)
+        yield parts.json_line(to_dict(document))
+
+
+def to_dict(document: Document) -> dict[str, Json]:
+    """The JSON lines record of ``document``, from which `from_dict` makes an equal one."""
+
+    def span(span: Span) -> dict[str, Json]:
+        record = {
+            "start": span.start,
+            "end": span.end,
+            "label": span.label,
+            "score": parts.score(span),
+        }
+        if document.offsets is not None:
+            record["start_char"], record["end_char"] = document.char_span(span)
+        return parts.present(record)
+
+    def relation(link: Relation) -> dict[str, Json]:
+        return parts.present(
+            {"head": link.head, "tail": link.tail, "label": link.label, "score": parts.score(link)}
+        )
+
+    record: dict[str, Json] = {"id": document.id, "text": document.text}
+    for name in ("words", "heads", "deprels", "pos", "sentence_starts"):
+        column = getattr(document, name)
+        record[name] = None if column is None else [*column]
+    if document.soft_heads is not None:
+        record["soft_heads"] = [[[*arc] for arc in arcs] for arcs in document.soft_heads]
+    offsets = document.offsets
+    if offsets is not None and [*offsets] != locate_words(document.text or "", document.words):
+        record["offsets"] = [[*pair] for pair in offsets]
+    record["provisional"] = document.provisional or None
+    record["entities"] = [*map(span, document.entities)]
+    record["relations"] = [*map(relation, document.relations)]
+    record["frames"] = [
+        {"predicate": frame.predicate, "arguments": [*map(span, frame.arguments)]}
+        for frame in document.frames
+    ]
+    record["meta"] = deepcopy(document.meta) or None
+    return parts.present(record)

@@ -1,0 +1,247 @@
+"""What annotation tools and other corpora really write."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from syntaxre import Frame, InputError, InputWarning, Span, limits
+from syntaxre.formats import detect_format, read
+
+pytestmark = pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
+FAULTS = Path(__file__).parent / "faults"
+
+
+def found(documents):
+    """The entities and the relations, each as one string."""
+    entities, relations = [], []
+    for d in documents:
+        names = [*map(d.span_text, d.entities)]
+        entities += [f"{d.span_text(span)}/{span.label}" for span in d.entities]
+        relations += [f"{names[r.head]} {r.label} {names[r.tail]}" for r in d.relations]
+    return ", ".join(entities), ", ".join(relations)
+
+
+FOUNDED = "Ilse Varga/PER, Norrby Mills/ORG, Tolvik/LOC"
+BASED = "Ilse Varga founded Norrby Mills, Norrby Mills based_in Tolvik"
+EXPECTED = {
+    "brat-emoji": ("Ilse Varga/PER, Tessel/ORG", "Ilse Varga works_for Tessel"),
+    "brat-equiv": (
+        "Norrby Mills/ORG, NM/ORG, the Mill/ORG",
+        "Norrby Mills Alias NM, Norrby Mills Alias the Mill, NM Alias the Mill",
+    ),
+    "doccano-relations.jsonl": (
+        "Tolvik/LOC, Omar Brisk/PER, Tessel/ORG",
+        "Omar Brisk runs Tessel, Tessel based_in Tolvik",
+    ),
+    "gliner.json": ("Omar Brisk/person, oud/musical instrument, Marrow Bay/town", ""),
+    "label-studio-emoji.json": (
+        f"{FOUNDED}, Tessel/ORG, Omar Brisk/PER",
+        f"{BASED}, Omar Brisk works_for Tessel",
+    ),
+    "label-studio-min.json": ("Norrby Mills/ORG, the Mill/ALIAS", ""),
+    "label-studio-two-labels.json": ("Tolvik/LOC, Tolvik/GOV, Marrow Bay/LOC", ""),
+    "nyt10.txt": (
+        "omar_brisk/None, tolvik/None, marrow_bay/None, tessel/None",
+        "omar_brisk /people/person/place_lived tolvik, marrow_bay NA tessel",
+    ),
+    "prodigy-answers.jsonl": ("Ilse Varga/PER, Norrby Mills/ORG", "Ilse Varga CHAIRS Norrby Mills"),
+    "rel-component.spacy": (
+        "Ilse Varga/PER, Norrby Mills/ORG, Tessel/ORG",
+        "Ilse Varga LEFT Norrby Mills, Ilse Varga JOINED Tessel",
+    ),
+    "webanno-relation.tsv": (FOUNDED, BASED),
+}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_trap(name):
+    assert found(read(FAULTS / name)) == EXPECTED[name]
+
+
+def test_predictions_are_named_and_read_on_request():
+    with pytest.warns(InputWarning, match="'predicted_ner' looks like annotation.*pure-predicted"):
+        assert found(read(FAULTS / "pure-predicted.json")) == ("", "")
+    assert found(read(FAULTS / "pure-predicted.json", "pure-predicted")) == (
+        "Tessel/ORG, Omar Brisk/PER, Tolvik/LOC",
+        "Omar Brisk PHYS Tolvik",
+    )
+
+
+def test_answers_that_do_not_accept_are_counted():
+    tasks = [{"text": "a", "spans": [], "answer": a} for a in ["ignore", "accept", "ignore"]]
+    with pytest.warns(InputWarning, match=r"'ignore' was left out \(and 1 more"):
+        assert len(read(tasks)) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"text": "a", "events": [{"a": 1}]}', "'events' looks like annotation"),
+        ("1\tMia\tB-PER\t['leads']\t[1]\n2\tZorbo\tO\t['N']\t[1]\n", "column 4, which looks like"),
+        ("# entities = 1\nMia B-PER\n", "the comment 'entities'"),
+        ("# global.columns = ID FORM SEM:ROLE\n1\tMia\tA0\n", "the column SEM:ROLE"),
+        ("1\tMia\t_\t_\t_\t_\t0\troot\t_\tNER=B-PER\n", "NER= in the column MISC"),
+        ("a 0 0 Mia X * - - - - * (4)\n", "the coreference column"),
+        ("Mia (PER*) - (A0*)\nleft * leave (V*)\n", "the column of named entities"),
+        ("[Mia](PER) left.\n", "looks like columns or annotation"),
+        ("Mia left.\nShe did.\nSo did Ben.\nMia\tleft\n", ":4: a line looks like columns"),
+        (
+            '{"token": ["a", "b"], "h": {"name": "b", "pos": [0, 1]}, "t": {"pos": [1, 2]}}',
+            "name is not the text at its offsets",
+        ),
+        (
+            '{"data": {"text": "a"}, "annotations": [{"result": [{"type": "choices"}]}]}',
+            "the choices of the control",
+        ),
+    ],
+)
+def test_annotation_that_is_not_read_is_named(save, content, message):
+    with pytest.warns(InputWarning, match=message):
+        assert read(save(content))
+
+
+@pytest.mark.parametrize(
+    ("span", "warning"),
+    [
+        ({"start": 3, "end": 6}, None),
+        ({"start": 5, "end": 8}, "were read as UTF-16 units"),
+        ({"start": 5, "end": 8, "text": "Mia"}, None),
+    ],
+)
+def test_our_records_count_characters_unless_only_utf16_fits(recwarn, span, warning):
+    assert found(read([{"text": "😀😀 Mia leaves", "entities": [span]}]))[0] == "Mia/None"
+    assert [warning in str(w.message) for w in recwarn] == [True] * bool(warning)
+
+
+def test_offsets_that_fit_both_ways_follow_the_format_and_are_reported():
+    text = "😀😀😀😀 Mia Ben Eva"
+    ours = {"text": text, "entities": [{"start": 9, "end": 12}]}
+    for record, name in (ours, "Ben/None"), ({"text": text, "label": [[9, 12, "X"]]}, "Mia/X"):
+        with pytest.warns(InputWarning, match="but may be"):
+            assert found(read([record]))[0] == name
+
+
+def test_our_records_check_a_quoted_text():
+    with pytest.raises(InputError, match="cover 'Mi', not its text 'Mia'"):
+        read([{"text": "Mia left", "entities": [{"start": 0, "end": 2, "text": "Mia"}]}])
+
+
+def region(start, end, text):
+    return {"type": "labels", "value": {"start": start, "end": end, "text": text, "labels": ["X"]}}
+
+
+def test_label_studio_reads_what_a_person_settled_on():
+    mia, oslo = region(0, 3, "Mia"), region(4, 12, "New\\nOslo")  # CR LF counted as one
+    data = {"text": "Mia\r\nNew\r\nOslo", "Source": "web"}
+    tasks = [
+        {"data": data, "annotations": [], "predictions": [{"result": [mia]}]},
+        {"data": data, "annotations": [{"result": [mia], "was_cancelled": True}]},
+        {
+            "data": data,
+            "annotations": [{"result": [oslo], "ground_truth": True}, {"result": [mia]}],
+        },
+    ]
+    with pytest.warns(InputWarning, match=r"not annotated was left out \(and 1 more"):
+        [document] = read(tasks)
+    assert (found([document])[0], document.meta) == ("New\r\nOslo/X", {"Source": "web"})
+
+
+def test_label_studio_has_arrows_both_ways_and_with_several_labels():
+    arrow = {"type": "relation", "from_id": 1, "to_id": 2, "direction": "bi", "labels": ["r", "s"]}
+    result = [region(0, 1, "a") | {"id": 1}, region(2, 3, "b") | {"id": 2}, arrow]
+    task = {"data": {"text": "a b"}, "annotations": [{"result": result}]}
+    assert found(read([task]))[1] == "a r b, b r a, a s b, b s a"
+
+
+def test_a_tools_other_fields_are_meta():
+    assert read([{"text": "a", "label": [], "Source": "web"}])[0].meta == {"Source": "web"}
+
+
+def test_concepts_are_related_only_through_single_mentions(save):
+    rows = ["0 1 a X C1", "2 3 b X C2|C4", "4 5 c X C3", "6 7 d X C3", "r C1 C4", "r C1 C3"]
+    text = "7|t|a b c d\n" + "".join(f"7 {row}\n".replace(" ", "\t") for row in rows)
+    with pytest.warns(InputWarning, match="data:7: .*one of them has several mentions"):
+        assert found(read(save(text)))[1] == "a r b"
+
+
+def test_triples_are_placed_only_where_that_is_certain():
+    triples = [["Ann", "r", "Anna"], ["Ann", "r", "Bo"], ["Ann", "r", "Eva"]]
+    with pytest.warns(InputWarning) as caught:
+        assert found(read([{"text": "Anna, Ann, Bo, Bo", "triples": triples}]))[1] == "Ann r Anna"
+    twice, missing = (str(warning.message) for warning in caught)
+    assert "occurs more than once" in twice
+    assert "is not in the text" in missing
+
+
+def test_equivalences_are_closed_across_lines(save, monkeypatch):
+    save("a b c d", "x.txt")
+    entities = "".join(f"T{i + 1}\tX {2 * i} {2 * i + 1}\t{c}\n" for i, c in enumerate("abcd"))
+    path = save(f"{entities}*\tSame T1 T2\n*\tLike T3 T4\n*\tSame T3 T2\n", "x.ann")
+    assert found(read(path))[1] == "a Same b, a Same c, b Same c, c Like d"
+    monkeypatch.setattr(limits, "DOCUMENT_PAIRS", 2)
+    with pytest.raises(InputError, match=r"x\.ann:5: an equivalence makes 3 pairs"):
+        read(path)
+
+
+def test_webanno_has_stacks_parts_of_tokens_and_escapes(save):
+    rows = [
+        "1-1 0-2 😀 _ _ _",
+        r"1-2 3-8 a\_bcd NN * A\_1[1]|B[2]",
+        "1-2.1 5-7 bc _ * C",
+        "1-3 9-10 e NN * B[2]",
+    ]
+    header = "#FORMAT=WebAnno TSV 3.3\n#T_SP=x.api.lexmorph.POS|PosValue\n"
+    header += "#T_SP=x.NE|identifier|value\n\n"
+    with pytest.warns(InputWarning, match="the layer 'POS' was left out"):
+        documents = read(save(header + "\n".join(rows).replace(" ", "\t")))
+    assert found(documents)[0] == "a_bcd/A_1, a_bcd e/B, bc/C"
+
+
+def test_a_cas_counts_utf16_and_has_slots():
+    items = [
+        {"%TYPE": "uima.cas.Sofa", "sofaString": "😀 a b"},
+        {"%TYPE": "x.Span", "@sofa": 0, "begin": 3, "end": 4, "@links": 3},
+        {"%TYPE": "x.Span", "@sofa": 0, "begin": 5, "end": 6},
+        {"%TYPE": "x.Link[]", "%ELEMENTS": [4]},
+        {"%TYPE": "x.Link", "role": "r", "@target": 2},
+    ]
+    cas = {"%FEATURE_STRUCTURES": [{"%ID": i, **item} for i, item in enumerate(items)]}
+    assert found(read([cas])) == ("a/None, b/None", "a r b")
+
+
+def test_chemprot_is_read_once_from_its_folder_or_any_of_its_files(samples, tmp_path):
+    for path in samples.glob("own_*.tsv"):
+        shutil.copy(path, tmp_path)
+    (relations := tmp_path / "own_relations.tsv").write_text("7\tCPR:4\tY \tX\tArg1:T1\tArg2:T2\n")
+    assert found(read(tmp_path))[1] == "Zoë CPR:4 Zorbo Labs"
+    assert read(relations) == read(tmp_path)
+    (tmp_path / "own_abstracts.tsv").unlink()
+    with pytest.raises(InputError, match="put them in one folder"):
+        read(relations)
+
+
+@pytest.mark.parametrize("change", [("\n\n", "\n"), ("\tPER", "\tB-PER"), ("\n1\t", "\n0\t")])
+def test_copies_of_conll04(samples, save, change):
+    text = (samples / "conll04.corp").read_text(encoding="utf-8")
+    assert found(read(save(text.replace(*change)))) == found(read(samples / "conll04.corp"))
+
+
+def test_conll2009_has_head_words_and_trees(save):
+    path = save(
+        "1 Mia _ _ _ _ _ _ 2 2 SBJ SBJ _ _ A0\n2 left _ _ _ _ _ _ 0 0 ROOT ROOT Y leave.01 _\n"
+    )
+    [document] = read(path)
+    assert (document.heads, document.deprels) == ((1, None), ("SBJ", "root"))
+    assert (detect_format(path), document.frames) == ("conll2009", (Frame(1, [Span(0, 1, "A0")]),))
+
+
+def test_levels_of_tags_are_told_from_gold_beside_predictions(save):
+    assert found(read(save("a B-X O\nb I-X B-Y\nc I-X O\n")))[0] == "a b c/X, b/Y"
+    assert found(read(save("a B-X B-Y\nb I-X I-Y\nc O O\n")))[0] == "a b/Y"
+
+
+def test_label_studio_as_csv(save):
+    cell = json.dumps([region(0, 3, "Mia")["value"]]).replace('"', '""')
+    assert found(read(save(f'id,label,text\n1,"{cell}",Mia left\n')))[0] == "Mia/X"
