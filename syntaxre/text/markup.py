@@ -9,6 +9,10 @@ MARKER = re.compile(r"</?e[12]>", re.IGNORECASE)
 _PAIRS = (("<e1>", "</e1>"), ("<e2>", "</e2>"))
 
 
+def has_pair(text: str) -> bool:
+    return len(MARKER.findall(text)) == 4
+
+
 def strip_markers(marked: str, where: str | None = None) -> tuple[str, list[Span]]:
     """The text without its markers, and its entities in characters: none, one or two."""
     found: list[tuple[str, int]] = []
@@ -19,12 +23,12 @@ def strip_markers(marked: str, where: str | None = None) -> tuple[str, list[Span
     if not found:
         return marked, []
     at = dict(found)
-    pairs = _PAIRS[: len(found) // 2]
+    plain, pairs = MARKER.sub("", marked), _PAIRS[: len(found) // 2]
     whole = sorted(name for name, _ in found) == sorted(name for pair in pairs for name in pair)
-    if not whole or any(at[a] >= at[b] for a, b in pairs):
+    if not whole or not all(plain[at[a] : at[b]].strip() for a, b in pairs):
         raise InputError(
             f"found the markers {' '.join(name for name, _ in found[:8])}; mark one entity as "
             "<e1>...</e1> and any other as <e2>...</e2>, neither of them empty",
             where or f'"{marked:.60}"',
         )
-    return MARKER.sub("", marked), [Span(at[a], at[b]) for a, b in pairs]
+    return plain, [Span(at[a], at[b]) for a, b in pairs]
