@@ -1,7 +1,7 @@
 """Which characters a file's offsets mean: browsers count an emoji twice, and line ends change."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import accumulate, product
 from typing import NamedTuple
@@ -13,6 +13,7 @@ Counting = Callable[[int], int]
 """From a file's offset to the index of a character."""
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
+_ACCENT = re.compile("[\u0300-\u036f\u3099\u309a]")  # composed, part of the letter before
 
 
 class Mention(NamedTuple):
@@ -73,13 +74,18 @@ def counting_of(
             if most == len(mentions):
                 break
         return best
+    if accents := _accents(text):
+        composed = _counting(text, utf16, accents)
+        if _are_whole(text, mentions, composed) and not _are_whole(text, mentions, usual):
+            report.note("offsets were read as counting a letter and its accents as one", where)
+            return composed
     if not _WIDE.search(text):
         return usual
     other = _counting(text, not utf16, {})
     ours, theirs = ([m.counted(counting) for m in mentions] for counting in (usual, other))
     if all(alike(a.covered(text), b.covered(text)) for a, b in zip(ours, theirs, strict=True)):
         return other if not utf16 and not all(m.is_inside(text) for m in ours) else usual
-    whole, whole_otherwise = (all(m.is_whole_words(text) for m in ms) for ms in (ours, theirs))
+    whole, whole_otherwise = (_are_whole(text, mentions, c) for c in (usual, other))
     names = ("characters", "UTF-16 units")
     if whole_otherwise and not whole:
         report.note(f"offsets after an emoji were read as {names[not utf16]}, which fit", where)
@@ -93,9 +99,17 @@ def counting_of(
     return usual
 
 
+def _are_whole(text: str, mentions: Sequence[Mention], counting: Counting) -> bool:
+    return all(mention.counted(counting).is_whole_words(text) for mention in mentions)
+
+
+def _accents(text: str) -> dict[str, int]:
+    return dict.fromkeys(_ACCENT.findall(text), 0)
+
+
 def _countings(text: str, utf16: bool) -> Iterator[Counting]:
-    line_ends: list[dict[str, int]] = [{}, {"\r": 0} if "\r\n" in text else {"\n": 2}]
-    for widths, wide in product(line_ends, (utf16, not utf16)):
+    line_ends = {"\r": 0} if "\r\n" in text else {"\n": 2}
+    for widths, wide in product([{}, line_ends, _accents(text)], (utf16, not utf16)):
         yield _counting(text, wide, widths)
 
 
@@ -104,7 +118,7 @@ def _counting(text: str, utf16: bool, widths: dict[str, int]) -> Counting:
         return int
     edges = _edges(text, utf16, widths)
     # An offset outside the text stays outside.
-    return lambda at: bisect_left(edges, at) if 0 <= at <= edges[-1] else at - edges[-1] + len(text)
+    return lambda at: bisect_right(edges, at) - 1 + max(at - edges[-1], 0)
 
 
 def _edges(text: str, utf16: bool, widths: dict[str, int]) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from syntaxre.errors import InputError
-from syntaxre.formats.counting import Mention, counting_of
+from syntaxre.formats.counting import Counting, Mention, counting_of
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
@@ -32,11 +32,15 @@ def document(
     *,
     id: str | None = None,
     utf16: bool = False,
+    counting: Counting | None = None,
     sentence_starts: Iterable[int] | None = None,
 ) -> Document:
-    """The annotated text. A bad mention is a fault of its own, and takes its links with it."""
+    """The annotated text. A bad mention is a fault of its own, and takes its links with it.
+
+    Without a ``counting``, the one that fits best is taken.
+    """
     place = f"{where} (document {id!r:.80})" if where and id else where
-    counting = counting_of(text, mentions, report, place, utf16)
+    counting = counting or counting_of(text, mentions, report, place, utf16)
     entities: list[Span] = []
     index: dict[Hashable, int] = {}
     given: dict[Hashable, Mention] = {}
@@ -107,6 +111,8 @@ def _span(mention: Mention, text: str, report: Report, where: str | None) -> Spa
     if text[start:end].isspace():
         report.note("an entity of only white space was left out", where)
         return None
+    if not mention.quoted and not mention.is_whole_words(text):
+        report.note("a span cuts a word; check its offsets against the text", where)
     if len("".join(mention.covered(text).split())) < len("".join(text[start:end].split())):
         report.note("a discontinuous span was widened to cover its gaps", where)
     return Span(start, end, _label(mention.label), mention.score)

@@ -37,9 +37,12 @@ def records(
 ) -> Iterator[tuple[str, Json]]:
     """The rows that are not empty, each after its place."""
     names = [*map(str, header)]
+    labelled = "label" in map(role, names)
     for where, cells in rows:
         with report.guard(where):
             row = record(names, cells)
+            if labelled and "label" not in row and has_pair(str(row.get("text"))):
+                report.note("a row has no label", where)
             if any(cell != "" for cell in row.values()):
                 yield where, row
 

@@ -102,14 +102,12 @@ def document(
                 mentions.append(Mention(item.id, [bounds(item)], value, where=item.where))
     if len(unlabelled) > 1:
         report.note(f"the layers {unlabelled!r:.200} have no label, and are not told apart", where)
-    # The CAS fixes the counting, so each mention quotes its own text.
-    mentions = [mention._replace(quoted=mention.covered(text)) for mention in mentions]
     left_out = by_id.keys() - {mention.id for mention in mentions}
     kept = [link for link in links if left_out.isdisjoint((link.head, link.tail))]
     for _ in range(len(links) - len(kept)):
         report.note("a relation was left out with its entity", where)
     return standoff.document(
-        text, mentions, kept, report, where, id=name, sentence_starts=starts or None
+        text, mentions, kept, report, where, id=name, counting=int, sentence_starts=starts or None
     )
 
 

@@ -131,7 +131,8 @@ def label(value: object) -> str | None:
 def identifier(record: Record, *keys: str) -> Json:
     """The first of ``keys`` that the record has; numbers become strings."""
     value = next((record[key] for key in keys if key in record), None)
-    return str(value) if type(value) is int else value
+    is_whole = type(value) is int or (type(value) is float and value.is_integer())
+    return str(int(value or 0)) if is_whole else value
 
 
 def meta(value: object, where: str | None, report: Report) -> dict[str, Json]:

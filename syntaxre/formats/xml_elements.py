@@ -38,7 +38,7 @@ def elements(file: File, tag: str) -> Iterator[Element]:
         remove_comments=True,
         remove_pis=True,
     )
-    size, above, started = 0, 0, False
+    size, above, started, found = 0, 0, False, False
     try:
         for number, text in file.pieces():
             if not started:  # XML allows nothing above its declaration, not even a blank line
@@ -48,13 +48,15 @@ def elements(file: File, tag: str) -> Iterator[Element]:
             check_size(size, "document", file.at(number))
             parser.feed(data)
             for _, element in parser.read_events():
-                size = 0
+                size, found = 0, True
                 yield element
                 element.clear()
                 while element.getprevious() is not None and element.getparent() is not None:
                     del element.getparent()[0]
         if started:
             parser.close()
+        if not found:
+            raise InputError(f"found no <{tag}>; check the format", file.name)
     except etree.XMLSyntaxError as error:
         raise InputError(
             f"invalid XML: {error.msg:.120}; mend the file, or export it again",

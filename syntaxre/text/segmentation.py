@@ -15,7 +15,7 @@ _LETTER = rf"[^\W{_UNSPACED}]"
 _WORD = re.compile(
     rf"(?:[^\W\d_{_UNSPACED}]\.){{2,}}|\d+(?:[.,:]\d+)+|{_LETTER}+(?:['\u2019]{_LETTER}+)*|\.+|\S"
 )
-_INSIDE = re.compile(rf"[^\W_{_UNSPACED}]{{2}}")
+_INSIDE = re.compile(rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f]){{2}}")
 _SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f")
 _TITLES = frozenset({"Dr", "Fig", "Jr", "Mr", "Mrs", "Ms", "No", "Prof", "St", "vs"})
 

@@ -245,3 +245,16 @@ def test_levels_of_tags_are_told_from_gold_beside_predictions(save):
 def test_label_studio_as_csv(save):
     cell = json.dumps([region(0, 3, "Mia")["value"]]).replace('"', '""')
     assert found(read(save(f'id,label,text\n1,"{cell}",Mia left\n')))[0] == "Mia/X"
+
+
+@pytest.mark.parametrize(
+    "name", ["doccano.jsonl", "label-studio.json", "offsets.csv", "pubtator.txt"]
+)
+def test_offsets_survive_accents_that_were_taken_apart(samples, save, name):
+    text = (samples / name).read_text(encoding="utf-8").replace("ë", "e\u0308")
+    assert found(read(save(text)))[1] == "Zoe\u0308 leads Zorbo Labs, Ben Other Oslo"
+
+
+def test_nyt10_takes_no_further_column_for_text(save):
+    with pytest.raises(InputError, match="data:1: expected two ids"):
+        read(save("m.1\tm.2\ta\tb\tNA\ta b\t###END###\tnote\n"))

@@ -58,6 +58,7 @@ def test_parquet_from_the_hub_names_its_classes(tmp_path):
     "table",
     [
         "Sentence;E1 Start;E1 End;E2 Start;E2 End;Relation\nMia runs Zorbo;0;3;9;14;r\n",
+        "id, text, start1, end1, start2, end2, label\n1, Mia runs Zorbo, 0, 3, 9, 14, r\n",
         "text,start1,end1,start2,end2,label\nMia runs Zorbo,0.0,3.0,9.0,14.0,r\n",
         "text\tsubject\tobject\trelation\nMia runs Zorbo\tMia\tZorbo\tr\n",
         f"text,e1,e2,label\n{MARKED[:-1]},Mia,Zorbo,r\n",
@@ -75,6 +76,11 @@ def test_rows_of_one_text_are_one_document(save):
     assert (first.entities, second.text) == ((Span(1, 2, "X"), Span(2, 3, "Y")), "c")
     with pytest.warns(InputWarning, match="data:2: a span cuts a word"):
         read(save("text,start,end,label\nMia left,0,2,X\n"))
+
+
+def test_offsets_count_a_texts_leading_space(save):
+    [document] = read(save('id,text,start,end,label\n1, Mia,1,4,"X"\n'))
+    assert (document.text, document.char_span(document.entities[0])) == (" Mia", (1, 4))
 
 
 def test_a_column_of_meta(save):

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 from syntaxre.errors import InputError
 from syntaxre.formats import naming, values
-from syntaxre.formats.columns import after_title, split_spaces
+from syntaxre.formats.columns import TITLE_LINES, after_title, split_spaces
 from syntaxre.formats.files import File
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
 
 BY_LINE = True
 _END = "###END###"
-_ROW = re.compile(rf"(\s*((m\.|/m/|/guid/)\S+\s+){{2}}\S+\s+\S+\s+(NA|/\S+)\s)|.*\s{_END}\s*$")
+_ROW = re.compile(rf"\s*(?=(m\.|/m/|/guid/)|.*{_END})(\S+\s+){{4}}(NA|/\S+)\s")
 
 
 def matches(file: File) -> bool:
-    return 2 * sum(bool(_ROW.match(line)) for line in file.head) > len(file.head)
+    return any(map(_ROW.match, file.head[:TITLE_LINES]))
 
 
 def read(file: File) -> Iterator[Document]:
@@ -25,8 +25,10 @@ def read(file: File) -> Iterator[Document]:
             continue
         with file.report.guard(file.at(number)) as where:
             cells = split_spaces(line.rstrip().removesuffix(_END))
-            if len(cells) < 6:
-                raise InputError("expected two ids, two names, a relation and the sentence")
+            if len(cells) < 6 or _END in cells:
+                raise InputError(
+                    "expected two ids, two names, a relation and the sentence, and no more"
+                )
             names, words = cells[2:4], cells[5:]
             if (counts := {*map(words.count, names)}) != {1}:
                 naming.note_unplaced(counts, file.report, where)

@@ -70,6 +70,8 @@ def read(file: File) -> Iterator[Document]:
 def _rows(file: File, layout: _Layout, has_offsets: bool) -> Iterator[tuple[str, list[str]]]:
     lines = after_title(file, layout.header.__eq__ if layout.header else MARKER.search, ends=True)
     width = len(layout.names)
+    # Offsets count a text's leading spaces, unless the header shows that all cells have one.
+    padded = not has_offsets or f"{layout.delimiter} " in (layout.header or "")
     for number, line in lines:
         with file.report.guard(file.at(number)) as where:
             is_row = MARKER.search(line) or (has_offsets and line.count(layout.delimiter) > 1)
@@ -77,7 +79,7 @@ def _rows(file: File, layout: _Layout, has_offsets: bool) -> Iterator[tuple[str,
                 file.report.note("a comment line was left out", where)
                 continue
             rest = (more.text for more in lines)
-            cells = _split(line, layout.delimiter, rest, width if has_offsets else None)
+            cells = _split(line, layout.delimiter, rest, width if has_offsets else None, padded)
             bare = [cell.strip() for cell in cells]
             if not any(bare) or (layout.header and bare == layout.names):
                 continue
@@ -108,21 +110,25 @@ def _marked(names: list[str], cells: list[str], where: str, report: Report) -> D
 
 
 def _split(
-    line: str, delimiter: str, more: Iterable[str] = (), width: int | None = None
+    line: str,
+    delimiter: str,
+    more: Iterable[str] = (),
+    width: int | None = None,
+    padded: bool = True,
 ) -> list[str]:
     """The cells of a row, which goes on in ``more`` lines while a quote is open."""
     if delimiter == _ALIGNED:
         line, delimiter = re.sub(r" {2,}", "\t", line.strip()) + "\n", "\t"
     plain = line.rstrip("\r\n").split(delimiter)
     if '"' not in line:
-        return plain
+        return [cell.lstrip(" ") for cell in plain] if padded else plain
     # TSV is often written without quoting, and then a quote in the text is only a character.
     whole = len(plain) == width or any('"' in cell and has_pair(cell) for cell in plain)
     literal = delimiter == "\t" and len(plain) > 1 and whole
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     texts = chain([line], () if literal else more)
     try:
-        return next(csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=True))
+        return next(csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=padded))
     except csv.Error:
         if literal:
             return plain

@@ -112,11 +112,12 @@ class _Sheet:
         text, path = "".join(self.pieces), self.file.path
         return standoff.document(
             text,
-            [mention._replace(quoted=mention.covered(text)) for mention in self.mentions.values()],
+            [*self.mentions.values()],
             self.links,
             self.file.report,
             self.where,
             id=path.stem if path else None,
+            counting=int,
             sentence_starts=self.starts.values(),
         )
 

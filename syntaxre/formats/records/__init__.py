@@ -115,7 +115,7 @@ def read(value: Json, format: str | None, where: str | None, report: Report) -> 
 def unwrapped(value: Json) -> list[Json]:
     """The records of an array or of ``{"data": [...]}``; any other value is itself one record."""
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return value
+        return [record for item in value for record in unwrapped(item)]
     if isinstance(value, dict) and not fewrel.is_grouped(value):
         inner = [item for item in value.values() if isinstance(item, list) and item]
         if len(inner) == 1 and isinstance(inner[0][0], dict) and not _matching(mapping(value, "")):

@@ -121,10 +121,7 @@ def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator
     if triples:
         yield naming.document(text, triples, report, where, id)
         return
-    document = standoff.document(text, [*mentions.values()], links, report, where, id=id)
-    if any(not m.quoted and m.fits(text) and not m.is_whole_words(text) for m in mentions.values()):
-        report.note("a span cuts a word; offsets count characters from 0, end exclusive", where)
-    yield document
+    yield standoff.document(text, [*mentions.values()], links, report, where, id=id)
 
 
 def _renamed(record: Record) -> dict[str, Json]:
