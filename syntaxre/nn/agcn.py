@@ -70,10 +70,14 @@ class AttentiveTypedGCN(GraphLayer):
             raise InputError(f"scale divides the scores and must be above 0, got {scale}")
         self.attention, self.residual = attention, residual
         self.scale = dim**0.5 if scale is None else scale
-        self.edge_types = EdgeTypes(deprels, type_dim) if types else None
+        type_std = 1.0 if residual else 0.02  # alone on the path, large ones drown the states
+        self.edge_types = EdgeTypes(deprels, type_dim, type_std) if types else None
         self.deprels = () if self.edge_types is None else self.edge_types.names
+        # With no sum or residual to make up for it, a random W leaves little of the states. Only
+        # the first ReLU after an identity meets negative values, and it drops half of them.
+        gains = [2, *[1] * (num_layers - 1)] if attention and not residual else [0] * num_layers
         self.layers = nn.ModuleList(
-            _Weights(dim, type_dim if types else None, learned_query) for _ in range(num_layers)
+            _Weights(dim, type_dim if types else None, learned_query, gain) for gain in gains
         )
         self.dropout = nn.Dropout(dropout)
 
@@ -108,13 +112,29 @@ class AttentiveTypedGCN(GraphLayer):
 
 
 class _Weights(nn.Module):
-    """One layer's ``W`` and ``b``, ``W_T`` and ``W_Q``."""
+    """One layer's ``W`` and ``b``, ``W_T`` and ``W_Q``.
 
-    def __init__(self, dim: int, type_dim: int | None, learned_query: bool) -> None:
+    ``W`` starts as ``gain`` times the identity, or at random if that is 0.
+    """
+
+    def __init__(self, dim: int, type_dim: int | None, learned_query: bool, gain: int) -> None:
         super().__init__()
+        self.gain = gain
         self.linear = nn.Linear(dim, dim)
         self.type_projection = nn.Linear(type_dim, dim, bias=False) if type_dim else None
         self.query = nn.Linear(dim, dim, bias=False) if learned_query else nn.Identity()
+        self._start_as_identity()
+
+    def reset_parameters(self) -> None:
+        for child in self.children():
+            if isinstance(child, nn.Linear):
+                child.reset_parameters()
+        self._start_as_identity()
+
+    def _start_as_identity(self) -> None:
+        if self.gain:
+            nn.init.eye_(self.linear.weight).detach().mul_(self.gain)
+            nn.init.zeros_(self.linear.bias)
 
 
 AGCN = AttentiveTypedGCN

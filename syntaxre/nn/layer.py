@@ -23,12 +23,12 @@ class GraphLayer(nn.Module):
 
     deprels: Sequence[str] | None = ()
 
-    def __init__(self, dim: int, num_layers: int, **options: Any) -> None:
+    def __init__(self, dim: int, num_layers: int, **options: object) -> None:
         super().__init__()
         if dim < 1 or num_layers < 1:
             raise InputError(f"dim and num_layers must be 1 or more, got {dim} and {num_layers}")
         self.dim = dim
-        self.options = {"dim": dim, "num_layers": num_layers, **options}
+        self.options: dict[str, Any] = {"dim": dim, "num_layers": num_layers, **options}
 
     def propagate(self, h: Tensor, graph: Graph) -> tuple[Tensor, list[Tensor]]:
         """New states ``[real, dim]``, and each layer's weights ``[edges(, heads)]``."""
@@ -45,7 +45,7 @@ class GraphLayer(nn.Module):
         return torch.stack([graph.to_dense(w if w.dim() == 1 else w.mean(1)) for w in weights])
 
     def reset_parameters(self) -> None:
-        """Draw all weights anew."""
+        """Start all weights anew, as the constructor does."""
 
         def reset_below(module: nn.Module) -> None:
             for child in module.children():
@@ -64,15 +64,16 @@ class GraphLayer(nn.Module):
 class EdgeTypes(nn.Embedding):
     """An embedding for each direction of each dependency label, and for the unlabelled edges."""
 
-    def __init__(self, deprels: int | Sequence[str], dim: int) -> None:
+    def __init__(self, deprels: int | Sequence[str], dim: int, std: float = 1.0) -> None:
         if isinstance(deprels, str):
             raise InputError(f"deprels must be a number or a list of labels, got {deprels!r}")
         self.names = None if isinstance(deprels, int) else list(deprels)
         self.count = deprels if isinstance(deprels, int) else len(deprels)
+        self.std = std
         super().__init__(LABELLED + 2 * self.count, dim)
 
     def reset_parameters(self) -> None:
-        super().reset_parameters()
+        nn.init.normal_(self.weight, std=self.std)
         # Labels unseen in training land here, and should add nothing rather than noise.
         nn.init.zeros_(self.weight[UNLABELLED : UNLABELLED + 2])
 

@@ -22,6 +22,13 @@ def neighbours(document, i):
     return found
 
 
+def scrambled(model):
+    """An identity or a zero among the weights would hide faults."""
+    for parameter in model.parameters():
+        parameter.data += torch.randn_like(parameter) / 4
+    return model
+
+
 def softmax(scores):
     return torch.stack(scores).softmax(0)
 
@@ -112,7 +119,7 @@ def test_values_and_gradients(cls, oracle, options, kernels, monkeypatch):
         monkeypatch.setattr(cpu_kernels, "suit", lambda *_: False)
     torch.manual_seed(0)
     documents = random_documents([7, 1, 4])
-    model = cls(DIM, **options).double().eval()
+    model = scrambled(cls(DIM, **options)).double().eval()
     x = torch.randn(3, 7, DIM, dtype=torch.double, requires_grad=True)
 
     actual = model(x, Graph.from_documents(documents, DEPRELS))
@@ -151,7 +158,7 @@ def test_syntax_gnn_is_a_masked_transformer():
 
 def test_attention_weights_are_equation_3():
     [document] = random_documents([6])
-    model, x = AGCN(DIM, DEPRELS, scale=1), torch.randn(1, 6, DIM) / 3
+    model, x = scrambled(AGCN(DIM, DEPRELS, scale=1)), torch.randn(1, 6, DIM) / 3
     weights = model.attention_weights(x, Graph.from_documents([document], DEPRELS))
     assert weights.shape == (2, 1, 6, 6)
     for i in range(6):

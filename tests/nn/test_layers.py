@@ -55,9 +55,8 @@ def test_gradients_reach_the_weights(layer):
     assert torch.autograd.gradcheck(
         lambda w: layer(x, GRAPH._replace(weights=w)), weights, fast_mode=True
     )
-    assert torch.autograd.grad(layer(x, GRAPH._replace(weights=weights))[..., 0].sum(), weights)[
-        0
-    ].any()
+    [gradient] = torch.autograd.grad(layer(x, GRAPH._replace(weights=weights)), weights, x)
+    assert gradient.any()
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
@@ -103,10 +102,36 @@ def test_compiles_into_one_graph(layer):
     torch.testing.assert_close(compiled(x, GRAPH), layer(x, GRAPH))
 
 
-def test_reset_parameters_draws_every_matrix_anew(layer):
-    before = {name: p.clone() for name, p in layer.named_parameters() if p.dim() > 1}
-    layer.reset_parameters()
-    assert all(not torch.equal(layer.get_parameter(name), p) for name, p in before.items())
+WIDE = {
+    "gcn": lambda: GCN(384),
+    "gat": lambda: GAT(384),
+    "agcn": lambda: AGCN(384, DEPRELS),
+    "agcn-deep": lambda: AGCN(384, DEPRELS, num_layers=3),
+    "agcn+": lambda: AGCN(384, DEPRELS, plus=True),
+    "agcn-unweighted": lambda: AGCN(384, DEPRELS, attention=False),
+}
+
+
+@pytest.mark.parametrize("name", WIDE)
+def test_the_start_keeps_the_spread_of_the_states(name):
+    """The spread that is due to the states, and not to biases or the edges' types."""
+    torch.manual_seed(0)
+    layer, graph = WIDE[name](), Graph.from_documents(random_documents([20] * 4), DEPRELS)
+    x, y = 0.4 * torch.randn(2, 4, 20, 384)  # as MiniLM's
+    kept = (layer(x, graph) - layer(y, graph)).std() / (x - y).std()
+    assert 1 / 3 < kept < 3
+
+
+@pytest.mark.parametrize("build", [*WIDE.values(), lambda: SyntaxGNN(384, DEPRELS, num_layers=1)])
+def test_reset_parameters_draws_the_constructors_start(build):
+    torch.manual_seed(0)
+    built, reset = build(), build()
+    for parameter in reset.parameters():
+        parameter.data.fill_(7)
+    reset.reset_parameters()
+    for ours, theirs in zip(reset.parameters(), built.parameters(), strict=True):
+        torch.testing.assert_close(ours.std(), theirs.std(), rtol=0.15, atol=0)
+        assert abs(ours.mean() - theirs.mean()) <= theirs.std() / 2
 
 
 @pytest.mark.parametrize(
