@@ -33,6 +33,7 @@ def compare(
     soft_heads: options.SoftHeads = None,
     reparse: options.Reparse = False,
     trees: options.Trees = None,
+    treebank: options.Treebank = None,
     limit: options.Limit = None,
     skip_faults: options.SkipFaults = False,
     models: Annotated[
@@ -46,6 +47,7 @@ def compare(
     arms: Annotated[
         Names, flag("Arms", "NAME={model: agcn, ...}. May be repeated.", "--arm", "--arms")
     ] = None,
+    sizes: Annotated[Names, flag("Arms", "Numbers of training examples, such as 250,1000.")] = None,
     baseline: Annotated[bool, flag("Arms", "Add the plain model.")] = True,
     control: Annotated[bool, flag("Arms", "Add each arm on random trees.")] = True,
     control_for: Annotated[Names, flag("Arms", "Only this arm gets one. May be repeated.")] = None,
@@ -86,6 +88,8 @@ def compare(
     arguments["arms"] = dict(map(_arm, arms or ()))
     if models:
         arguments["models"] = _split(models)
+    if sizes:
+        arguments["sizes"] = [*map(parse_value, _split(sizes))]
     if test_parsers:
         arguments["test_parsers"] = _split(test_parsers)
     if seeds:

@@ -51,6 +51,10 @@ Val = Annotated[
     list[str] | None, typer.Option(help="Files, or the share of --train to hold out (0.1).")
 ]
 Reparse = Annotated[bool, typer.Option("--reparse", help="Replace the data's own trees.")]
+Treebank = Annotated[
+    list[str] | None,
+    typer.Option(help="CoNLL-U that the backbone first learns to parse, or 'parser' for --train."),
+]
 Limit = Annotated[int | None, typer.Option(help="Train on a sample of this many examples.")]
 
 Backbone = Annotated[str | None, flag("Model", "A Hub name or a folder (FacebookAI/roberta-base).")]
@@ -105,10 +109,10 @@ def training_arguments(flags: dict[str, annotations.Json]) -> dict[str, annotati
         k: v for k, v in flags.items() if k not in ("context", "config", "settings", "as_json")
     }
     flags["type_pairs"] = type_pairs(flags.get("type_pairs"))
-    for split in ("train", "val", "test"):
+    for split in ("train", "treebank", "val", "test"):
         if len(flags.get(split) or ()) == 1:
             [only] = flags[split]
-            is_file = split == "train" or Path(only).exists()
+            is_file = split not in ("val", "test") or Path(only).exists()
             flags[split] = only if is_file else number_or_text(only)
     return {name: value for name, value in flags.items() if value not in (None, [], ())}
 

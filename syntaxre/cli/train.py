@@ -27,6 +27,7 @@ def train(
     soft_heads: options.SoftHeads = None,
     reparse: options.Reparse = False,
     trees: options.Trees = None,
+    treebank: options.Treebank = None,
     limit: options.Limit = None,
     skip_faults: options.SkipFaults = False,
     model: Annotated[

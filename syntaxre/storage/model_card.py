@@ -10,12 +10,14 @@ def model_card(config: dict[str, Json]) -> str:
     """What the model is, what it learned from, and what it scored."""
     encoder, provenance = config["encoder"], config["provenance"]
     parser = provenance["parser"]
+    taught = provenance.get("run", {}).get("treebank")
     role = "Parser" if parser and parser.get("used") else "Parser, for raw text only"
     facts = {
         "Encoder": encoder["class"],
         "Graph layer": encoder["gnn"] and encoder["gnn"]["class"],
         "Backbone": _public(encoder["backbone"]["name"]),
         role: parser and f"{_public(parser['name'] or 'custom')} {parser['version'] or ''}",
+        "Taught to parse": taught and f"{taught['sentences']:,} sentences",
         **{f"Data, {split}": name for split, name in provenance["data"].items()},
         **{
             f"Score, {split}": ", ".join(

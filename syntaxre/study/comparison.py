@@ -24,6 +24,7 @@ from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint_fields
 from syntaxre.training.run import defaults_of
 from syntaxre.training.stopping import stoppable
+from syntaxre.training.teaching import TEACHER_SETTINGS
 
 _NO_SETTING = {
     "model": "name models",
@@ -50,6 +51,7 @@ def compare(
     models: Sequence[Model] | None = None,
     vary: Mapping[str, Sequence[object]] | None = None,
     arms: Mapping[str, Mapping[str, Json]] | None = None,
+    sizes: Sequence[int] = (),
     seeds: int | Sequence[int] = 5,
     baseline: bool = True,
     control: bool = True,
@@ -68,10 +70,12 @@ def compare(
         task: ``relation``, ``srl``, ``ner``, or your own class or ``module:Class``.
         train: The training data, as a DataModule takes it.
         out: The study folder.
-        models: Models as `train` takes them; by default ``agcn+``, unless there are ``arms``.
+        models: Models as `train` takes them; by default ``agcn+``, or with a ``treebank``
+            ``plain``, unless there are ``arms``.
         vary: Values to try for any setting, such as ``{"num_layers": [1, 2]}`` or
             ``{"parser": ["gold", "en_core_web_sm"]}``. Each combination with a model is an arm.
         arms: More arms by name, each with its ``model`` and its other settings.
+        sizes: Run every arm on each of these numbers of training examples.
         seeds: How many seeds, or which.
         baseline: Add the plain model that each arm is compared with.
         control: Add each arm on random trees.
@@ -82,21 +86,26 @@ def compare(
             study as it is.
         keep_models: Keep each run's model folder.
         options: Those of `train`, for all arms. Without ``test``, a fifth of ``train`` is held out.
+            A ``treebank`` teaches all but the baseline.
     """
     cls = task_class(task)
     if cls.field not in FIELDS:
         raise InputError(f"a study's task must fill one of {', '.join(FIELDS)}, not {cls.field}")
     _check(options)
     seeds = _seeds(seeds)
+    teacher = {name: options.pop(name) for name in TEACHER_SETTINGS if name in options}
     if models is None:
-        models = () if arms and not vary else [cls.default_model]
+        default = "plain" if "treebank" in {*teacher, *(vary or ())} else cls.default_model
+        models = () if arms and not vary else [default]
     planned = plan_arms(
         _listed(models),
-        {name: _listed(values) for name, values in (vary or {}).items()},
-        arms or {},
+        {name: [value] for name, value in teacher.items() if models}
+        | {name: _listed(values) for name, values in (vary or {}).items()},
+        {k: teacher | v if isinstance(v, dict) else v for k, v in (arms or {}).items()},
         baseline=baseline,
         control=control_for if control and control_for else control,
         task_options=options_only_of(cls),
+        sizes=_sizes(sizes, options),
     )
     training = {name: value for name, value in options.items() if name not in corpus.DATA_SETTINGS}
     for name in training:
@@ -122,12 +131,14 @@ def compare(
         notes = [f"{leak}." for leak in leaks(splits)]
         if skipped := sum(data.skipped.values()):
             notes.append(f"Bad records left out: {skipped:,}.")
-        plan = Plan(shared, as_json(defaults_of(cls)), planned, seeds, notes, cls.field)
-        folder.check_same(shared, plan.defaults)
+        defaults = as_json(defaults_of(cls))
+        folder.check_same(shared, defaults)
         parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
         runner = Runner(
             folder, cls, splits, training, probes_for(planned, parsers), keep_models, data
         )
+        notes += [f"{overlap}." for overlap in runner.overlaps(planned)]
+        plan = Plan(shared, defaults, planned, seeds, notes, cls.field)
         _make_runs(runner, plan, max_runs)
         with folder.lock():  # so the last process to end has seen every run
             study = Study(out)
@@ -149,6 +160,8 @@ def _make_runs(runner: Runner, plan: Plan, max_runs: int | None) -> None:
         folder.join(plan)
     runner.write_answers(plan.arms[0])
     cost = f", in about {in_words(seconds)} of one process" if due else ""
+    if any(arm.is_taught for arm, _ in due):
+        cost += ", beside teaching the backbone once for each treebank"
     _say(f"{len(due)} of {len(runs)} runs to make{cost}")
     if runner.keep_models and len(due) < len(runs):
         _say("finished runs are not made again, so only those that kept their model have one")
@@ -178,6 +191,15 @@ def _seeds(seeds: int | Sequence[int]) -> list[int]:
     if not listed or not all(type(seed) is int and 0 <= seed < 2**32 for seed in listed):
         raise InputError(f"seeds must be a number above 0, or a list of seeds; got {seeds!r}")
     return listed
+
+
+def _sizes(sizes: Sequence[int], options: Mapping[str, Json]) -> list[int]:
+    listed = _listed(sizes)
+    if not all(type(size) is int and size > 0 for size in listed):
+        raise InputError(f"sizes must be numbers of examples, such as 250,1000; got {sizes!r}")
+    if listed and options.get("limit"):
+        raise InputError("sizes stand in place of limit; give only one of them")
+    return sorted({*listed})
 
 
 def _listed(values: Json) -> list[Json]:

@@ -33,6 +33,7 @@ class Study:
         """The answer in plain words, then a line for each caveat and each comparison."""
         lines = [self.results["verdict"], *self.results["notes"]]
         lines += map(verdicts.sentence, self.results["comparisons"])
+        lines += map(verdicts.worth, self.results.get("worth", ()))
         return "\n".join(map(printable, lines))
 
     @property

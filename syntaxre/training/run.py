@@ -3,7 +3,8 @@
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,10 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from syntaxre.data.base import DataModule, Source
 from syntaxre.encoders.backbone import Backbone
 from syntaxre.encoders.models import Model
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import check_room, current_file
 from syntaxre.overriding import is_built_in
+from syntaxre.parsing.parsers import Parser
 from syntaxre.storage.model_folder import CHECKPOINT, check_free, is_model, read_config
 from syntaxre.tasks.arguments import arguments_of, is_object
 from syntaxre.tasks.base import Task
@@ -35,6 +37,7 @@ from syntaxre.training.resuming import (
     read_stamp,
 )
 from syntaxre.training.stopping import stoppable
+from syntaxre.training.teaching import Teacher
 
 # Two checkpoints, while one replaces the other, each with the weights, the best weights and
 # AdamW's two moments.
@@ -50,6 +53,9 @@ def train(
     model: Model | None = None,
     backbone: Backbone = "FacebookAI/roberta-base",
     soft_heads: int | None = None,
+    treebank: Source | None = None,
+    treebank_parser: Parser | str | None = None,
+    treebank_epochs: int = 1,
     epochs: int = 5,
     seed: int = 0,
     devices: int = 1,
@@ -72,6 +78,10 @@ def train(
             default ``agcn+``, and for parsing ``plain``. For your own, see `build_encoder`.
         backbone: A Hub name, a folder or a loaded model.
         soft_heads: Have a ``parser`` of our own give each word up to this many heads.
+        treebank: Trees that the backbone first learns to parse, such as a CoNLL-U file; or
+            ``"parser"`` for the parser's trees of the training text. The cache keeps the result.
+        treebank_parser: Teach this parser's trees of those sentences; ``random`` is the control.
+        treebank_epochs: Passes over them.
         epochs: Passes over the data.
         seed: Seeds weights, dropout and the order of batches, but not the validation split.
         devices: Processes on each machine.
@@ -97,6 +107,8 @@ def train(
         raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")
     if not checkpoint_minutes >= 0:
         raise InputError(f"checkpoint_minutes must be 0 or more, got {checkpoint_minutes}")
+    if treebank is None and (treebank_parser or treebank_epochs != 1):
+        raise InputError("treebank_parser and treebank_epochs need a treebank; give one")
     check_slurm(devices, nodes)
     check_room(folder := Path(out))
     remedy = f"to go on in {folder}, repeat the command with --resume (in Python, resume=True)"
@@ -115,12 +127,23 @@ def train(
         check_room(folder, size * _COPIES_ON_DISK // (1 + resuming))
         settings = _settings(module, data, model)
         settings |= {"epochs": epochs, "seed": seed, "processes": devices * nodes}
+        teacher = None
+        if treebank is not None:
+            teacher = Teacher(
+                treebank, treebank_parser, treebank_epochs, data.documents, data.parser
+            )
+            for overlap in teacher.overlaps():
+                warnings.warn(overlap, InputWarning, stacklevel=2)
+        settings["treebank"] = teacher and teacher.record
         if finished:
             check_same_run(read_config(folder)["provenance"].get("run", {}), settings, cls, folder)
             return _finished(folder, module, data, options)
         stamp = read_stamp(checkpoint) if resuming else Stamp(settings)
         check_same_run(stamp.settings, settings, cls, checkpoint)
         data.first_batch = stamp.position
+        if teacher and not resuming:
+            teacher.teach(module, _first_stage(accelerator, checkpoint_minutes), precision)
+            seed_everything(seed, verbose=False)
 
         stamp = stamp._replace(settings=settings)
         trainer = _trainer(
@@ -161,6 +184,12 @@ def unlogged_trainer(**options: Any) -> Trainer:
         return Trainer(logger=False, plugins=plugins, **options)  # type: ignore[arg-type]
     except (MisconfigurationException, ValueError) as error:
         raise InputError(" ".join(str(error).split())) from error
+
+
+def _first_stage(accelerator: str, minutes: float) -> Callable[..., Task]:
+    return partial(
+        train, val=None, resume=True, accelerator=accelerator, checkpoint_minutes=minutes
+    )
 
 
 def _settings(task: Task, data: DataModule, model: Model) -> dict[str, Json]:

@@ -256,3 +256,32 @@ def test_damaged_foreign_and_newer_folders_are_refused(compare):
     shutil.rmtree(folder / "runs")
     with pytest.raises(InputError, match="but no study"):
         compare()
+
+
+def test_a_teacher_at_several_sizes(compare, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("SYNTAXRE_CACHE", str(tmp_path / "cache"))
+    test = [sentence("Ida", padding=n) for n in range(3)]
+    syntaxre.write([*corpus(5, seed=1), test[2]], treebank := tmp_path / "bank.jsonl")
+    options = {"treebank": treebank, "test": test, "control": True, "keep_models": True}
+    compare("ner", sizes=[8], **options)
+    study = compare("ner", sizes=[8, 4], **options)
+
+    taught, control = "plain, taught by bank.jsonl", "plain, taught by random trees of bank.jsonl"
+    assert [(c["arm"], c["against"]) for c in study.results["comparisons"]] == [
+        (f"{arm}, {size} examples", f"{other}, {size} examples")
+        for pairs in ([(taught, "plain"), (control, "plain")], [(taught, control)])
+        for size in (4, 8)
+        for arm, other in pairs
+    ]
+    assert capsys.readouterr().err.count("learning to parse") == 2
+    runs = [
+        syntaxre.load(study.folder / arm["folder"] / "seed-0").provenance["run"]
+        for arm in study.results["arms"]
+    ]
+    assert [run["limit"] for run in runs] == [4] * 3 + [8] * 3
+    assert len({str(run["treebank"]) for run in runs}) == 3
+    assert [*study.results["curves"]] == ["plain", taught, control]
+    assert "Training examples" in (study.folder / "report.html").read_text()
+    assert "1 of the 3 test sentences are in the treebank" in study.verdict
+    with pytest.raises(InputError, match=r"only \d+ training examples"):
+        compare("ner", sizes=[800], **options)

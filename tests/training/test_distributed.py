@@ -36,13 +36,16 @@ def test_a_stock_trainer_trains_every_model_and_scores_exactly(tmp_path):
         assert result["together"] == result["alone"]
 
 
-def test_devices_flag(tmp_path, backbone_folder):
+def test_devices_flag_with_a_teacher(tmp_path, backbone_folder, monkeypatch):
+    monkeypatch.setitem(LOOPBACK, "SYNTAXRE_CACHE", str(tmp_path / "cache"))
     syntaxre.write(corpus(5), data := tmp_path / "data.jsonl")
     flags = f"--train {data} --test {data} --out {tmp_path / 'm'} --backbone {backbone_folder}"
+    flags += f" --treebank {data}"
     out = run(
         *f"-m syntaxre train srl {flags} --epochs 2 --devices 2 --accelerator cpu --json".split()
     )
     assert json.loads(out)["test"] == syntaxre.load(tmp_path / "m").evaluate(data)
+    assert len([*tmp_path.glob("cache/taught/*/model.safetensors")]) == 1
 
 
 NODE = """
@@ -58,12 +61,12 @@ ParseCache.write = write
 rows = [{"text": f"<e1>Mia</e1> has {i} <e2>firms</e2>.", "label": "ab"[i % 2]} for i in range(12)]
 syntaxre.train(
     "relation", rows, sys.argv[1] + "/m", backbone=sys.argv[2], epochs=1, nodes=2,
-    accelerator="cpu", parser=syntaxre.SpacyParser(cache=sys.argv[1]),
+    accelerator="cpu", parser=syntaxre.SpacyParser(cache=sys.argv[1]), treebank="parser",
 )
 """
 
 
-def test_torchrun_with_two_nodes_parses_once(tmp_path, backbone_folder):
+def test_torchrun_with_two_nodes_parses_and_teaches_once(tmp_path, backbone_folder):
     (tmp_path / "node.py").write_text(NODE)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

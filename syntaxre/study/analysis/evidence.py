@@ -63,7 +63,8 @@ class Evidence:
         """By how much ``arm`` beats ``other``, seed by seed."""
         seeds = self.shared_seeds(arm.name, other)
         lead = self.scores(arm.name, seeds, part).minus(self.scores(other, seeds, part))
-        complete = (runs for runs in self.runs.values() if runs.keys() >= {*seeds})
+        alike = (runs for name, runs in self.runs.items() if self.arms[name].size == arm.size)
+        complete = (runs for runs in alike if runs.keys() >= {*seeds})
         peers = np.array([[runs[seed]["f1"] for seed in seeds] for runs in complete])
         return interval(lead, comparisons, None if part else peers)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 
-from syntaxre.study.analysis import breakdowns, mistakes, verdicts
+from syntaxre.study.analysis import breakdowns, curves, mistakes, verdicts
 from syntaxre.study.analysis.evidence import Evidence
 from syntaxre.study.plan.arms import Arm
 from syntaxre.study.plan.folder import FORMAT
@@ -13,14 +13,19 @@ from syntaxre.text.annotations import Json
 def results_of(evidence: Evidence) -> dict[str, Json]:
     comparisons = _comparisons(evidence)
     controls = [arm.name for arm in evidence.planned if not arm.has_syntax]
+    arms = [_summary(evidence, arm) for arm in evidence.arms.values()]
+    added = "training" if any(arm.is_taught for arm in evidence.planned) else "layers"
+    by_size = curves.curves_of(evidence.arms, arms)
+    worth = [*curves.worth(evidence.arms, by_size, comparisons)]
     return {
         "format": FORMAT,
-        "verdict": verdicts.headline(comparisons, controls),
+        "verdict": verdicts.headline(comparisons, controls, added),
         "notes": [*_notes(evidence)],
         "shared": evidence.plan["shared"],
         "metric": evidence.metric,
-        "arms": [_summary(evidence, arm) for arm in evidence.arms.values()],
+        "arms": arms,
         "comparisons": comparisons,
+        **({"curves": by_size, "worth": worth} if by_size else {}),
         "extent": breakdowns.by_extent(evidence),
         "attachment": breakdowns.by_attachment(evidence),
         "confusions": mistakes.commonest_confusions(evidence),

@@ -8,7 +8,9 @@ from syntaxre.text.annotations import Json
 Comparison = Mapping[str, Json]
 
 
-def headline(comparisons: Sequence[Comparison], controls: Sequence[str]) -> str:
+def headline(
+    comparisons: Sequence[Comparison], controls: Sequence[str], added: str = "layers"
+) -> str:
     """The answer to "does syntax help?". A gain counts as the trees' only if the control agrees."""
     real = [c for c in comparisons if c["arm"] not in controls]
 
@@ -26,7 +28,7 @@ def headline(comparisons: Sequence[Comparison], controls: Sequence[str]) -> str:
     if better:
         return (
             f"The model helps: {_listed(better, 'beat')} the plain model. It is not shown that "
-            "the gain comes from the trees, and not from the added layers."
+            f"the gain comes from the trees, and not from the added {added}."
         )
     baselines = [c for c in told if c["kind"] == "baseline"]
     if not baselines:
@@ -47,6 +49,23 @@ def sentence(comparison: Comparison) -> str:
     """One comparison, with its interval."""
     c = comparison
     return f"{c['arm']} against {c['against']}: {c['verdict']} {figures(c)}"
+
+
+def worth(entry: Mapping[str, Json]) -> str:
+    """What an arm's gain comes to in labelled examples."""
+    arm, size = entry["arm"], entry["size"]
+    if entry["plain"] is not None:
+        needed = int(float(f"{entry['plain']:.2g}"))
+        return (
+            f"{arm}: the plain model needs about {needed:,} examples for as much, so the gain is "
+            f"worth about {max(needed - size, 0):,}."
+        )
+    if entry["most"] == size:
+        return f"{arm}: add a larger size to learn how many examples the gain is worth."
+    return (
+        f"{arm}: the plain model scores less even with {entry['most']:,} examples, so the gain is "
+        f"worth over {entry['most'] - size:,}."
+    )
 
 
 def figures(c: Comparison) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from inspect import signature
 from itertools import product
+from pathlib import Path
 
 from syntaxre.data.base import DataModule
 from syntaxre.encoders.models import Model, options_of
@@ -17,6 +18,7 @@ from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS
 from syntaxre.text.annotations import Json
 from syntaxre.training.run import train
+from syntaxre.training.teaching import OWN_TEXT, TEACHER_SETTINGS
 
 TREE_SETTINGS = ("parser", "soft_heads", "trees")
 # These decide what is trained on and what counts as right, so arms must agree on them.
@@ -24,6 +26,7 @@ _SHARED_ONLY = (
     *("train", "val", "test", "format", "skip_faults", "reparse", "limit", "epochs", "seed"),
     *("negative", "pairs", "symmetric", "type_pairs", "metric"),
 )
+_INVENTED = ("random", "chain", "self-loops")
 _FOR_ANY_MODEL = {
     *signature(train).parameters,
     *arguments_of(DataModule),
@@ -40,7 +43,7 @@ class Arm:
     Attributes:
         name: What reports call it.
         settings: Its ``model``, and the arguments of `train` in which it differs from the study.
-        baseline: The name of the plain arm that it is compared with.
+        baseline: The name of the plain, untaught arm that it is compared with.
         control: The name of the arm that is the same but for random trees.
         task_options: The arguments that only a user's task, or its DataModule, has.
     """
@@ -68,14 +71,28 @@ class Arm:
         return self.settings["model"] == "plain"
 
     @property
+    def is_taught(self) -> bool:
+        return "treebank" in self.settings
+
+    @property
     def is_control(self) -> bool:
-        return self.settings.get("parser") == "random"
+        return "random" in (self.settings.get("parser"), self.settings.get("treebank_parser"))
 
     @property
     def has_syntax(self) -> bool:
-        """Whether it reads trees that say something of the sentence."""
-        invented = self.settings.get("parser") in ("random", "chain", "self-loops")
-        return not (self.is_plain or invented)
+        """Whether it reads, or is taught, trees that say something of the sentence."""
+        reads = not self.is_plain and self.settings.get("parser") not in _INVENTED
+        return reads or (self.is_taught and self.settings.get("treebank_parser") not in _INVENTED)
+
+    @property
+    def size(self) -> int | None:
+        """Its number of training examples, in a study of several sizes."""
+        return self.settings.get("limit")
+
+    @property
+    def kind(self) -> str:
+        """Its name without its size."""
+        return self.name.removesuffix(_size_name(self.size)) if self.size else self.name
 
     @property
     def tree_source(self) -> dict[str, Json]:
@@ -86,6 +103,8 @@ class Arm:
         """Whether a setting means anything to this arm's model."""
         model = self.settings["model"]
         if self.is_plain and name in (*TREE_SETTINGS, "graph"):
+            return False
+        if name in TEACHER_SETTINGS and not self.is_taught:
             return False
         return name in _FOR_ANY_MODEL or name in self.task_options or name in options_of(model)
 
@@ -98,8 +117,9 @@ def plan_arms(
     baseline: bool,
     control: bool | Sequence[str],
     task_options: Collection[str] = (),
+    sizes: Sequence[int] = (),
 ) -> list[Arm]:
-    """The ``named`` arms and every combination of ``models`` and ``vary``, in reporting order."""
+    """The ``named`` arms and every combination of ``models`` and ``vary``, at each of ``sizes``."""
     arms: dict[str, Arm] = {}
 
     def add(arm: Arm) -> Arm:
@@ -132,7 +152,12 @@ def plan_arms(
             add(_baseline_of(arm))
         if arm.name in (controlled or ()):
             add(_control_of(arm))
-    return linked(arms.values())
+    sized = [
+        replace(arm, name=arm.name + _size_name(size), settings={**arm.settings, "limit": size})
+        for size in sizes
+        for arm in arms.values()
+    ]
+    return linked(sized or arms.values())
 
 
 def options_only_of(task: type[Task]) -> list[str]:
@@ -142,7 +167,7 @@ def options_only_of(task: type[Task]) -> list[str]:
 
 def linked(arms: Iterable[Arm]) -> list[Arm]:
     """Baselines first and controls last, each arm naming those of its own that are there."""
-    ordered = sorted(arms, key=lambda arm: (not arm.is_plain, arm.is_control))
+    ordered = sorted(arms, key=lambda a: (a.size or 0, a.is_taught or not a.is_plain, a.is_control))
     names = {arm.key: arm.name for arm in ordered}
     for key, name in names.items():
         if any(name == other and key != other_key for other_key, other in names.items()):
@@ -183,8 +208,25 @@ def describe(settings: Settings) -> str:
     settings = as_json(settings)
     words = [settings.pop("model")] if "model" in settings else []
     parser = settings.pop("parser", None)
+    if treebank := settings.pop("treebank", None):
+        words.append(f"taught by {_teacher_name(treebank, settings.pop('treebank_parser', None))}")
     words += [f"{name}={_word(value)}" for name, value in settings.items()]
     return ", ".join([*words, f"{parser} trees"] if parser else words)
+
+
+def _teacher_name(treebank: Json, parser: str | None) -> str:
+    files = " and ".join(Path(file).name for file in _files(treebank))
+    if files == OWN_TEXT:
+        return f"{parser} trees" if parser else "the parser"
+    return f"{parser} trees of {files}" if parser else files
+
+
+def _files(treebank: Json) -> Sequence[Json]:
+    return treebank if isinstance(treebank, list | tuple) else [treebank]
+
+
+def _size_name(size: int) -> str:
+    return f", {size:,} examples"
 
 
 def _word(value: Json) -> str:
@@ -202,7 +244,11 @@ def _checked(name: str, settings: Settings, task_options: Collection[str]) -> Ar
 
 
 def _unnamed(settings: Settings, task_options: Collection[str]) -> Arm:
-    draft = Arm("", _own(settings), task_options=task_options)
+    return _pared(Arm("", _own(settings), task_options=task_options))
+
+
+def _pared(draft: Arm) -> Arm:
+    """Without the settings that mean nothing to it, and named by the rest."""
     taken = {name: value for name, value in draft.settings.items() if draft.takes(name)}
     return replace(draft, name=describe(taken), settings=taken)
 
@@ -210,16 +256,23 @@ def _unnamed(settings: Settings, task_options: Collection[str]) -> Arm:
 def _own(settings: Settings) -> dict[str, Json]:
     options_of(settings["model"])  # raises for an unknown one
     settings = {name.replace("-", "_"): value for name, value in settings.items()}
+    treebank = settings.get("treebank") or ""
+    if not all(isinstance(file, str | os.PathLike) for file in _files(treebank)):
+        raise InputError("a study's treebank must be files or 'parser'; write it to a file")
     if shared := [name for name in settings if name in _SHARED_ONLY]:
         raise InputError(f"all arms share {shared[0]}; set it for the whole study")
     return {k: v for k, v in settings.items() if v is not None and (k, v) != ("parser", "gold")}
 
 
 def _baseline_of(arm: Arm) -> Arm:
-    return _unnamed({**arm.settings, "model": "plain"}, arm.task_options)
+    rest = {name: value for name, value in arm.settings.items() if name not in TEACHER_SETTINGS}
+    return _pared(replace(arm, settings={**rest, "model": "plain"}))
 
 
 def _control_of(arm: Arm) -> Arm:
-    rest = {name: value for name, value in arm.settings.items() if name not in TREE_SETTINGS}
-    settings = {**rest, "parser": "random"}
-    return arm if arm.is_plain else replace(arm, name=describe(settings), settings=settings)
+    settings = {name: value for name, value in arm.settings.items() if name not in TREE_SETTINGS}
+    if not arm.is_plain:
+        settings["parser"] = "random"
+    if arm.is_taught:
+        settings["treebank_parser"] = "random"
+    return replace(arm, name=describe(settings), settings=settings)

@@ -3,7 +3,7 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -38,12 +38,13 @@ def plots(results: Results) -> dict[str, str]:
     arms = results["arms"]
     if not arms:
         return {}
-    looks = zip(arms, cycle(_COLOURS), cycle("osD^vP"), strict=False)
-    styles = {arm["name"]: {"color": colour, "marker": mark} for arm, colour, mark in looks}
+    styles = _styles(arm["name"] for arm in arms)
     makers: dict[str, Callable[[], Figure]] = {}
     if results["comparisons"]:
         makers["effects"] = partial(_effects, results["comparisons"])
     makers["scores"] = partial(_scores, arms, styles)
+    if "curves" in results:
+        makers["curves"] = partial(_curves, results["curves"])
     for name, breakdown in results["extent"].items():
         makers[name] = partial(_extent, breakdown, styles)
     if any(arm["tested_on"] or arm["uas"] not in (None, 100) for arm in arms):
@@ -51,6 +52,11 @@ def plots(results: Results) -> dict[str, str]:
     if results["attachment"]:
         makers["attachment"] = partial(_attachment, results["attachment"], styles)
     return {name: _svg(name, make) for name, make in makers.items()}
+
+
+def _styles(names: Iterable[str]) -> Styles:
+    looks = zip(names, cycle(_COLOURS), cycle("osD^vP"), strict=False)
+    return {name: {"color": colour, "marker": mark} for name, colour, mark in looks}
 
 
 def _svg(name: str, make: Callable[[], Figure]) -> str:
@@ -81,6 +87,19 @@ def _scores(arms: Sequence[Results], styles: Styles) -> Figure:
         axes.plot(scores, [row] * len(scores), linestyle="", alpha=0.6, **style)
         axes.plot(arm["mean"], row, marker="|", markersize=16, color=style["color"])
     axes.set_xlabel("Test F1 of each seed, and the mean")
+    return figure
+
+
+def _curves(curves: Results) -> Figure:
+    figure, styles = Figure((8, 4)), _styles(curves)
+    axes = figure.add_subplot(xscale="log", xlabel="Training examples", ylabel="Test F1")
+    for name, points in curves.items():
+        sizes, f1, spread = ([p[key] or 0 for p in points] for key in ("size", "mean", "deviation"))
+        axes.errorbar(sizes, f1, spread, linewidth=1, capsize=2, **styles[name])
+    ticks = sorted({point["size"] for points in curves.values() for point in points})
+    axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    axes.minorticks_off()
+    _legend(figure, styles)
     return figure
 
 

@@ -26,6 +26,7 @@ def report_page(evidence: Evidence, results: Mapping[str, Json], plots: Mapping[
         tested_on=any(arm["tested_on"] for arm in results["arms"]),
         plots=plots,
         cases=cases,
+        worth_lines=[*map(verdicts.worth, results.get("worth", ()))],
         describe=describe,
         figures=verdicts.figures,
         with_deviation=tables.with_deviation,

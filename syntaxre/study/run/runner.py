@@ -31,6 +31,7 @@ from syntaxre.text.fingerprints import fingerprint_fields
 from syntaxre.training.cluster import ALONE
 from syntaxre.training.recipe import Recipe
 from syntaxre.training.run import defaults_of, train, unlogged_trainer
+from syntaxre.training.teaching import OVERLAP, TEACHER_SETTINGS, Teacher
 
 _TRAIN = signature(train).parameters
 
@@ -54,6 +55,15 @@ class Runner:
     keep_models: bool
     data: DataModule
     _identities: dict[str, dict[str, Json]] = field(default_factory=dict)
+    _teachers: dict[str, Teacher] = field(default_factory=dict)
+
+    def overlaps(self, arms: Sequence[Arm]) -> list[str]:
+        """Which treebanks have validation or test sentences, if their files are still there."""
+        found: dict[str, None] = {}
+        for arm in (arm for arm in arms if arm.is_taught and not arm.is_control):
+            with suppress(InputError):  # a run that is due will raise it
+                found |= dict.fromkeys(self._teacher(arm).overlaps())
+        return [*found]
 
     def estimate(self, arm: Arm) -> float:
         """The seconds that one more run takes. The arm is tried, which finds its faults."""
@@ -82,6 +92,7 @@ class Runner:
         splits = corpus.with_source(self.splits, arm.tree_source, seed)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ALONE)  # as a study's processes should
+            warnings.filterwarnings("ignore", f".*{OVERLAP}")  # the report's notes have it
             task = train(
                 self.task,
                 splits["train"],
@@ -90,7 +101,7 @@ class Runner:
                 seed=seed,
                 resume=True,
                 callbacks=[Stopwatch()],
-                **self._arguments(arm),
+                **self._arguments(arm) | self._teaching(arm),
             ).to(self._device)
         testing = time.monotonic()
         found = found_items(task, splits["test"], self._batch_size)
@@ -129,6 +140,8 @@ class Runner:
         task, data = self._build(arm)
         if problem := self._identify(arm, task):
             raise InputError(problem)
+        if arm.size and (count := len(data.examples(task, "train"))) < arm.size:
+            raise InputError(f"the data has only {count:,} training examples; lower the size")
         probes = self._probes_of(arm)
         for source in probes.values():
             corpus.with_source({"test": self.splits["test"]}, source, 0)
@@ -141,10 +154,24 @@ class Runner:
     def _identify(self, arm: Arm, task: Task) -> str | None:
         """Note what the arm stands for. Returns the problem, if its runs are of something else."""
         self._identities[arm.key] = identity(arm, task)
+        if arm.is_taught:
+            self._identities[arm.key]["treebank"] = self._teacher(arm).record
         if part := changed(self._identities[arm.key], self.folder.runs(arm).values()):
             runs = self.folder.path / arm.folder
             return f"its {part} has changed since its runs; restore that, or delete {runs}"
         return None
+
+    def _teacher(self, arm: Arm) -> Teacher:
+        own = {**self._shared, **arm.settings}
+        settings = [own[name] for name in TEACHER_SETTINGS]
+        new = Teacher(settings[0], settings[1], settings[2], self.splits, self.data.parser)
+        return self._teachers.setdefault(repr(settings), new)
+
+    def _teaching(self, arm: Arm) -> dict[str, Json]:
+        """The sentences, which are read and parsed once for all runs."""
+        if not arm.is_taught:
+            return {}
+        return {"treebank": self._teacher(arm).sentences, "treebank_parser": None}
 
     def _record_parser(self, task: Task, arm: Arm, seed: int) -> None:
         """Training met only parsed documents, so the model does not know what parsed them."""

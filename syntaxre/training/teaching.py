@@ -1,0 +1,125 @@
+"""A treebank as teacher: the backbone learns to parse before it learns the task."""
+
+import hashlib
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+
+from syntaxre.data.base import Source
+from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.word import WordEncoder
+from syntaxre.errors import InputError
+from syntaxre.files import lock
+from syntaxre.formats import read
+from syntaxre.locations import cache_root
+from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser
+from syntaxre.parsing.tree_source import TreeSource
+from syntaxre.processing.examples import excerpt
+from syntaxre.storage.model_folder import is_model
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.parsing import ParsingTask
+from syntaxre.text.annotations import Json
+from syntaxre.text.document import Document
+from syntaxre.text.fingerprints import fingerprint_fields
+from syntaxre.training.cluster import ALONE
+
+TEACHER_SETTINGS = ("treebank", "treebank_parser", "treebank_epochs")
+OWN_TEXT = "parser"
+OVERLAP = "sentences are in the treebank"
+_HEAD_LR, _BATCH_SIZE = 2e-3, 16
+_TELLING_WORDS = 5  # corpora share shorter sentences, such as "Thank you .", by chance
+
+
+@dataclass
+class Teacher:
+    """The first three fields are `train`'s ``treebank``, ``treebank_parser`` and its epochs.
+
+    Attributes:
+        splits: The task's documents.
+        own_parser: The task's parser, if it has one.
+    """
+
+    source: Source
+    parser: Parser | str | None
+    epochs: int
+    splits: Mapping[str, Sequence[Document]]
+    own_parser: Parser | None
+
+    def __post_init__(self) -> None:
+        if type(self.epochs) is not int or self.epochs < 1:
+            raise InputError(f"treebank_epochs must be 1 or more, got {self.epochs!r}")
+
+    @cached_property
+    def sentences(self) -> list[Document]:
+        """What is parsed in training."""
+        parser = self.parser
+        if self.source == OWN_TEXT:
+            # A corpus may repeat a text for each of its pairs.
+            documents = [*{tuple(d.words): d for d in self.splits["train"]}.values()]
+            parser = parser or self.own_parser or DEFAULT_PARSER
+        else:
+            documents = read(self.source)
+        documents = TreeSource(parser, reparse=parser is not None).parse(documents)
+        if bare := next((d for d in documents if d.words and d.deprels is None), None):
+            problem = "has no labelled tree to teach with; give CoNLL-U, or set treebank_parser"
+            raise InputError(problem, bare.where)
+        if not (sentences := [*_sentences(documents)]):
+            raise InputError("the treebank has no sentences; give a CoNLL-U file")
+        return sentences
+
+    @cached_property
+    def record(self) -> dict[str, Json]:
+        """What tells this teaching from another."""
+        trees = fingerprint_fields({"trees": self.sentences}, ["words", "heads", "deprels"])
+        return {"sentences": len(self.sentences), "trees": trees, "epochs": self.epochs}
+
+    def overlaps(self) -> Iterator[str]:
+        """A warning for each of ``val`` and ``test`` that has sentences of the treebank."""
+        taught = {_key(s) for s in self.sentences if len(s.words) >= _TELLING_WORDS}
+        for split in () if self.source == OWN_TEXT else ("val", "test"):
+            own = [*_sentences(self.splits[split])]
+            if shared := [sentence for sentence in own if _key(sentence) in taught]:
+                yield (
+                    f"{len(shared):,} of the {len(own):,} {split} {OVERLAP}, "
+                    f"such as {' '.join(shared[0].words):.40}; the model has seen their trees"
+                )
+
+    def teach(self, task: Task, train: Callable[..., Task], precision: str | int) -> None:
+        """Give the task's backbone the taught weights, which the cache keeps for other runs."""
+        encoder, lr = task.encoder, task.hparams["lr"]
+        if not (lr and any(weights.requires_grad for weights in encoder.backbone.parameters())):
+            raise InputError("a frozen backbone cannot be taught; leave the treebank out")
+        shared = {"tokenizer": encoder.tokenizer, "max_pieces": encoder.max_pieces}
+        folder = cache_root() / "taught" / _digest(encoder, [self.record, lr, precision])
+        with lock(folder.with_suffix(".lock")), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ALONE)  # the others wait for the cache
+            if is_model(folder):
+                ParsingTask.from_pretrained(folder, encoder=WordEncoder(encoder.backbone, **shared))
+            else:
+                size = f"{len(self.sentences):,} sentences"
+                print(f"learning to parse {size}, once, into {folder}", file=sys.stderr, flush=True)
+                rates = {"lr": lr, "new_lr": _HEAD_LR, "batch_size": _BATCH_SIZE}
+                options = {"epochs": self.epochs, "precision": precision, **rates, **shared}
+                train(ParsingTask, self.sentences, folder, backbone=encoder.backbone, **options)
+        encoder.backbone.train()
+
+
+def _sentences(documents: Sequence[Document]) -> Iterator[Document]:
+    return (excerpt(d, range(s.start, s.end)) for d in documents for s in d.sentences)
+
+
+def _key(sentence: Document) -> str:
+    return "".join(sentence.words)  # corpora split words differently
+
+
+def _digest(encoder: Encoder, settings: Json) -> str:
+    total = hashlib.sha256(repr([settings, encoder.max_pieces]).encode())
+    total.update(encoder.aligner.backend.to_str().encode())
+    for name, weights in encoder.backbone.named_parameters():
+        total.update(f"{name} {weights.requires_grad}".encode())
+        total.update(weights.detach().cpu().flatten().view(torch.uint8).numpy())
+    return total.hexdigest()[:16]
