@@ -1,5 +1,6 @@
 """``nox`` runs every check; with ``--no-venv --no-install``, in the current environment."""
 
+import re
 from pathlib import Path
 
 import nox
@@ -24,6 +25,27 @@ def docs(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     session.install("-e", ".[test,trf]")
     session.run("pytest", "-n", "2", *session.posargs)
+
+
+@nox.session
+def ray(session: nox.Session) -> None:
+    """The recipe for Ray Data, whose test skips where Ray is not installed."""
+    session.install("-e", ".[ray,test]")
+    session.run("pytest", "tests/prediction/test_workers.py")
+
+
+@nox.session
+def served(session: nox.Session) -> None:
+    """An export, in an environment that has only what docs/deployment.md installs."""
+    page = Path("docs/deployment.md").read_text(encoding="utf-8")
+    [libraries] = re.findall(r"(?m)^pip install (onnxruntime .*)", page)
+    session.install(*libraries.split())
+    session.install("--no-deps", ".")
+    samples = Path("tests/release").absolute()
+    session.chdir(session.create_tmp())
+    for command in ("predict", "evaluate"):
+        data = samples / "format-1/test.jsonl"
+        session.run("syntaxre", command, samples / "export-1/relation", data)
 
 
 @nox.session

@@ -24,11 +24,12 @@ from .formats import detect_format as detect_format
 from .formats import read as read
 from .formats import stream as stream
 from .formats import write as write
-from .metrics.attachment import AttachmentScore as AttachmentScore
-from .metrics.relations import MicroF1 as MicroF1
-from .metrics.relations import SemEvalF1 as SemEvalF1
-from .metrics.spans import RoleF1 as RoleF1
-from .metrics.spans import SpanF1 as SpanF1
+from .loading import load as load
+from .metrics.counts import AttachmentScore as AttachmentScore
+from .metrics.counts import MicroF1 as MicroF1
+from .metrics.counts import RoleF1 as RoleF1
+from .metrics.counts import SemEvalF1 as SemEvalF1
+from .metrics.counts import SpanF1 as SpanF1
 from .nn.agcn import AGCN as AGCN
 from .nn.agcn import AttentiveTypedGCN as AttentiveTypedGCN
 from .nn.crf import CRF as CRF
@@ -45,7 +46,9 @@ from .nn.syntax_gnn import SyntaxGNN as SyntaxGNN
 from .parsing import SpacyParser as SpacyParser
 from .parsing import from_spacy as from_spacy
 from .parsing.tree_source import TreeSource as TreeSource
+from .prediction.exported import ExportedModel as ExportedModel
 from .prediction.predictor import Predictor as Predictor
+from .prediction.workers import BatchPredictor as BatchPredictor
 from .processing.base import Processor as Processor
 from .processing.batch import Batch as Batch
 from .processing.collator import Collator as Collator
@@ -57,7 +60,6 @@ from .study.study import Study as Study
 from .tasks.auxiliary.base import Auxiliary as Auxiliary
 from .tasks.auxiliary.treebank import Treebank as Treebank
 from .tasks.base import Task as Task
-from .tasks.catalogue import load as load
 from .tasks.ner import NERTask as NERTask
 from .tasks.parsing import ParsingTask as ParsingTask
 from .tasks.relation import RelationTask as RelationTask
@@ -71,6 +73,7 @@ from .text.annotations import Span as Span
 from .text.controls import TreeControl as TreeControl
 from .text.document import Document as Document
 from .text.pruning import prune as prune
+from .training.exporting.export import export as export
 from .training.jackknifing import jackknife as jackknife
 from .training.run import train as train
 

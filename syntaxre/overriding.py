@@ -5,6 +5,10 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
+class Default(str):
+    """A default value, told from the same value where a caller names it."""
+
+
 class Forwarded(Generic[T]):
     """An attribute that lives on the owner's ``helper``, under its own name or ``name``."""
 

@@ -33,7 +33,7 @@ class Aligner:
     ) -> None:
         self.backend, self.pad_id, self.unknown_id = backend, pad_id, unknown_id
         self.max_word_pieces = max_word_pieces
-        self._special_ids = set(special_ids) - {unknown_id}
+        self.special_ids = set(special_ids) - {unknown_id}
         self._remembered: dict[str, list[int]] = {}
         self._warned = False
 
@@ -88,9 +88,9 @@ class Aligner:
     def _split(self, word: str) -> list[int]:
         # Byte-level tokenizers mark the start of a word by the space before it.
         ids = self._encode(" " + word)
-        if not self._special_ids.isdisjoint(ids):
+        if not self.special_ids.isdisjoint(ids):
             spelled = [" " + word[0], *word[1:]]
-            ids = [i for part in spelled for i in self._encode(part) if i not in self._special_ids]
+            ids = [i for part in spelled for i in self._encode(part) if i not in self.special_ids]
         if len(ids) > self.max_word_pieces and not self._warned:
             self._warned = True
             message = (

@@ -4,6 +4,7 @@ import select
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +12,7 @@ import typer
 import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.tables import print_json, print_table
-from syntaxre.errors import OnFault, SkippedFaults
+from syntaxre.errors import InputError, OnFault, SkippedFaults
 from syntaxre.formats.downloads import for_split
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.prediction.chunks import by_document, chunks
@@ -54,6 +55,20 @@ def in_bursts(
         sys.stdout.flush()
 
 
+def check_apart(out: Path | None, files: list[str] | None) -> None:
+    """Refuse to write over the input, or into a folder that is still being read."""
+    for name in files or ():
+        if out and name != "-" and out.resolve().is_relative_to(Path(name).resolve()):
+            raise InputError("is part of the input; choose another --out", str(out))
+
+
+def write_to(documents: Iterable[Document], out: Path | None, context: typer.Context) -> None:
+    """In the format of ``--to``, or if that was not given, of the file's extension."""
+    source = context.get_parameter_source("to")
+    named = source is None or source.name != "DEFAULT"
+    syntaxre.write(documents, out or sys.stdout, *[context.params["to"]] * named)
+
+
 def _stdin_has_more() -> bool:
     try:
         return bool(select.select([sys.stdin], [], [], 0)[0])
@@ -62,6 +77,7 @@ def _stdin_has_more() -> bool:
 
 
 def convert(
+    context: typer.Context,
     files: Files,
     format: options.Format = None,
     trees: options.Trees = None,
@@ -69,14 +85,16 @@ def convert(
     soft_heads: options.SoftHeads = None,
     reparse: options.Reparse = False,
     to: options.To = "jsonl",
+    out: options.Out = None,
     skip_faults: options.SkipFaults = False,
 ) -> None:
     """Print a corpus as JSON lines. It is parsed only with --parser."""
+    check_apart(out, files)
     source = TreeSource(parser, reparse=reparse, soft_heads=soft_heads)
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files, format, trees, faults.on_fault)
         parsed = partial(_parsed, source=source, on_fault=faults.on_fault) if parser else iter
-        syntaxre.write(in_bursts(parsed, documents, files), sys.stdout, to)
+        write_to(in_bursts(parsed, documents, files), out, context)
     source.report_if_idle()
 
 

@@ -9,15 +9,20 @@ import typer
 
 import syntaxre
 from syntaxre.cli import options
-from syntaxre.cli.corpora import documents_in, in_bursts
+from syntaxre.cli.corpora import check_apart, documents_in, in_bursts, write_to
 from syntaxre.cli.tables import print_json, print_report
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.parsing.tree_source import TreeSource
-from syntaxre.storage.hub import is_hub_name
+from syntaxre.prediction.resuming import write_resumably
+from syntaxre.storage.hub import is_hub_name, model_folder
+from syntaxre.storage.model_folder import read_config
 from syntaxre.text.annotations import Json
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
+
+# These may change when a run resumes.
+_ANY_RUN = {"files", "out", "resume", "batch_size", "device", "precision", "skip_faults"}
 
 Reparse = Annotated[
     bool | None, typer.Option(help="Replace the input's own trees; by default as in training.")
@@ -49,6 +54,7 @@ def evaluate(
     trees: options.Trees = None,
     batch_size: options.BatchSize = 64,
     device: options.Device = None,
+    precision: options.PredictPrecision = None,
     task: options.TaskClass = None,
     skip_faults: options.SkipFaults = False,
     as_json: options.Json = False,
@@ -68,6 +74,7 @@ def evaluate(
 
 
 def predict(
+    context: typer.Context,
     model: options.Model,
     files: Inputs = None,
     format: options.Format = None,
@@ -80,19 +87,34 @@ def predict(
     type_map: TypeMap = None,
     all_pairs: AllPairs = False,
     to: options.To = "jsonl",
+    out: options.Out = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on where a run into --out was cut off.")
+    ] = False,
     batch_size: options.BatchSize = 64,
     device: options.Device = None,
+    precision: options.PredictPrecision = None,
     task: options.TaskClass = None,
     skip_faults: options.SkipFaults = False,
 ) -> None:
     """Annotate documents, and print one JSON line for each, in order."""
+    resumable = out and to == "jsonl" and out.suffix == ".jsonl" and not out.is_char_device()
+    if resume and not resumable:
+        raise InputError("--resume needs --out FILE.jsonl, in the format jsonl")
+    check_apart(out, files)
     opened, arguments = open_model(locals())
     if not files and sys.stdin.isatty():
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files or ["-"], format, trees, faults.on_fault, "test")
         stream = partial(opened.stream, **arguments, **skipping(faults))
-        syntaxre.write(in_bursts(stream, documents, files or ["-"]), sys.stdout, to)
+        if not (out and resumable):
+            write_to(in_bursts(stream, documents, files or ["-"]), out, context)
+            return
+        settings = {name: context.params[name] for name in context.params.keys() - _ANY_RUN}
+        settings["model"] = read_config(model_folder(model)).get("sha256", model)
+        if done := write_resumably(stream, documents, out, settings, resume=resume):
+            print(f"the first {done:,} documents were answered before", file=sys.stderr)
 
 
 def skipping(faults: SkippedFaults) -> dict[str, Json]:
@@ -100,18 +122,30 @@ def skipping(faults: SkippedFaults) -> dict[str, Json]:
     return {"skip_faults": faults.on_fault} if faults.on_fault else {}
 
 
+def _place(task: "Task", device: str | None, precision: str | None) -> None:
+    from syntaxre.tasks.precision import HALF, best_device, default_precision
+
+    try:
+        task.to(device or best_device())
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"the device {device!r} is not available; try cpu") from error
+    task.predict_precision = precision
+    if precision is None and default_precision(task.device) == HALF:
+        print(f"predicting in {HALF}; see --precision", file=sys.stderr)
+
+
 def open_model(flags: dict[str, Json]) -> tuple["Task", dict[str, Json]]:
     """A command's task on its device, and the options of its `stream`."""
     model, device = flags["model"], flags["device"]
     if not Path(model).is_dir() and not is_hub_name(model):  # before the imports' seconds
         raise InputError("is no folder; give the --out of syntaxre train, or a Hub name", model)
-    import torch
-
-    try:
-        target = torch.zeros(1, device=device or ("cuda" if torch.cuda.is_available() else "cpu"))
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"the device {device!r} is not available; try cpu") from error
-    task = syntaxre.load(model, task=flags["task"]).to(target.device)
+    task = syntaxre.load(model, task=flags["task"])
+    if isinstance(task, syntaxre.ExportedModel):
+        if flags.get("precision"):
+            raise InputError("is an export, whose precision is fixed; leave --precision out", model)
+        task.to(device or "cpu")
+    else:
+        _place(task, device, flags.get("precision"))
     for name in ("entities", "replace_entities", "type_map", "all_pairs"):
         if flags.get(name) and name not in task.stream_options:
             raise InputError(f"--{name.replace('_', '-')} is for relation models, not {task.name}")

@@ -33,6 +33,13 @@ To = Annotated[
         help="jsonl, csv, tsv, label-studio, doccano, prodigy, brat, semeval, conll or conll2005."
     ),
 ]
+Out = Annotated[
+    Path | None, typer.Option(help="A file to write in place of stdout; for brat, a folder.")
+]
+PredictPrecision = Annotated[
+    str | None,
+    typer.Option(help="32-true, bf16-mixed or 16-mixed; by default bf16-mixed if the GPU has it."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 SkipFaults = Annotated[
     bool, typer.Option("--skip-faults", help="Name each bad record, leave it out, and go on.")
@@ -76,7 +83,9 @@ CheckpointMinutes = Annotated[
 ]
 Overwrite = Annotated[bool, flag("Training", "Replace what --out holds.", "--overwrite")]
 Accelerator = Annotated[str | None, flag("Training", "Such as cpu or cuda; by default any GPU.")]
-Precision = Annotated[str | None, flag("Training", "Such as bf16-mixed (32-true).")]
+Precision = Annotated[
+    str | None, flag("Training", "By default bf16-mixed on a GPU that has it, else 32-true.")
+]
 
 _PAIRS = "Candidate pairs (relation)"
 Negative = Annotated[

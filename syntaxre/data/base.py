@@ -253,7 +253,10 @@ class DataModule(LightningDataModule):
         )
         # On resuming, workers draw the first batches before Lightning sets the epoch.
         sampler.set_epoch(max(self.trainer.current_epoch, self.first_batch[0]))
-        return batch_loader(examples, task.collate, sampler, num_workers=self.num_workers)
+        lean = getattr(task, "_collate_fn", None) if self.num_workers else None
+        pinned = self.trainer.strategy.root_device.type == "cuda"
+        collate = lean() if lean else task.collate
+        return batch_loader(examples, collate, sampler, self.num_workers, pinned)
 
 
 def _one_process_at_a_time() -> AbstractContextManager[object]:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
-from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.encoders.tensors import TensorBatch, as_tensors
+from syntaxre.processing.base import Processor
 from syntaxre.processing.examples import Example
 
 _BATCHES_A_POOL = 64
@@ -67,6 +68,10 @@ class LengthBuckets(DistributedSampler[list[int]]):
 Collate = Callable[[list[Example]], TensorBatch]
 
 
+def collated(processor: Processor, examples: Sequence[Example]) -> TensorBatch:
+    return as_tensors(processor.collate(examples))
+
+
 class _Batches(Dataset[TensorBatch]):
     def __init__(self, examples: Sequence[Example], collate: Collate) -> None:
         self.examples, self.collate = examples, collate
@@ -76,8 +81,19 @@ class _Batches(Dataset[TensorBatch]):
 
 
 def batch_loader(
-    examples: Sequence[Example], collate: Collate, sampler: LengthBuckets, num_workers: int
+    examples: Sequence[Example],
+    collate: Collate,
+    sampler: LengthBuckets,
+    num_workers: int,
+    pinned: bool = False,
 ) -> DataLoader[TensorBatch]:
     """A loader of the sampler's batches. An empty one comes as ``{"filler": True}``."""
-    batches = _Batches(examples, collate)
-    return DataLoader(batches, None, sampler=sampler, collate_fn=dict, num_workers=num_workers)
+    return DataLoader(
+        _Batches(examples, collate),
+        None,
+        sampler=sampler,
+        collate_fn=dict,
+        num_workers=num_workers,
+        persistent_workers=num_workers > 0,
+        pin_memory=pinned,
+    )

@@ -12,6 +12,7 @@ from syntaxre.encoders.tensors import TensorBatch, WordAligner, as_tensors, with
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
 from syntaxre.nn.layer import GraphLayer
+from syntaxre.nn.lifting import lift_graph
 from syntaxre.nn.pooling import check_pooling, first_pieces, pool_words
 from syntaxre.overriding import lend_overrides, overrides
 from syntaxre.processing.collator import UNNAMED_DEPRELS, Collator
@@ -194,6 +195,11 @@ class Encoder(nn.Module):
 
         embeddings = table(ids.clamp_max(size - 1)) * (ids < size)[..., None] + markers_at(ids)
         return embeddings + markers_at(batch["added_ids"]) if "added_ids" in batch else embeddings
+
+    def piece_graph(self, batch: TensorBatch) -> Graph:
+        """The batch's graph over wordpieces; see `lift_graph`."""
+        pieces = batch["word_ids"], batch["attention_mask"]
+        return lift_graph(batch["graph"], *pieces, batch.get("lift_sizes"))
 
     def run_backbone(self, embeddings: Tensor, batch: TensorBatch, **options: object) -> Tensor:
         """The backbone's last states, ``[batch, pieces, dim]``."""

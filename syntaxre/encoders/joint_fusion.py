@@ -14,7 +14,6 @@ from syntaxre.encoders.backbone import Backbone
 from syntaxre.encoders.base import Encoder, EncoderOutput
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
-from syntaxre.nn.lifting import lift_graph
 
 _ATTENTION = "syntaxre_joint_fusion"
 _Fuse = Callable[[nn.Module, Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -81,7 +80,7 @@ class JointFusion(Encoder):
 
     def forward(self, batch: TensorBatch) -> EncoderOutput:
         self._check_attached()
-        graph = lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
+        graph = self.piece_graph(batch)
         embeddings = self.embed(batch)
         x = self.backbone.embeddings(input_ids=None, inputs_embeds=embeddings)
         if hasattr(self.backbone, "embeddings_project"):  # ELECTRA's embeddings can be narrower

@@ -7,7 +7,6 @@ from torch import nn
 from syntaxre.encoders.backbone import Backbone
 from syntaxre.encoders.base import Encoder, EncoderOutput
 from syntaxre.encoders.tensors import TensorBatch
-from syntaxre.nn.lifting import lift_graph
 
 
 class LateFusion(Encoder):
@@ -28,7 +27,7 @@ class LateFusion(Encoder):
         self.gate = nn.Linear(self.dim, self.dim)
 
     def forward(self, batch: TensorBatch) -> EncoderOutput:
-        graph = lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
+        graph = self.piece_graph(batch)
         v = self.run_backbone(self.embed(batch), batch)
         g = self.gate(v).sigmoid()
         pieces = g * v + (1 - g) * self.gnn(v, graph)

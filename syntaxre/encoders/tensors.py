@@ -29,6 +29,11 @@ def as_tensors(batch: ArrayBatch) -> TensorBatch:
     return cast(TensorBatch, {name: converted(value) for name, value in batch.items()})
 
 
+def as_array(tensor: Tensor) -> np.ndarray:
+    """On the host, and with half precision widened."""
+    return (tensor.float() if tensor.is_floating_point() else tensor).numpy(force=True)
+
+
 class WordAligner(Aligner):
     """Turns words into wordpieces so that every word has at least one.
 

@@ -1,84 +1,70 @@
-"""Precision, recall and F1 from counts per label."""
+"""The tallies of `syntaxre.scoring` as torchmetrics."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
-
+import numpy as np
 import torch
 from torch import Tensor
 from torchmetrics import Metric
 
-from syntaxre.metrics.reports import Report
+from syntaxre.scoring.attachment import AttachmentTally
+from syntaxre.scoring.relations import PairTally, SemEvalTally
+from syntaxre.scoring.spans import RoleTally, SpanTally
+from syntaxre.scoring.tally import Tally
 
-UNSEEN = "(unseen)"
-Item = tuple[str, Hashable]
 
+class CountingF1(Tally, Metric):
+    """A `Tally` whose counts are summed over processes."""
 
-class CountingF1(Metric):
-    """Micro-averaged F1, from 0 to 100. Subclasses turn their input into calls of `count`.
-
-    Args:
-        labels: The labels to report one by one. Others count too, together as ``(unseen)``.
-
-    Attributes:
-        latest: The predicted and the gold items of the latest `count`.
-    """
-
-    name = "micro-f1"
     is_differentiable = False
     higher_is_better = True
     full_state_update = False
-    counts: Tensor
-
-    def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
-        super().__init__(**options)
-        self.labels = [*dict.fromkeys(labels), UNSEEN]
-        self._rows = {label: row for row, label in enumerate(self.labels)}
-        self.latest: tuple[Counter[Item], Counter[Item]] = Counter(), Counter()
-        # Columns: correct, predicted, gold.
-        self.add_state("counts", torch.zeros(len(self.labels), 3, dtype=torch.long), "sum")
-
-    def count(self, predicted: Iterable[Item], gold: Iterable[Item]) -> None:
-        """Add ``(label, identity)`` items. A prediction is correct if gold has the same item."""
-        found, wanted = self.latest = Counter(predicted), Counter(gold)
-        table = [[0, 0, 0] for _ in self.labels]
-        for column, items in enumerate((found & wanted, found, wanted)):
-            for (label, _), number in items.items():
-                table[self._rows.get(label, -1)][column] += number
-        self.counts += torch.tensor(table, device=self.counts.device)
-
-    @property
-    def has_gold(self) -> bool:
-        return bool(self.counts[:, 2].any())
 
     def average(self, counts: Tensor) -> Tensor:
         """Precision, recall and F1 from ``[labels, 3]`` counts."""
-        return scores(counts.sum(0))
+        return torch.tensor(self._average(counts.cpu().numpy()))
 
     def compute(self) -> dict[str, Tensor]:
         """``precision``, ``recall`` and ``f1``, and the ``counts`` that they come from."""
-        counts = self.counts.cpu().clone()
-        precision, recall, f1 = self.average(counts)
-        return {"f1": f1, "precision": precision, "recall": recall, "counts": counts}
+        return {name: torch.tensor(figure) for name, figure in self._figures().items()}
 
-    def report(self) -> Report:
-        """The scores as plain numbers, with those of each label that occurred under ``labels``."""
-        result = self.compute()
-        counts = result["counts"]
-        names = ("precision", "recall", "f1", "correct", "predicted", "gold")
-        rows = zip(self.labels, scores(counts).tolist(), counts.tolist(), strict=True)
-        return {
-            "metric": self.name,
-            **{name: result[name].item() for name in result if name != "counts"},
-            "labels": {
-                label: dict(zip(names, figures + numbers, strict=True))
-                for label, figures, numbers in rows
-                if any(numbers)
-            },
-        }
+    def _overall(self, counts: np.ndarray) -> np.ndarray:
+        return np.array([*map(float, self.average(torch.tensor(counts)))])
+
+    def _start(self, name: str, *shape: int) -> None:
+        self.add_state(name, torch.zeros(shape, dtype=torch.long), "sum")
+
+    def _add(self, name: str, amount: np.ndarray | int) -> None:
+        getattr(self, name).add_(torch.as_tensor(amount, device=getattr(self, name).device))
+
+    def _total(self, name: str) -> np.ndarray:
+        return getattr(self, name).cpu().numpy()
 
 
-def scores(counts: Tensor) -> Tensor:
-    """Correct, predicted and gold to precision, recall and F1: ``[..., 3]`` in and out."""
-    correct, predicted, gold = counts.double().unbind(-1)
-    bases = torch.stack([predicted, gold, (predicted + gold) / 2], -1)
-    return 100 * correct[..., None] / bases.clamp_min(0.5)
+class MicroF1(PairTally, CountingF1):
+    """Micro-F1 without the ``negative`` label, as for TACRED and ACE05."""
+
+
+class SemEvalF1(SemEvalTally, MicroF1):
+    """The official score of SemEval-2010 Task 8.
+
+    F1 is averaged over the relations that occur in the gold answers, without ``Other``. A
+    prediction in the wrong direction is wrong.
+    """
+
+
+class SpanF1(SpanTally, CountingF1):
+    """Micro-F1 over spans whose label and both ends match."""
+
+
+class RoleF1(RoleTally, SpanF1):
+    """The argument score of CoNLL-2005.
+
+    ``V`` is left out. A ``C-X`` span continues the last ``X`` before it, and the argument must
+    match whole; with no ``X`` before it, it counts as ``X``. ``R-X`` is a role of its own.
+    """
+
+
+class AttachmentScore(AttachmentTally, CountingF1):
+    """UAS and LAS over all words, punctuation too. The words are given, so ``f1`` is LAS.
+
+    As in CoNLL 2018, a label's subtype, after a colon, is not compared.
+    """

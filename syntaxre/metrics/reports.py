@@ -6,9 +6,8 @@ from contextlib import contextmanager
 
 from torchmetrics import Metric, MetricCollection
 
-from syntaxre.text.annotations import Json
+from syntaxre.scoring.tally import Report
 
-Report = dict[str, Json]
 AnyMetric = Metric | MetricCollection
 
 

@@ -90,13 +90,13 @@ class AttentiveTypedGCN(GraphLayer):
             x = self.dropout(h)
             p = self._edge_weights(layer, x, graph)
             # W is linear, so it is applied once a node, after the sums.
-            gathered = edge_sum(p, x, graph.targets, graph.sources, len(x))
+            gathered = edge_sum(p, x, graph.targets, graph.sources, x.shape[0])
             if self.edge_types is not None and layer.type_projection is not None:
-                types = edge_sum(p, self.edge_types.weight, graph.targets, graph.types, len(x))
+                types = edge_sum(p, self.edge_types.weight, graph.targets, graph.types, x.shape[0])
                 gathered = gathered + layer.type_projection(types)
             out = layer.linear(gathered)
             if not self.attention:  # the weights do not sum to 1, and each brings its bias
-                degree = p.new_zeros(len(x)).index_add(0, graph.targets, p)
+                degree = p.new_zeros(x.shape[0]).index_add(0, graph.targets, p)
                 out = out + (degree[:, None] - 1).to(out.dtype) * layer.linear.bias
             h = h + out.relu_() if self.residual else out.relu_()
             weights.append(p)
@@ -104,11 +104,11 @@ class AttentiveTypedGCN(GraphLayer):
 
     def _edge_weights(self, layer: "_Weights", h: Tensor, graph: Graph) -> Tensor:
         if not self.attention:
-            return h.new_ones(len(graph.types)) if graph.weights is None else graph.weights
+            return h.new_ones(graph.types.shape[0]) if graph.weights is None else graph.weights
         scores = edge_dot(layer.query(h), h, graph.targets, graph.sources)
         if self.edge_types is not None:
             scores = scores + self.edge_types.weight.square().sum(1).index_select(0, graph.types)
-        return edge_softmax(scores / self.scale, graph.targets, len(h), graph.weights)
+        return edge_softmax(scores / self.scale, graph.targets, h.shape[0], graph.weights)
 
 
 class _Weights(nn.Module):

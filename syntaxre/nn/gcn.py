@@ -24,7 +24,9 @@ class GCN(GraphLayer):
         self.dropout = nn.Dropout(dropout)
 
     def propagate(self, h: Tensor, graph: Graph) -> tuple[Tensor, list[Tensor]]:
-        a = h.new_ones(len(graph.types)) if graph.weights is None else graph.weights
+        a = h.new_ones(graph.types.shape[0]) if graph.weights is None else graph.weights
         for linear in self.layers:
-            h = edge_sum(a, linear(self.dropout(h)), graph.targets, graph.sources, len(h)).relu()
+            h = edge_sum(
+                a, linear(self.dropout(h)), graph.targets, graph.sources, h.shape[0]
+            ).relu()
         return h, [a] * len(self.layers)

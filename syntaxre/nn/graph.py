@@ -119,16 +119,12 @@ class Graph(_Tensors):
     ) -> Graph:
         """A graph from edges between places of the flattened batch. Self-loops are added."""
         rows = mask.flatten().nonzero().squeeze(1)
-        number = mask.flatten().cumsum(0) - 1
-        targets, order = number[torch.cat([rows, targets])].sort(stable=True)
-        sources = number[torch.cat([rows, sources])][order]
-        types = torch.cat([torch.full_like(rows, SELF_LOOP), types])[order]
-        if weights is not None:
-            weights = torch.cat([weights.new_ones(len(rows)), weights])[order]
-        return cls(mask, rows, targets, sources, types, weights)
+        return cls(*with_loops(mask, rows, targets, sources, types, weights))
 
     def to(self, device: torch.device | str | int, **options: Any) -> Graph:
         """This graph on another device."""
+        if self.mask.is_cpu and torch.device(device).type == "cuda":
+            options.setdefault("non_blocking", True)  # as Lightning moves tensors
         moved = (None if part is None else part.to(device, **options) for part in self)
         return with_deprels(Graph(moved), self.deprels)
 
@@ -156,6 +152,26 @@ class Graph(_Tensors):
         cells = self.rows[self.targets] * width + self.rows[self.sources] % width
         dense = values.new_zeros(batch * width * width).index_add(0, cells, values)
         return dense.view(batch, width, width)
+
+
+def with_loops(
+    mask: Tensor,
+    rows: Tensor,
+    targets: Tensor,
+    sources: Tensor,
+    types: Tensor,
+    weights: Tensor | None,
+) -> _Tensors:
+    """`Graph.from_edges`, where the real places are known as ``rows``."""
+    number = mask.flatten().long().cumsum(0) - 1
+    edges = [number[torch.cat([rows, ends])] for ends in (targets, sources)]
+    edges.append(torch.cat([torch.full_like(rows, SELF_LOOP), types]))
+    if weights is not None:
+        edges.append(torch.cat([weights.new_ones(rows.shape), weights]))
+    if not torch.compiler.is_exporting():  # only the CPU's kernels need the order
+        order = edges[0].argsort(stable=True)
+        edges = [part[order] for part in edges]
+    return _Tensors(mask, rows, *edges)
 
 
 def both_ways(heads: Tensor, dependents: Tensor, types: Tensor) -> tuple[Tensor, Tensor, Tensor]:

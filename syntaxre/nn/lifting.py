@@ -1,15 +1,19 @@
 """A graph over words as a graph over wordpieces."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
 from syntaxre.errors import InputError
-from syntaxre.nn.graph import Graph, both_ways, with_deprels
+from syntaxre.nn.graph import Graph, both_ways, with_deprels, with_loops
 from syntaxre.nn.pooling import first_pieces
 from syntaxre.processing.edges import SELF_LOOP, WORDPIECE
 
 
-def lift_graph(graph: Graph, word_ids: Tensor, attention_mask: Tensor) -> Graph:
+def lift_graph(
+    graph: Graph, word_ids: Tensor, attention_mask: Tensor, sizes: Sequence[int] | None = None
+) -> Graph:
     """The wordpiece graph of Sachan et al. (2021).
 
     Arcs join first pieces, and keep their types and weights. A word's first piece heads its
@@ -19,25 +23,38 @@ def lift_graph(graph: Graph, word_ids: Tensor, attention_mask: Tensor) -> Graph:
         graph: The graph over words.
         word_ids: ``[batch, pieces]``, each piece's word or -1, as `WordAligner.pad` gives.
         attention_mask: ``[batch, pieces]``, 1 at real pieces.
+        sizes: The numbers of first, later and real pieces, and of edges: a batch's
+            ``lift_sizes``. With them, nothing waits for the device.
     """
+    words, later, real, edges = sizes or (None,) * 4
     is_first = first_pieces(word_ids).flatten()
-    firsts = is_first.nonzero().squeeze(1)  # in the order of the graph's nodes
-    if len(firsts) != len(graph.rows):
+    firsts = places_of(is_first, words)  # in the order of the graph's nodes
+    if not torch.compiler.is_exporting() and len(firsts) != len(graph.rows):
         raise InputError(
             f"the graph has {len(graph.rows)} words, but word_ids has {len(firsts)}; every word "
             "needs a piece, so align with WordAligner and do not truncate"
         )
-    others = ((word_ids.flatten() >= 0) & ~is_first).nonzero().squeeze(1)
-    owners = firsts[is_first.cumsum(0)[others] - 1]
+    others = places_of((word_ids.flatten() >= 0) & ~is_first, later)
+    owners = firsts[is_first.long().cumsum(0)[others] - 1]
     targets, sources, types = both_ways(owners, others, torch.full_like(others, WORDPIECE))
 
-    arcs = (graph.types != SELF_LOOP).nonzero().squeeze(1)
+    as_collated = edges is not None and edges == len(graph.types)  # a user may have dropped some
+    arcs = places_of(
+        graph.types != SELF_LOOP, len(graph.types) - len(firsts) if as_collated else None
+    )
     weights = graph.weights
-    lifted = Graph.from_edges(
+    lifted = with_loops(
         attention_mask.bool(),
+        places_of(attention_mask.bool().flatten(), real),
         torch.cat([firsts[graph.targets[arcs]], targets]),
         torch.cat([firsts[graph.sources[arcs]], sources]),
         torch.cat([graph.types[arcs], types]),
-        None if weights is None else torch.cat([weights[arcs], weights.new_ones(len(types))]),
+        None if weights is None else torch.cat([weights[arcs], weights.new_ones(types.shape)]),
     )
-    return with_deprels(lifted, graph.deprels)
+    return with_deprels(Graph(*lifted), graph.deprels)
+
+
+def places_of(flags: Tensor, count: int | None) -> Tensor:
+    """Where ``flags`` is true. Unless the ``count`` is known, that waits for the device."""
+    known = count is not None and flags.device.type in ("cpu", "cuda", "meta")
+    return (flags.nonzero_static(size=count or 0) if known else flags.nonzero()).squeeze(1)

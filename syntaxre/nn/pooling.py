@@ -44,7 +44,7 @@ def pool_words(
     else:
         pooled = pooled.index_add(0, slots, flat)
     if pooling == "mean":
-        counts = flat.new_zeros(len(pooled)).index_add(0, slots, flat.new_ones(len(flat)))
+        counts = flat.new_zeros(pooled.shape[0]).index_add(0, slots, flat.new_ones(flat.shape[0]))
         pooled = pooled / counts.clamp_min(1)[:, None]
     return pooled[:-1].view(batch, words, dim)
 

@@ -91,12 +91,12 @@ class _Layer(nn.Module):
         if types is not None:
             type_keys, type_values = types[:, None].chunk(2, -1)  # [types, 1, width] each
             scores = scores + edge_dot(q, type_keys, graph.targets, graph.types)
-        p = edge_softmax(scores / q.shape[-1] ** 0.5, graph.targets, len(h), graph.weights)
+        p = edge_softmax(scores / q.shape[-1] ** 0.5, graph.targets, h.shape[0], graph.weights)
         kept = self.dropout(p)
-        z = edge_sum(kept, v, graph.targets, graph.sources, len(h))
+        z = edge_sum(kept, v, graph.targets, graph.sources, h.shape[0])
         if types is not None:
             z = z + edge_sum(
-                kept, type_values.expand(-1, *v.shape[1:]), graph.targets, graph.types, len(h)
+                kept, type_values.expand(-1, *v.shape[1:]), graph.targets, graph.types, h.shape[0]
             )
         h = h + self.dropout(self.output(z.flatten(1)))
         return h + self.dropout(self.feedforward(h)), p

@@ -8,7 +8,7 @@ from pathlib import Path
 import syntaxre
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing.spacy_parser import SpacyParser
-from syntaxre.storage.model_folder import is_model
+from syntaxre.storage.model_folder import is_model, read_config
 from syntaxre.text.annotations import Json
 from syntaxre.text.controls import CONTROLS, TreeControl
 from syntaxre.text.document import Document
@@ -18,10 +18,25 @@ Parser = Callable[[list[Document]], Sequence[Document]]
 DEFAULT_PARSER = "en_core_web_sm"
 
 
+class ExportedParser:
+    """The export of a ``syntaxre train parsing``, as a parser that needs no torch."""
+
+    def __init__(self, folder: str, soft_heads: int) -> None:
+        self.name, self.soft_heads = str(Path(folder).absolute()), soft_heads
+        self.model, self.version = syntaxre.load(folder), read_config(folder)["sha256"][:16]
+        if self.model.field != "heads":
+            raise InputError(f"holds a {self.model.name} model, and is no parser", folder)
+
+    def __call__(self, documents: list[Document]) -> list[Document]:
+        return self.model.predict(documents, soft_heads=self.soft_heads)
+
+
 def load_parser(path: str | os.PathLike[str], soft_heads: int | None, seed: int = 0) -> Parser:
     """A folder of ``syntaxre train parsing``, a `TreeControl`, or else a spaCy pipeline."""
     name = os.fspath(path)
     if is_model(Path(name)):
+        if "export" in read_config(name):
+            return ExportedParser(name, soft_heads or 0)
         return syntaxre.BiaffineParser(name, soft_heads=soft_heads or 0)
     if soft_heads:
         raise InputError(f"{name} gives no soft heads; use a folder of syntaxre train parsing")

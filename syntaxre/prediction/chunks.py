@@ -19,7 +19,11 @@ _CHUNK_WORDS = 20_000
 
 def as_documents(inputs: Inputs, on_fault: OnFault | None = None) -> Iterator[Document]:
     """A file, or one or many strings, records and documents, as documents."""
-    if isinstance(inputs, os.PathLike) or hasattr(inputs, "features"):
+    if (
+        isinstance(inputs, os.PathLike)
+        or hasattr(inputs, "features")
+        or hasattr(inputs, "itertuples")
+    ):
         yield from formats.stream(inputs, on_fault=on_fault)  # type: ignore[arg-type]
         return
     alone = isinstance(inputs, str | Document | Mapping) or not isinstance(inputs, Iterable)

@@ -7,8 +7,10 @@ from typing import Protocol
 
 from syntaxre.errors import InputError, InputWarning, OnFault
 from syntaxre.parsing.parsers import Parser
+from syntaxre.parsing.spacy_parser import SpacyParser
 from syntaxre.parsing.tree_source import TreeSource, mismatch
 from syntaxre.prediction.chunks import Inputs, as_documents, by_document, chunks
+from syntaxre.prediction.overlap import has_spare_core, with_results
 from syntaxre.processing.base import Processor
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, Target
 from syntaxre.text.annotations import Json
@@ -94,8 +96,12 @@ class Predictor:
             parser = self._parse_as_in_training
         trees, warned = TreeSource(parser, reparse=bool(reparse)), not needs_trees
         parse = partial(trees.parse, words_only=not needs_trees)
-        for given in chunks(documents):
-            ready = by_document(lambda some: then(parse(some)), given, self.on_fault)
+        ahead = self._parses_ahead if has_spare_core() else lambda: False
+        for given, parsed in with_results(parse, chunks(documents), ahead):
+            if parsed is None:
+                ready = by_document(lambda some: then(parse(some)), given, self.on_fault)
+            else:
+                ready = by_document(then, parsed, self.on_fault)
             for chunk in chunks(ready, processor.workload):
                 if not warned and (warning := mismatch(provenance, chunk)):
                     warnings.warn(warning, InputWarning, stacklevel=3)
@@ -126,6 +132,11 @@ class Predictor:
         for example, pairs in zip(examples, found, strict=True):
             answers.setdefault(id(example.document), []).extend(pairs)
         return [self.model.annotate(d, answers.get(id(d), [])) for d in documents]
+
+    def _parses_ahead(self) -> bool:
+        """Only our own spaCy pipelines are known to be safe in a second thread."""
+        parser = self.parser or getattr(self.model, "parser", None)
+        return type(parser) is SpacyParser and parser._given is None
 
     def _parse_as_in_training(self, documents: list[Document]) -> Sequence[Document]:
         return self.model.own_parser()(documents)

@@ -1,14 +1,19 @@
 """What every processor shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar
+
+import numpy as np
 
 from syntaxre.errors import InputError
 from syntaxre.parsing.parsers import Parser
 from syntaxre.processing.batch import IGNORED, ArrayBatch
 from syntaxre.processing.collator import Collator
-from syntaxre.processing.examples import Answers, Example, Purpose
+from syntaxre.processing.examples import Answer, Answers, Example, Purpose
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
+
+Run = Callable[[ArrayBatch], Sequence[np.ndarray]]  # an export's graph
 
 
 class Processor:
@@ -27,6 +32,7 @@ class Processor:
     """
 
     graph = "full"
+    settings: ClassVar[Sequence[str]] = ()  # the further arguments that an export rebuilds it from
 
     def __init__(self, collator: Collator, labels: list[str]) -> None:
         self.collator, self.labels = collator, labels
@@ -46,6 +52,18 @@ class Processor:
     def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
         """Parsed documents as `examples` needs them for prediction."""
         return documents
+
+    def decode(self, batch: ArrayBatch, run: Run) -> list[Answer]:
+        """A prediction for each target, from an export. Only the built-in ones have this."""
+        raise NotImplementedError
+
+    def trial(self, documents: list[Document]) -> ArrayBatch:
+        """A batch that has every input of the model, for an export to trace and to check."""
+        return self.collate(self.examples(documents, "predict"))
+
+    def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
+        """A batch's predictions and ``gold`` as the task's metric takes them."""
+        return predictions, gold
 
     def workload(self, document: Document) -> int:
         """About how many examples a document gives, so that prediction can bound its memory."""

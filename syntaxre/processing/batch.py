@@ -1,6 +1,6 @@
 """What passes from a processor to a model."""
 
-from typing import Generic, TypedDict, TypeVar
+from typing import Generic, Self, TypedDict, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,13 @@ IGNORED = -100  # the target that cross_entropy skips
 
 Array = TypeVar("Array")
 Trees = TypeVar("Trees")
+
+
+class Gold(list[Answer]):
+    """Plain values. With a ``to`` of their own, Lightning does not search them for tensors."""
+
+    def to(self, *_: object, **__: object) -> Self:
+        return self
 
 
 class Batch(TypedDict, Generic[Array, Trees], total=False):
@@ -27,6 +34,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         word_mask: ``[views, words]``, true at real words.
         rows: ``[views]``, each view's row, if some share one.
         graph: The views' `Graph`, if there are trees.
+        lift_sizes: What `lift_graph` would wait for a device to count, if there are trees.
         span_masks: ``[views, spans, words]``, true within each of a target's spans.
         head_mask: ``[pairs, words]``, true within the head entity.
         tail_mask: The same for the tail.
@@ -50,6 +58,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     word_mask: Array
     rows: Array
     graph: Trees
+    lift_sizes: list[int]
     span_masks: Array
     head_mask: Array
     tail_mask: Array

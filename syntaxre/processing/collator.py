@@ -64,7 +64,11 @@ class Collator:
         if self.needs_trees or all(document.heads is not None for document in documents):
             if self.deprels is None:
                 raise InputError(UNNAMED_DEPRELS)
-            batch["graph"] = edges_of(documents, self.deprels)
+            graph = batch["graph"] = edges_of(documents, self.deprels)
+            inside = word_ids >= 0
+            later = inside[:, 1:] & (word_ids[:, 1:] == word_ids[:, :-1])
+            counts = inside.sum() - later.sum(), later.sum(), attention_mask.sum(), len(graph.types)
+            batch["lift_sizes"] = [*map(int, counts)]
         return batch
 
     def sentences(

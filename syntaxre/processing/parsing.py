@@ -1,20 +1,26 @@
 """Sentences to parse."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from syntaxre.alignment.aligner import pad_rows
+from syntaxre.decoding.likely_heads import head_probabilities
+from syntaxre.decoding.spanning_tree import best_tree
 from syntaxre.errors import InputError
 from syntaxre.parsing.parsers import Parser, parse_where
-from syntaxre.processing.base import Processor
-from syntaxre.processing.batch import IGNORED, ArrayBatch
+from syntaxre.processing.base import Processor, Run
+from syntaxre.processing.batch import IGNORED, ArrayBatch, Gold
 from syntaxre.processing.collator import Collator
-from syntaxre.processing.examples import Answers, Example, Purpose
+from syntaxre.processing.examples import Answer, Answers, Example, Purpose
 from syntaxre.text.annotations import SoftHead, Span
 from syntaxre.text.document import Document
 from syntaxre.text.trees import restrict
 
 _MOST_WORDS = 5_000  # arc scores grow with the square of a sentence's length
+MOST_SOFT_WORDS = 300  # and marginals with its cube
+_LEAST_PROBABILITY = 0.01
 
 
 class Request(NamedTuple):
@@ -34,6 +40,8 @@ class Parsed(NamedTuple):
 
 class ParsingProcessor(Processor):
     """Its targets are `Request`s, and their answers `Parsed`."""
+
+    settings = ("pos_tags",)
 
     def __init__(self, collator: Collator, labels: list[str], pos_tags: Sequence[str] = ()) -> None:
         super().__init__(collator, labels)
@@ -57,7 +65,7 @@ class ParsingProcessor(Processor):
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         batch = self.collator.sentences(examples)
         batch["soft_heads"] = examples[0].targets[0].soft_heads
-        gold = batch["gold"] = [_gold_arcs(example) for example in examples]
+        gold = batch["gold"] = Gold(map(_gold_arcs, examples))
         heads = [[i if h is None else h for i, (h, _) in enumerate(row)] for row in gold]
         batch["heads"] = pad_rows(heads, IGNORED)
         batch["labels"] = pad_rows([self.label_ids(k for _, k in row) for row in gold], IGNORED)
@@ -65,6 +73,53 @@ class ParsingProcessor(Processor):
         tags = [(d.pos or [""] * s.end)[s.start : s.end] for d, s, _, _ in examples]
         batch["pos"] = pad_rows([[ids.get(tag, IGNORED) for tag in row] for row in tags], IGNORED)
         return batch
+
+    def decode(self, batch: ArrayBatch, run: Run) -> list[Parsed]:
+        arcs, as_dependent, as_head, root, weights, *pos = run(batch)
+
+        def best_labels(heads: np.ndarray) -> np.ndarray:
+            head = as_head[np.arange(len(heads))[:, None, None], heads]
+            head[heads == np.arange(heads.shape[1])[:, None]] = root
+            forms = (_with_one(as_dependent) @ weights.T).reshape(
+                *heads.shape[:2], -1, len(root) + 1
+            )
+            return (_with_one(head) @ forms.swapaxes(2, 3)).argmax(3)
+
+        lengths = batch["sentence_mask"].sum(1).tolist()
+        return self.parsed(arcs, lengths, best_labels, batch["soft_heads"], *pos)
+
+    def parsed(
+        self,
+        arcs: np.ndarray,
+        lengths: list[int],
+        best_labels: Callable[[np.ndarray], np.ndarray],
+        soft_heads: int,
+        pos: np.ndarray | None = None,
+    ) -> list[Parsed]:
+        """Each sentence's tree. ``best_labels`` takes and gives ``[sentences, words, k]``."""
+        shape = *arcs.shape[:2], min(max(soft_heads, 1), arcs.shape[1])
+        heads, chances = np.zeros(shape, np.int64), np.zeros(shape)
+        for b, n in enumerate(lengths):
+            own = _ranked_heads(arcs[b, :n, :n], min(soft_heads, n))
+            heads[b, :n, : own[0].shape[1]], chances[b, :n, : own[1].shape[1]] = own
+        columns = heads.tolist(), best_labels(heads).tolist(), chances.tolist()
+        parses = []
+        for b, n in enumerate(lengths):
+            soft = [
+                [
+                    SoftHead(None if head == word else head, self.labels[label], round(p, 4))
+                    for rank, (head, label, p) in enumerate(zip(*row, strict=True))
+                    if rank == 0 or p >= _LEAST_PROBABILITY
+                ]
+                for word, row in enumerate(zip(*(c[b][:n] for c in columns), strict=True))
+            ]
+            tags = None if pos is None else [self.pos_tags[i] for i in pos[b, :n].argmax(1)]
+            best = [(first.head, first.deprel) for first, *_ in soft]
+            parses.append(Parsed(best, tags, soft if soft_heads else None))
+        return parses
+
+    def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
+        return [parsed.arcs for parsed in predictions], gold
 
     def annotate(self, document: Document, answers: Answers) -> Document:
         heads, deprels, soft = [], [], []
@@ -81,6 +136,20 @@ class ParsingProcessor(Processor):
 
     def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
         return parse_where(documents, parser, lambda document: document.provisional)
+
+
+def _ranked_heads(arcs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's head in the best tree, then its likeliest others; and their probabilities."""
+    chosen = np.array([[i if head is None else head] for i, head in enumerate(best_tree(arcs))])
+    if not count or len(arcs) > MOST_SOFT_WORDS:
+        return chosen, np.ones(chosen.shape)
+    chances = head_probabilities(arcs)
+    heads = (-chances - 2 * (chosen == np.arange(len(arcs)))).argsort(1, kind="stable")[:, :count]
+    return heads, np.take_along_axis(chances, heads, 1).clip(0, 1)
+
+
+def _with_one(x: np.ndarray) -> np.ndarray:
+    return np.concatenate([x, np.ones_like(x[..., :1])], -1)
 
 
 def _gold_arcs(example: Example) -> list[tuple[int | None, str]]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from syntaxre.errors import InputError
-from syntaxre.processing.base import Processor
-from syntaxre.processing.batch import ArrayBatch
+from syntaxre.processing.base import Processor, Run
+from syntaxre.processing.batch import ArrayBatch, Gold
 from syntaxre.processing.collator import Collator
-from syntaxre.processing.examples import Answers, Example, Purpose, warn_of
+from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
 from syntaxre.processing.fields import Place
 from syntaxre.processing.markings import Marking, Punctuation
 from syntaxre.text.annotations import Json, Relation, Span
@@ -45,6 +45,10 @@ class RelationProcessor(Processor):
     multi_label: bool
     encode_once: bool
     graph: str = "full"
+    settings = (
+        *("marking", "rules", "negative", "pairs", "in_text_order", "negative_rate"),
+        *("multi_label", "encode_once", "graph"),
+    )
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples: list[Example] = []
@@ -82,13 +86,37 @@ class RelationProcessor(Processor):
         batch = self.collator.spans(examples, spans, self.marking, self.graph)
         batch["head_mask"], batch["tail_mask"] = batch.pop("span_masks").swapaxes(0, 1).copy()
         batch["swapped"] = np.array(swapped)
-        batch["gold"] = [(p.labels, p.proposed, [*self._mirrored(p, d)]) for d, p in targets]
+        batch["gold"] = Gold((p.labels, p.proposed, [*self._mirrored(p, d)]) for d, p in targets)
         gold = [pair.labels or (self.negative,) for _, pair in targets]
         if self.multi_label:
             batch["labels"] = np.array([[k in own for k in self.labels] for own in gold], "float32")
         else:
             batch["labels"] = np.array(self.label_ids(own[0] for own in gold), np.int64)
         return batch
+
+    def decode(self, batch: ArrayBatch, run: Run) -> list[dict[str, float]]:
+        return self.chosen(*run(batch))
+
+    def chosen(self, logits: np.ndarray) -> list[dict[str, float]]:
+        """Each pair's predicted labels, with their probabilities."""
+        if not self.multi_label:
+            chances = softmax(logits)
+            best = zip(chances.argmax(1).tolist(), chances.max(1).tolist(), strict=True)
+            return [{self.labels[i]: p} for i, p in best]
+        leads = logits - logits[:, self.labels.index(str(self.negative)), None]
+        answers = []
+        for row in np.exp(-np.logaddexp(0, -leads)).tolist():
+            scores = {k: p for k, p in zip(self.labels, row, strict=True) if k != self.negative}
+            chosen = {label: p for label, p in scores.items() if p > 0.5}
+            answers.append(chosen or {str(self.negative): 1 - max(scores.values(), default=0)})
+        return answers
+
+    def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
+        predicted, wanted = [], []
+        for answer, (labels, proposed, mirrored) in zip(predictions, gold, strict=True):
+            predicted.append([label for label in answer if proposed and label not in mirrored])
+            wanted.append([label for label in labels if label not in mirrored])
+        return predicted, wanted
 
     def annotate(self, document: Document, answers: Answers) -> Document:
         listed = self.rules.listed(document)
@@ -147,6 +175,11 @@ class RelationProcessor(Processor):
             for start in range(0, len(group), step):
                 marked = size + self.marking.size(_entities(document, group[start]))
                 yield Example(document, context, marked, group[start : start + step])
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)
 
 
 def _entities(document: Document, pair: Pair) -> list[Span]:

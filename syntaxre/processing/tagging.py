@@ -2,17 +2,19 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from syntaxre.alignment.aligner import pad_rows
+from syntaxre.decoding.bio_paths import best_tags
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing.parsers import Parser, parse_where
-from syntaxre.processing.base import Processor
-from syntaxre.processing.batch import ArrayBatch
+from syntaxre.processing.base import Processor, Run
+from syntaxre.processing.batch import ArrayBatch, Gold
 from syntaxre.processing.collator import Collator
-from syntaxre.processing.examples import Answers, Example, Purpose, warn_of
+from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
 from syntaxre.processing.fields import Place
 from syntaxre.text import bio
 from syntaxre.text.annotations import Frame, Span
@@ -34,11 +36,11 @@ class Tagged(NamedTuple):
 class TaggingProcessor(Processor):
     """Its targets are `Tagged`. The marker ``predicate_id`` is added to a predicate's pieces."""
 
-    predicate_id = 0
+    settings = ("predicate_id",)
 
-    def __init__(self, collator: Collator, labels: list[str]) -> None:
+    def __init__(self, collator: Collator, labels: list[str], predicate_id: int = 0) -> None:
         super().__init__(collator, labels)
-        self.tags = bio.tag_set(labels)
+        self.tags, self.predicate_id = bio.tag_set(labels), predicate_id
 
     def targets(self, document: Document) -> Iterator[Tagged]:
         """What there is to tag in a document."""
@@ -70,8 +72,24 @@ class TaggingProcessor(Processor):
         predicates = [target.predicate for target in targets if target.predicate is not None]
         batch = self.collator.sentences(examples, predicates, self.predicate_id)
         batch["labels"] = pad_rows([self._tag_ids(target) for target in targets], 0)
-        batch["gold"] = [_from_sentence_start(target.spans, target) for target in targets]
+        batch["gold"] = Gold(_from_sentence_start(target.spans, target) for target in targets)
         return batch
+
+    def decode(self, batch: ArrayBatch, run: Run) -> list[list[Found]]:
+        logits, *crf = run(batch)
+        rows = zip(logits, batch["sentence_mask"], strict=True)
+        return [self.found(*best_tags(emissions[real], *crf)) for emissions, real in rows]
+
+    def found(self, tag_ids: list[int], chances: list[float]) -> list[Found]:
+        """A sentence's spans, counted from its first word."""
+        return [
+            (span.start, span.end, str(span.label), fmean(chances[span.start : span.end]))
+            for span in bio.tags_to_spans([self.tags[i] for i in tag_ids])
+        ]
+
+    def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
+        found, wanted = ([[Span(*s) for s in row] for row in rows] for rows in (predictions, gold))
+        return found, wanted
 
     def item(self, target: Tagged, label: str, extent: Sequence[object]) -> tuple[Place, str]:
         """The place and the label of what the metric counted as ``(label, extent)``."""

@@ -14,6 +14,7 @@ def model_card(config: dict[str, Json]) -> str:
     role = "Parser" if parser and parser.get("used") else "Parser, for raw text only"
     facts = {
         "Encoder": encoder["class"],
+        "Runs on": "export" in config and "ONNX Runtime" + ", in int8" * config["export"]["int8"],
         "Graph layer": encoder["gnn"] and encoder["gnn"]["class"],
         "Backbone": _public(encoder["backbone"]["name"]),
         role: parser and f"{_public(parser['name'] or 'custom')} {parser['version'] or ''}",

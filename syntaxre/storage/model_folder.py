@@ -11,8 +11,14 @@ from syntaxre.storage.schema import first_fault
 from syntaxre.text.annotations import Json
 
 FORMAT = 1
-FILES = "syntaxre.json", "model.safetensors", "tokenizer.json", "README.md"
-CONFIG, WEIGHTS, TOKENIZER, CARD = FILES
+CONFIG, WEIGHTS, TOKENIZER, CARD = (
+    "syntaxre.json",
+    "model.safetensors",
+    "tokenizer.json",
+    "README.md",
+)
+GRAPH, GRAPH_DATA = "model.onnx", "model.onnx.data"  # an export's; the second only beyond 2 GB
+FILES = CONFIG, WEIGHTS, TOKENIZER, CARD, GRAPH, GRAPH_DATA
 CHECKPOINT = "last.ckpt"
 
 

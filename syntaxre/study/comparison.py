@@ -20,9 +20,10 @@ from syntaxre.study.run.timing import in_words
 from syntaxre.study.study import Study
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
+from syntaxre.tasks.precision import FULL, default_precision
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint_fields
-from syntaxre.training.run import defaults_of
+from syntaxre.training.run import defaults_of, device_of
 from syntaxre.training.stopping import stoppable
 from syntaxre.training.teaching import TEACHER_SETTINGS
 
@@ -116,6 +117,9 @@ def compare(
 
     folder = StudyFolder(out)
     folder.check_usable()
+    if "precision" not in training and (usual := _precision(folder, options)) != FULL:
+        _say(f"training in {usual}; see --precision")
+        training["precision"] = usual
     with stoppable(f"to go on in {folder.path}, repeat the command"):
         splits, data = corpus.shared_splits(cls, train, options)
         own = {} if is_built_in(cls) else {"class": cls.__qualname__}
@@ -191,6 +195,13 @@ def _seeds(seeds: int | Sequence[int]) -> list[int]:
     if not listed or not all(type(seed) is int and 0 <= seed < 2**32 for seed in listed):
         raise InputError(f"seeds must be a number above 0, or a list of seeds; got {seeds!r}")
     return listed
+
+
+def _precision(folder: StudyFolder, options: Mapping[str, Json]) -> str:
+    """The default, which a study keeps wherever it goes on."""
+    if folder.started():
+        return folder.plan()["shared"].get("precision", FULL)
+    return default_precision(device_of(options.get("accelerator", "auto")))
 
 
 def _sizes(sizes: Sequence[int], options: Mapping[str, Json]) -> list[int]:

@@ -7,12 +7,12 @@ from pytorch_lightning.utilities import move_data_to_device
 
 from syntaxre.drawing.pictures import Picture, draw
 from syntaxre.errors import InputError
+from syntaxre.loading import load
 from syntaxre.nn.layer import GraphLayer
 from syntaxre.prediction.chunks import Inputs
 from syntaxre.processing.examples import Example
 from syntaxre.processing.fields import FIELDS
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.catalogue import load
 from syntaxre.tasks.evaluation import evaluating
 
 
@@ -33,7 +33,9 @@ def show(
         layer: The graph layer whose attention to draw, from 0; by default the mean of all.
         options: Those of `Task.predict`.
     """
-    task = model if isinstance(model, Task) else load(model)
+    task = load(model) if isinstance(model, str | os.PathLike) else model
+    if not isinstance(task, Task):
+        raise InputError("an export keeps no attention to show; give the folder of syntaxre train")
     gnn = task.encoder.gnn
     depth = gnn.options["num_layers"] if isinstance(gnn, GraphLayer) else 0
     if layer is not None and not -depth <= layer < depth:

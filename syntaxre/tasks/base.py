@@ -3,6 +3,8 @@
 import random
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, ClassVar
 
 import torch
@@ -13,25 +15,25 @@ from torch import Tensor
 
 from syntaxre import formats
 from syntaxre.data.base import DataModule
+from syntaxre.data.batches import collated
 from syntaxre.encoders.base import Encoder, EncoderOutput
 from syntaxre.encoders.description import Description, rebuild_encoder
 from syntaxre.encoders.models import DEFAULT_MODEL
-from syntaxre.encoders.tensors import TensorBatch, as_tensors
-from syntaxre.errors import InputError, InputWarning, OnFault, SkippedFaults
-from syntaxre.formats.reading import Source
-from syntaxre.metrics.reports import Report, empty_report, on_this_process, parts_of, report_of
+from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.metrics.reports import empty_report, on_this_process, parts_of, report_of
 from syntaxre.nn.pooling import stitched
 from syntaxre.overriding import is_built_in, lend_overrides, overrides
-from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser, recorded_parser
-from syntaxre.prediction.chunks import Inputs, by_document
-from syntaxre.prediction.predictor import Predictor
+from syntaxre.prediction.model import Model
 from syntaxre.processing.base import Processor
-from syntaxre.processing.examples import Answer, Answers, Example, Purpose
+from syntaxre.processing.examples import Answer, Example
 from syntaxre.processing.markings import MARKINGS, Marking
+from syntaxre.scoring.tally import Report
 from syntaxre.tasks.arguments import check_passed_again, make_plain
 from syntaxre.tasks.auxiliary.base import Auxiliary
 from syntaxre.tasks.evaluation import evaluating, sole_scorer
 from syntaxre.tasks.optimization import KeepBest, linear_schedule, parameter_groups
+from syntaxre.tasks.precision import autocast_for
 from syntaxre.tasks.stored import StoredTask
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
@@ -45,7 +47,7 @@ _PREDICTION_HOOKS = (
 )
 
 
-class Task(StoredTask):
+class Task(StoredTask, Model):
     """An encoder with a head. A new task sets ``processor`` and ``metric``, and writes `forward`,
     `loss` and `decode`.
 
@@ -73,14 +75,14 @@ class Task(StoredTask):
         metric: What `score` adds to: one of ours, or any of torchmetrics.
         reports: The latest ``val`` and ``test`` scores, with those of each label.
         provenance: What the model was trained on: the parser, the trees' labels and the files.
+        predict_precision: ``32-true``, ``bf16-mixed`` or ``16-mixed``, for `predict` and
+            `evaluate`. By default ``bf16-mixed`` on a GPU that has it.
         parser: The parser for raw text; if None, the one in ``provenance`` is loaded when needed.
     """
 
-    field: ClassVar[str] = "label"
     data_module: ClassVar[type[DataModule]] = DataModule
     default_model: ClassVar[str] = DEFAULT_MODEL
-    default_parser: ClassVar[str] = DEFAULT_PARSER
-    stream_options: ClassVar[Sequence[str]] = ()
+    predict_precision: str | None = None
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -119,7 +121,7 @@ class Task(StoredTask):
         self.dropout = torch.nn.Dropout(dropout)
         self.reports = {}
         self.provenance = {"parser": None, "deprels": [], "data": {}}
-        self.parser: Parser | None = None
+        self.parser = None
         self.processor = Processor(self.encoder.collator, self.labels)
         self.auxiliaries = torch.nn.ModuleList(auxiliaries)
         for auxiliary in auxiliaries:
@@ -159,25 +161,13 @@ class Task(StoredTask):
 
     def score(self, predictions: list[Answer], batch: TensorBatch) -> None:
         """Add a batch's predictions to ``self.metric``."""
-        self.metric.update(predictions, batch["gold"])
+        self.metric.update(*self._processor.to_score(predictions, batch["gold"]))
 
     # What it hands to its processor, unless a subclass says otherwise
 
-    def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
-        """What there is to ``train`` on, ``evaluate`` or ``predict`` in the documents."""
-        return self.processor.examples(documents, purpose)
-
     def make_batch(self, examples: Sequence[Example]) -> TensorBatch:
         """The encoder's batch, with what the head needs and the ``gold`` of each target."""
-        return as_tensors(self.processor.collate(examples))
-
-    def annotate(self, document: Document, answers: Answers) -> Document:
-        """The document with its ``(target, prediction)`` pairs filled in."""
-        return self.processor.annotate(document, answers)
-
-    def prepare(self, documents: list[Document], parser: Parser | None) -> list[Document]:
-        """Parsed documents as `examples` needs them for prediction."""
-        return self.processor.prepare(documents, parser or (lambda some: self.own_parser()(some)))
+        return collated(self.processor, examples)
 
     def check_known(self, labels: Iterable[str | None], document: Document) -> None:
         """Raise for a training label that the head has no output for."""
@@ -215,9 +205,8 @@ class Task(StoredTask):
         return self.make_batch(examples)
 
     def answer(self, examples: Sequence[Example], *, scored: bool = False) -> list[Answer]:
-        """The predictions for one batch's targets; if ``scored``, the metric counts them too."""
         batch = move_data_to_device(self.collate(examples), self.device)
-        with evaluating(self):
+        with evaluating(self), autocast_for(self.predict_precision, self.device):
             predictions = self.decode(self(batch), batch)
             if len(predictions) != (wanted := sum(len(e.targets) for e in examples)):
                 raise InputError(f"decode gave {len(predictions)} predictions for {wanted} targets")
@@ -232,75 +221,6 @@ class Task(StoredTask):
             rng = random.Random(f"{self.current_epoch}/{batch_idx}/{self.global_rank}/{number}")
             loss = loss + auxiliary.weight * auxiliary(self.encoder, batch, rng)
         return loss
-
-    def own_parser(self) -> Parser:
-        """The parser for raw text, which is loaded once."""
-        if self.parser is None:
-            self.parser = recorded_parser(
-                self.provenance["parser"] or {"name": self.default_parser}
-            )
-        return self.parser
-
-    def predict(self, inputs: Inputs, **options: Any) -> list[Document]:
-        """The inputs as documents with predictions, in order. Options are `stream`'s."""
-        return list(self.stream(inputs, **options))
-
-    def stream(
-        self,
-        inputs: Inputs,
-        *,
-        parser: Parser | None = None,
-        reparse: bool | None = None,
-        batch_size: int = 64,
-        skip_faults: bool | OnFault = False,
-    ) -> Iterator[Document]:
-        """Like `predict`, but lazily, so that memory does not grow with the input.
-
-        Args:
-            inputs: Raw or marked strings, documents or JSON records; or the `Path` of a file.
-            parser: For input without trees; by default the parser of training.
-            reparse: Replace the input's own trees too; by default as in training.
-            batch_size: Examples in a batch.
-            skip_faults: Leave bad records out, each with a warning, instead of raising. A callable
-                gets each `InputError` in place of the warning.
-        """
-        return self._stream(inputs, parser, reparse, batch_size, skip_faults)
-
-    def evaluate(
-        self,
-        inputs: Source | Document | Mapping[str, Json],
-        *,
-        parser: Parser | None = None,
-        reparse: bool | None = None,
-        batch_size: int = 64,
-        skip_faults: bool | OnFault = False,
-    ) -> Report:
-        """The scores on a labelled file or documents, from 0 to 100, with those of each label.
-
-        Options are `stream`'s. If bad records were left out, ``skipped`` is their number.
-        """
-        source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
-        # Each process scores the whole input, so there is nothing to add up.
-        with sole_scorer(self), on_this_process(self.metric), SkippedFaults(skip_faults) as faults:
-            predictor = Predictor(
-                self,
-                parser=parser,
-                reparse=reparse,
-                batch_size=batch_size,
-                on_fault=faults.on_fault,
-            )
-            for chunk in predictor.parsed(formats.stream(source, on_fault=faults.on_fault)):
-                found = by_document(lambda d: self.examples(d, "evaluate"), chunk, faults.on_fault)
-                examples = [*found]
-                for indices in predictor.batches(examples):
-                    self.answer([examples[i] for i in indices], scored=True)
-            if not any(part.update_called for part in parts_of(self.metric)):
-                raise InputError(f"the input has no gold for the {self.name} task to be scored on")
-            if not getattr(self.metric, "has_gold", True):
-                message = "the input has no positive gold labels, so every score is 0"
-                warnings.warn(message, InputWarning, stacklevel=2)
-            skipped = {"skipped": faults.count} if faults.count else {}
-            return report_of(self.metric, self.monitor) | skipped
 
     # Lightning
 
@@ -339,7 +259,9 @@ class Task(StoredTask):
     def training_step(self, batch: TensorBatch, batch_idx: int) -> Tensor:
         loss = self.step_loss(batch, batch_idx)
         size = len(batch["gold"] if "gold" in batch else batch["word_mask"])
-        self.log("train_loss", loss, prog_bar=True, batch_size=size)
+        # Lightning waits for the device to read whatever is meant for a bar, even with no bar.
+        on_bar = getattr(self._trainer, "progress_bar_callback", None) is not None
+        self.log("train_loss", loss, prog_bar=on_bar, batch_size=size)
         return loss
 
     def validation_step(self, batch: TensorBatch, batch_idx: int) -> None:
@@ -380,25 +302,24 @@ class Task(StoredTask):
     def configure_callbacks(self) -> Sequence[Callback]:
         return [KeepBest()] if self.hparams["keep_best"] and self.trainer.state.fn == "fit" else []
 
-    def _stream(
-        self,
-        inputs: Inputs,
-        parser: Parser | None,
-        reparse: bool | None,
-        batch_size: int,
-        skip_faults: bool | OnFault,
-        before: Callable[[list[Document]], list[Document]] = list,
-        retarget: Callable[[list[Example]], list[Example]] = list,
-    ) -> Iterator[Document]:
-        with SkippedFaults(skip_faults) as faults:
-            predictor = Predictor(
-                self,
-                parser=parser,
-                reparse=reparse,
-                batch_size=batch_size,
-                on_fault=faults.on_fault,
-            )
-            yield from predictor.stream(inputs, before, retarget)
+    def _readout(self, batch: TensorBatch) -> tuple[Tensor, ...]:
+        """What an export computes, and hands to its processor's ``decode``."""
+        return (self(batch),)
+
+    @contextmanager
+    def _scoring(self) -> Iterator[None]:
+        # Each process scores the whole input, so there is nothing to add up.
+        with sole_scorer(self), on_this_process(self.metric):
+            yield
+
+    def _scores(self) -> Report | None:
+        counted = any(part.update_called for part in parts_of(self.metric))
+        return report_of(self.metric, self.monitor) if counted else None
+
+    def _collate_fn(self) -> Callable[[list[Example]], TensorBatch]:
+        """`collate` for a loader's workers, which need not be sent the weights."""
+        own = overrides(self, "collate") or overrides(self, "make_batch")
+        return self.collate if own else partial(collated, self.processor)
 
     def _predicts_as_its_base(self) -> bool:
         changed = any(overrides(self, hook) for hook in _PREDICTION_HOOKS)

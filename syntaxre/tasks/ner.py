@@ -6,7 +6,7 @@ from typing import Any
 from syntaxre.data.modules import NERDataModule
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
-from syntaxre.metrics.spans import SpanF1
+from syntaxre.metrics.counts import SpanF1
 from syntaxre.processing.tagging import NERProcessor
 from syntaxre.tasks.tagging import TaggingTask
 

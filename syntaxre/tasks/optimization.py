@@ -9,7 +9,8 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
 
-from syntaxre.metrics.reports import Report, lower_is_better
+from syntaxre.metrics.reports import lower_is_better
+from syntaxre.scoring.tally import Report
 from syntaxre.tasks.stored import StoredTask
 from syntaxre.text.annotations import Json
 

@@ -1,7 +1,7 @@
 """Relation extraction."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import torch
@@ -12,26 +12,23 @@ from syntaxre.data.base import DataModule
 from syntaxre.data.modules import RelationDataModule
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
-from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.encoders.tensors import TensorBatch, as_array
 from syntaxre.encoders.word import WordEncoder
-from syntaxre.errors import InputError, InputWarning, OnFault
-from syntaxre.metrics.relations import MicroF1, SemEvalF1
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.metrics.counts import MicroF1, SemEvalF1
 from syntaxre.nn.pair_features import MaxPooling, PairFeatures
 from syntaxre.overriding import Forwarded
-from syntaxre.parsing.parsers import Parser
-from syntaxre.prediction.chunks import Inputs
-from syntaxre.prediction.entities import Entities, EntitySource, entity_finder
+from syntaxre.prediction.relations import RelationModel
 from syntaxre.processing.markings import Marking
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Json
-from syntaxre.text.document import Document
 from syntaxre.text.labels import flipped, is_directed, settle_negative
 from syntaxre.text.pairs import PairRules
 from syntaxre.text.pruning import check_graph
 
 
-class RelationTask(Task):
+class RelationTask(RelationModel, Task):
     """Classifies pairs of entities (Tian et al. 2021, Eq. 8-10)::
 
         logits = W [max(sentence); max(head); max(tail)]
@@ -64,10 +61,7 @@ class RelationTask(Task):
     Other arguments are `Task`'s.
     """
 
-    name = "relation"
-    field = "relations"
     data_module = RelationDataModule
-    stream_options = ("entities", "replace_entities", "type_map", "all_pairs")
     flips: Tensor
     graph, pairs = Forwarded[str]("_processor"), Forwarded[str]("_processor")
     negative, rules = Forwarded[str | None]("_processor"), Forwarded[PairRules]("_processor")
@@ -169,52 +163,7 @@ class RelationTask(Task):
 
     def decode(self, logits: Tensor, batch: TensorBatch) -> list[dict[str, float]]:
         """Each pair's predicted labels, with their probabilities."""
-        if not self.multi_label:
-            chances, ids = (part.tolist() for part in logits.float().softmax(1).max(1))
-            return [{self.labels[i]: p} for i, p in zip(ids, chances, strict=True)]
-        answers = []
-        for row in (logits.float() - logits[:, self._negative_id, None]).sigmoid().tolist():
-            scores = {k: p for k, p in zip(self.labels, row, strict=True) if k != self.negative}
-            chosen = {label: p for label, p in scores.items() if p > 0.5}
-            answers.append(chosen or {str(self.negative): 1 - max(scores.values(), default=0)})
-        return answers
-
-    def score(self, predictions: list[dict[str, float]], batch: TensorBatch) -> None:
-        predicted, wanted = [], []
-        for answer, (labels, proposed, mirrored) in zip(predictions, batch["gold"], strict=True):
-            predicted.append([label for label in answer if proposed and label not in mirrored])
-            wanted.append([label for label in labels if label not in mirrored])
-        self.metric.update(predicted, wanted)
-
-    def stream(
-        self,
-        inputs: Inputs,
-        *,
-        parser: Parser | None = None,
-        reparse: bool | None = None,
-        batch_size: int = 64,
-        skip_faults: bool | OnFault = False,
-        entities: EntitySource | None = None,
-        replace_entities: bool = False,
-        type_map: Mapping[str, str] | None = None,
-        all_pairs: bool = False,
-    ) -> Iterator[Document]:
-        """Like `Task.stream`. A document's listed pairs are classified, or else all candidates.
-
-        Listed pairs come back in order whatever their label; candidates only if related.
-
-        Args:
-            entities: Finds the entities of documents that have none: a `NERTask`, its folder,
-                ``"parser"`` for those of the spaCy pipeline, or a callable on documents.
-            replace_entities: Use ``entities`` for all documents, and drop their own annotations
-                of entities and relations. An end-to-end score needs this.
-            type_map: New names for entity types, such as ``{"PERSON": "Peop"}``.
-            all_pairs: Ignore the listed pairs.
-        """
-        find = entity_finder(entities, lambda: parser or self.own_parser(), str(self.device))
-        known = cast(RelationProcessor, self.processor).known_types(self.provenance)
-        before = Entities(find, known, replace_entities, type_map or {}, all_pairs)
-        return self._stream(inputs, parser, reparse, batch_size, skip_faults, before)
+        return cast(RelationProcessor, self.processor).chosen(as_array(logits))
 
     @property
     def _negative_id(self) -> int:

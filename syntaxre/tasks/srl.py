@@ -6,7 +6,7 @@ from typing import Any
 from syntaxre.data.modules import SRLDataModule
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
-from syntaxre.metrics.spans import RoleF1
+from syntaxre.metrics.counts import RoleF1
 from syntaxre.processing.tagging import SRLProcessor
 from syntaxre.tasks.tagging import TaggingTask
 

@@ -69,6 +69,8 @@ class StoredTask(LightningModule):
         if config["task"] not in [vars(base).get("name") for base in cls.__mro__]:
             problem = f"holds a {config['task']} model; open it with syntaxre.load"
             raise InputError(problem, str(path))
+        if "export" in config:
+            raise InputError("holds an export, and no task; open it with syntaxre.load", str(path))
         files.check_weights(path, config)
         description = {**config["encoder"], "tokenizer": {"json": files.read_tokenizer(path)}}
         with sized_by_its_weights(path):
@@ -147,13 +149,18 @@ class StoredTask(LightningModule):
             "scores": self.reports,
         }
 
-    def _save(self, folder: Path, overwrite: bool) -> None:
-        if not overwrite:
-            files.check_free(folder, "pass overwrite=True")
+    def _config(self) -> tuple[dict[str, Json], str]:
+        """The folder's JSON, and that of its tokenizer."""
         encoder = describe_encoder(self.encoder)
         tokenizer = encoder.pop("tokenizer")["json"]
         config = {**self._header(), "arguments": dict(self.hparams), "encoder": encoder}
         config["own_arguments"] = sorted(self.hparams.keys() - self._built_in_arguments().keys())
+        return config, tokenizer
+
+    def _save(self, folder: Path, overwrite: bool) -> None:
+        if not overwrite:
+            files.check_free(folder, "pass overwrite=True")
+        config, tokenizer = self._config()
         kept = _Weights({k: v for k, v in self.state_dict().items() if _is_saved(k)})
         with replacing_files(folder) as staging:
             (staging / files.TOKENIZER).write_text(tokenizer, encoding="utf-8")

@@ -1,7 +1,6 @@
 """What role labelling and entity recognition share: spans as BIO tags, under a CRF."""
 
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 from typing import Any, cast
 
 from torch import Tensor, nn
@@ -16,8 +15,6 @@ from syntaxre.processing.batch import IGNORED
 from syntaxre.processing.examples import Example
 from syntaxre.processing.tagging import Found, Tagged, TaggingProcessor
 from syntaxre.tasks.base import Task
-from syntaxre.text import bio
-from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 
 
@@ -79,15 +76,8 @@ class TaggingTask(Task):
         best = self.crf.decode(logits, mask)
         chances = self.crf.marginals(logits, mask).gather(2, best[..., None]).squeeze(2)
         return [
-            [
-                (span.start, span.end, str(span.label), fmean(scores[span.start : span.end]))
-                for span in bio.tags_to_spans([self.tags[i] for i in ids])
-            ]
-            for ids, scores in zip(best.tolist(), chances.tolist(), strict=True)
+            *map(cast(TaggingProcessor, self._processor).found, best.tolist(), chances.tolist())
         ]
 
-    def score(self, predictions: list[list[Found]], batch: TensorBatch) -> None:
-        predicted, gold = (
-            [[Span(*span) for span in row] for row in rows] for rows in (predictions, batch["gold"])
-        )
-        self.metric.update(predicted, gold)
+    def _readout(self, batch: TensorBatch) -> tuple[Tensor, ...]:
+        return self(batch), *self.crf._constrained(), self.crf.end.clone()

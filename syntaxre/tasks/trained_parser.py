@@ -16,6 +16,7 @@ from syntaxre.parsing.cache import ParseCache
 from syntaxre.prediction.chunks import as_documents
 from syntaxre.storage.model_folder import CONFIG, WEIGHTS, read_config
 from syntaxre.tasks.parsing import ParsingTask
+from syntaxre.tasks.precision import FULL, best_device
 from syntaxre.text.document import Document
 
 _CACHE_STEP = 1024
@@ -59,7 +60,8 @@ class BiaffineParser:
     def task(self) -> ParsingTask:
         with torch.random.fork_rng([]):  # or a cache hit would change what a seed trains
             task = ParsingTask.from_pretrained(self.name)
-        return task.to(self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        task.predict_precision = FULL  # the cache does not tell precisions apart
+        return task.to(self.device or best_device())
 
     def __call__(self, documents: Iterable[Document | str]) -> list[Document]:
         given = [*as_documents(documents)]

@@ -14,6 +14,7 @@ from torch import Tensor
 from syntaxre.errors import InputError
 from syntaxre.files import replacing_files
 from syntaxre.tasks.arguments import arguments_of, make_plain
+from syntaxre.tasks.precision import FULL
 from syntaxre.text.annotations import Json
 from syntaxre.training.stopping import Listener, Stopped
 
@@ -36,6 +37,7 @@ class Stamp(NamedTuple):
     settings: dict[str, Json]
     position: tuple[int, int] = (0, 0)
     generators: list[list[Tensor]] | None = None
+    precision: str | int = FULL
 
 
 class Resumable(Callback):
@@ -69,7 +71,7 @@ class Resumable(Callback):
             torch.set_rng_state(host)
             if device and pl_module.device.type != "cpu":
                 torch.get_device_module(pl_module.device).set_rng_state(*device, pl_module.device)
-        self.stamp = Stamp(self.stamp.settings)
+        self._forget_position()
 
     def on_train_batch_end(
         self,
@@ -85,9 +87,9 @@ class Resumable(Callback):
         asked, due_somewhere = _highest(trainer, self.listener.pending, due)
         if asked or due_somewhere:
             position = trainer.current_epoch, batch_idx + 1
-            self.stamp = Stamp(self.stamp.settings, position, _generators(trainer))
+            self.stamp = self.stamp._replace(position=position, generators=_generators(trainer))
             trainer.save_checkpoint(self.path, weights_only=False)
-            self.stamp = Stamp(self.stamp.settings)
+            self._forget_position()
         if asked:
             raise Stopped(asked)
 
@@ -104,6 +106,9 @@ class Resumable(Callback):
         checkpoint.update(self.stamp._asdict())
         self.saved_at = time.monotonic()
 
+    def _forget_position(self) -> None:
+        self.stamp = self.stamp._replace(position=(0, 0), generators=None)
+
     def _stop_if_asked(self, trainer: Trainer) -> None:
         if asked := _highest(trainer, self.listener.pending)[0]:
             raise Stopped(asked)
@@ -115,7 +120,9 @@ def read_stamp(path: Path) -> Stamp:
     except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
         raise InputError("is cut short or damaged; start anew with overwrite", str(path)) from error
     generators = [[state.clone() for state in own] for own in saved.get("generators") or ()]
-    return Stamp(saved["settings"], saved.get("position", (0, 0)), generators)
+    return Stamp(
+        saved["settings"], saved.get("position", (0, 0)), generators, saved.get("precision", FULL)
+    )
 
 
 def check_same_run(

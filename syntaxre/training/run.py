@@ -1,5 +1,6 @@
 """Training from files to a model folder in one call."""
 
+import multiprocessing
 import os
 import sys
 import warnings
@@ -9,6 +10,7 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
+import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Callback, Trainer, seed_everything
 from pytorch_lightning.callbacks import ModelCheckpoint
@@ -18,12 +20,13 @@ from syntaxre.encoders.backbone import Backbone
 from syntaxre.encoders.models import Model
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import check_room, current_file
-from syntaxre.overriding import is_built_in
+from syntaxre.overriding import Default, is_built_in
 from syntaxre.parsing.parsers import Parser
 from syntaxre.storage.model_folder import CHECKPOINT, check_free, is_model, read_config
 from syntaxre.tasks.arguments import arguments_of, is_object
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
+from syntaxre.tasks.precision import FULL, best_device, default_precision
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint
 from syntaxre.training.cluster import check_slurm, claiming, environment, under_slurm
@@ -42,6 +45,8 @@ from syntaxre.training.teaching import Teacher
 # Two checkpoints, while one replaces the other, each with the weights, the best weights and
 # AdamW's two moments.
 _COPIES_ON_DISK = 8
+_UNNAMED = Default(FULL)
+_GPU_WORKERS = 2
 _NEEDLESS_ADVICE = ("many workers", "exists and is not empty", "LeafSpec", "ended before the epoch")
 
 
@@ -61,7 +66,7 @@ def train(
     devices: int = 1,
     nodes: int = 1,
     accelerator: str = "auto",
-    precision: str | int = "32-true",
+    precision: str | int = _UNNAMED,
     resume: bool = False,
     overwrite: bool = False,
     checkpoint_minutes: float = 30,
@@ -87,7 +92,8 @@ def train(
         devices: Processes on each machine.
         nodes: Machines.
         accelerator: Lightning's, such as ``cpu`` or ``cuda``.
-        precision: Lightning's, such as ``bf16-mixed``.
+        precision: Lightning's, such as ``32-true``. Unless named, it is ``bf16-mixed`` on a GPU
+            that has it, and a resumed run keeps its own.
         resume: Go on from the checkpoint in ``out``, if there is one.
         overwrite: Replace what ``out`` holds.
         checkpoint_minutes: Save within an epoch too, after this long. Ctrl-C and SIGTERM also save,
@@ -111,6 +117,7 @@ def train(
         raise InputError("treebank_parser and treebank_epochs need a treebank; give one")
     check_slurm(devices, nodes)
     check_room(folder := Path(out))
+    device = device_of(accelerator)
     remedy = f"to go on in {folder}, repeat the command with --resume (in Python, resume=True)"
     with claiming(folder, devices * nodes), stoppable(remedy) as listener:
         checkpoint = current_file(folder, CHECKPOINT)
@@ -137,15 +144,22 @@ def train(
         settings["treebank"] = teacher and teacher.record
         if finished:
             check_same_run(read_config(folder)["provenance"].get("run", {}), settings, cls, folder)
-            return _finished(folder, module, data, options)
+            return _finished(folder, module, data, options, device)
         stamp = read_stamp(checkpoint) if resuming else Stamp(settings)
         check_same_run(stamp.settings, settings, cls, checkpoint)
         data.first_batch = stamp.position
+        if precision is _UNNAMED:
+            precision = stamp.precision if resuming else default_precision(device)
+            if precision != FULL:
+                print(f"training in {precision}; see --precision", file=sys.stderr)
+        # Other ways to start a worker would run a script that has no `__main__` guard again.
+        if device.type == "cuda" and "num_workers" not in options and _start_method() == "fork":
+            data.num_workers = _GPU_WORKERS
         if teacher and not resuming:
             teacher.teach(module, _first_stage(accelerator, checkpoint_minutes), precision)
             seed_everything(seed, verbose=False)
 
-        stamp = stamp._replace(settings=settings)
+        stamp = stamp._replace(settings=settings, precision=precision)
         trainer = _trainer(
             folder,
             [Resumable(folder / CHECKPOINT, stamp, checkpoint_minutes, listener), *callbacks],
@@ -186,6 +200,20 @@ def unlogged_trainer(**options: Any) -> Trainer:
         raise InputError(" ".join(str(error).split())) from error
 
 
+def device_of(accelerator: str) -> torch.device:
+    """The kind of device that Lightning will choose."""
+    if accelerator in ("auto", "gpu"):
+        return torch.device(best_device())
+    available = (
+        accelerator in ("cuda", "mps") and torch.get_device_module(accelerator).is_available()
+    )
+    return torch.device(accelerator if available else "cpu")  # the Trainer refuses the rest
+
+
+def _start_method() -> str:
+    return multiprocessing.get_start_method(True) or multiprocessing.get_all_start_methods()[0]
+
+
 def _first_stage(accelerator: str, minutes: float) -> Callable[..., Task]:
     return partial(
         train, val=None, resume=True, accelerator=accelerator, checkpoint_minutes=minutes
@@ -209,14 +237,17 @@ def _settings(task: Task, data: DataModule, model: Model) -> dict[str, Json]:
     }
 
 
-def _finished(folder: Path, untrained: Task, data: DataModule, options: dict[str, Json]) -> Task:
+def _finished(
+    folder: Path, untrained: Task, data: DataModule, options: dict[str, Json], device: torch.device
+) -> Task:
     print(f"{folder} is complete, so nothing is trained", file=sys.stderr)
     cls = type(untrained)
     unsaved = {k: v for k, v in options.items() if k in arguments_of(cls) and is_object(v)}
     task = cls.from_pretrained(folder, encoder=untrained.encoder, **unsaved)
     task.reports.pop("test", None)  # it may have been another file's
     if test := data.documents["test"]:
-        task.reports["test"] = task.evaluate(test, reparse=False, batch_size=data.batch_size)
+        report = task.to(device).evaluate(test, reparse=False, batch_size=data.batch_size)
+        task.cpu().reports["test"] = report
     _note_skipped(task, data)
     return task
 

@@ -93,7 +93,7 @@ class Teacher:
         encoder, lr = task.encoder, task.hparams["lr"]
         if not (lr and any(weights.requires_grad for weights in encoder.backbone.parameters())):
             raise InputError("a frozen backbone cannot be taught; leave the treebank out")
-        shared = {"tokenizer": encoder.tokenizer, "max_pieces": encoder.max_pieces}
+        shared: dict[str, Json] = {"tokenizer": encoder.tokenizer, "max_pieces": encoder.max_pieces}
         folder = cache_root() / "taught" / _digest(encoder, [self.record, lr, precision])
         with lock(folder.with_suffix(".lock")), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ALONE)  # the others wait for the cache

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from syntaxre import arc_marginals
+from syntaxre.decoding.spanning_tree import best_tree
 from syntaxre.nn.matrix_tree import tree_log_partition
-from syntaxre.nn.spanning_tree import best_tree
 from syntaxre.text.validation import check_heads
 
 

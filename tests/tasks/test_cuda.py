@@ -117,3 +117,18 @@ def test_a_compiled_encoder_gives_the_same(model):
     expected = logits_and_gradients(task)
     task.encoder.compile()
     assert_close(logits_and_gradients(task), expected)
+
+
+@pytest.mark.parametrize(("name", "model"), PAIRINGS)
+def test_only_the_backbone_may_wait_for_the_device(name, model):
+    task = support.task(name, model).cuda().train()
+    batch = move_data_to_device(task.collate(DOCUMENTS), "cuda")
+    backbone = task.encoder.backbone
+    backbone.register_forward_pre_hook(lambda *_: torch.cuda.set_sync_debug_mode("default"))
+    backbone.register_forward_hook(lambda *_: torch.cuda.set_sync_debug_mode("error"))
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        loss = task.step_loss(batch, 0)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert loss.isfinite()

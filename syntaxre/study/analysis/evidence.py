@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from syntaxre.metrics.relations import SemEvalF1
+from syntaxre.metrics.counts import SemEvalF1
 from syntaxre.processing.fields import FIELDS
 from syntaxre.study.analysis.statistics import Array, Interval, Scores, interval
 from syntaxre.study.plan.arms import Arm

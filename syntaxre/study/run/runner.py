@@ -24,6 +24,7 @@ from syntaxre.study.plan.identity import changed, identity
 from syntaxre.study.run.answers import found_items, gold_items
 from syntaxre.study.run.timing import Stopwatch, estimate_seconds
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.precision import FULL
 from syntaxre.text.annotations import Json
 from syntaxre.text.controls import CONTROLS
 from syntaxre.text.document import Document
@@ -103,6 +104,8 @@ class Runner:
                 callbacks=[Stopwatch()],
                 **self._arguments(arm) | self._teaching(arm),
             ).to(self._device)
+        if self._arguments(arm)["precision"] == FULL:
+            task.predict_precision = FULL
         testing = time.monotonic()
         found = found_items(task, splits["test"], self._batch_size)
         test_seconds = time.monotonic() - testing
@@ -148,7 +151,7 @@ class Runner:
         if finished := self.folder.runs(arm):
             return fmean(record["seconds"] for record in finished.values())
         task = task.to(self._device).train()
-        precision = self._trainer(self._arguments(arm).get("precision")).precision_plugin
+        precision = self._trainer(self._arguments(arm)["precision"]).precision_plugin
         return estimate_seconds(task, data, precision, self._shared["epochs"], 1 + len(probes))
 
     def _identify(self, arm: Arm, task: Task) -> str | None:
@@ -194,6 +197,7 @@ class Runner:
 
     def _arguments(self, arm: Arm) -> dict[str, Json]:
         shared = {name: value for name, value in self.options.items() if arm.takes(name)}
+        shared.setdefault("precision", FULL)
         return shared | {k: v for k, v in arm.settings.items() if k not in TREE_SETTINGS}
 
     def _build(self, arm: Arm) -> tuple[Task, DataModule]:

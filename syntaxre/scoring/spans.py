@@ -1,20 +1,19 @@
-"""Metrics for entities and semantic roles."""
+"""Counting entities and semantic roles."""
 
 from collections.abc import Hashable, Iterable, Sequence
 
-from syntaxre.metrics.counts import CountingF1, Item
+from syntaxre.scoring.tally import Item, Tally, check_paired
 from syntaxre.text.annotations import Span
 
 
-class SpanF1(CountingF1):
-    """Micro-F1 over spans whose label and both ends match."""
+class SpanTally(Tally):
+    """The rules of `SpanF1`."""
 
     name = "span-f1"
 
     def update(self, predicted: Sequence[Iterable[Span]], gold: Sequence[Iterable[Span]]) -> None:
         """Add the spans of each sentence, or of each predicate."""
-        if len(predicted) != len(gold):
-            raise ValueError(f"got {len(predicted)} predictions for {len(gold)} gold answers")
+        check_paired(predicted, gold)
         self.count(self._items(predicted), self._items(gold))
 
     def units(self, spans: Iterable[Span]) -> Iterable[tuple[str, Hashable]]:
@@ -29,12 +28,8 @@ class SpanF1(CountingF1):
         ]
 
 
-class RoleF1(SpanF1):
-    """The argument score of CoNLL-2005.
-
-    ``V`` is left out. A ``C-X`` span continues the last ``X`` before it, and the argument must
-    match whole; with no ``X`` before it, it counts as ``X``. ``R-X`` is a role of its own.
-    """
+class RoleTally(SpanTally):
+    """The rules of `RoleF1`."""
 
     name = "role-f1"
 

@@ -1,10 +1,10 @@
-"""Metrics for relation extraction."""
+"""Counting the labels of pairs."""
 
 from collections.abc import Collection, Iterable, Sequence
 
-from torch import Tensor
+import numpy as np
 
-from syntaxre.metrics.counts import CountingF1, Item, scores
+from syntaxre.scoring.tally import Item, Tally, check_paired, scores
 from syntaxre.text.labels import DIRECTION
 
 # For each pair: its label, its several labels, or None if it got no answer.
@@ -23,8 +23,8 @@ SEMEVAL_RELATIONS = (
 )
 
 
-class MicroF1(CountingF1):
-    """Micro-F1 without the ``negative`` label, as for TACRED and ACE05."""
+class PairTally(Tally):
+    """The rules of `MicroF1`."""
 
     def __init__(
         self, labels: Iterable[str] = (), negative: str | None = None, **options: object
@@ -39,8 +39,7 @@ class MicroF1(CountingF1):
 
     def update(self, predicted: Answers, gold: Answers) -> None:
         """Add pairs. Each has a label, several labels, or None for no answer."""
-        if len(predicted) != len(gold):
-            raise ValueError(f"got {len(predicted)} predictions for {len(gold)} gold answers")
+        check_paired(predicted, gold)
         self.count(self._items(predicted), self._items(gold))
 
     def _items(self, answers: Answers) -> list[Item]:
@@ -52,12 +51,8 @@ class MicroF1(CountingF1):
         ]
 
 
-class SemEvalF1(MicroF1):
-    """The official score of SemEval-2010 Task 8.
-
-    F1 is averaged over the relations that occur in the gold answers, without ``Other``. A
-    prediction in the wrong direction is wrong.
-    """
+class SemEvalTally(PairTally):
+    """The rules of `SemEvalF1`."""
 
     name = "semeval-macro-f1"
 
@@ -70,6 +65,6 @@ class SemEvalF1(MicroF1):
     def group(label: str) -> str:
         return DIRECTION.sub("", label)
 
-    def average(self, counts: Tensor) -> Tensor:
+    def _average(self, counts: np.ndarray) -> np.ndarray:
         in_gold = counts[counts[:, 2] > 0]
         return scores(in_gold).sum(0) / max(len(in_gold), 1)

@@ -4,7 +4,6 @@ from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
 
 from syntaxre.errors import InputError
 from syntaxre.text.validation import check_heads
@@ -12,12 +11,12 @@ from syntaxre.text.validation import check_heads
 _Arc = tuple[int, int | None]  # a word and its head
 
 
-def best_tree(scores: Tensor) -> list[int | None]:
+def best_tree(scores: np.ndarray) -> list[int | None]:
     """The heads of the tree with the highest total score, by Chu-Liu-Edmonds in quadratic time.
 
     ``scores[i, j]`` is that of ``j`` heading ``i``, and the diagonal that of being the root.
     """
-    matrix = scores.detach().cpu().double().nan_to_num(-1e4, 1e4, -1e4).numpy()
+    matrix = np.nan_to_num(np.asarray(scores, float), nan=-1e4, posinf=1e4, neginf=-1e4)
     heads = [None if i == j else j for i, j in enumerate(matrix.argmax(1).tolist())]
     if _is_tree(heads):
         return heads

@@ -1,0 +1,43 @@
+"""``syntaxre export``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import syntaxre
+from syntaxre.cli import options
+from syntaxre.cli.tables import print_json, print_report
+from syntaxre.errors import InputError
+from syntaxre.formats.downloads import for_split
+
+
+def export(
+    model: options.Model,
+    out: Annotated[Path, typer.Option(help="The folder to write.")],
+    int8: Annotated[bool, typer.Option("--int8", help="Quantise: faster and smaller.")] = False,
+    val: Annotated[
+        list[str] | None, typer.Option(help="Labelled files to score both models on.")
+    ] = None,
+    task: options.TaskClass = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an export.")] = False,
+    skip_faults: options.SkipFaults = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write a model for ONNX Runtime, which predicts without torch."""
+    documents = syntaxre.read([for_split(f, "test") for f in val or ()], skip_faults=skip_faults)
+    original = syntaxre.load(model, task=task)
+    if isinstance(original, syntaxre.ExportedModel):
+        raise InputError("is an export already; give the folder of syntaxre train", model)
+    exported = syntaxre.export(original, out, int8=int8, overwrite=overwrite)
+    print(f"the export is in {out}", file=sys.stderr)
+    models = {"model": original, "export": exported} if val else {}
+    reports = {
+        name: one.evaluate(documents, skip_faults=skip_faults) for name, one in models.items()
+    }
+    if as_json:
+        print_json(reports)
+        return
+    for name, report in reports.items():
+        print_report(report, name, labels=False)

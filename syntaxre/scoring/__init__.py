@@ -1,0 +1,1 @@
+"""What counts as right, without torch. `syntaxre.metrics` makes torchmetrics of these."""

@@ -1,0 +1,100 @@
+"""Precision, recall and F1 from counts per label."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sized
+from typing import Any
+
+import numpy as np
+
+from syntaxre.text.annotations import Json
+
+UNSEEN = "(unseen)"
+Item = tuple[str, Hashable]
+Report = dict[str, Json]
+
+
+class Tally:
+    """Micro-averaged F1, from 0 to 100. Subclasses turn their input into calls of `count`.
+
+    Args:
+        labels: The labels to report one by one. Others count too, together as ``(unseen)``.
+
+    Attributes:
+        latest: The predicted and the gold items of the latest `count`.
+    """
+
+    name = "micro-f1"
+
+    def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
+        super().__init__(**options)
+        self.labels = [*dict.fromkeys(labels), UNSEEN]
+        self._rows = {label: row for row, label in enumerate(self.labels)}
+        self.latest: tuple[Counter[Item], Counter[Item]] = Counter(), Counter()
+        self._start("counts", len(self.labels), 3)  # correct, predicted, gold
+
+    def count(self, predicted: Iterable[Item], gold: Iterable[Item]) -> None:
+        """Add ``(label, identity)`` items. A prediction is correct if gold has the same item."""
+        found, wanted = self.latest = Counter(predicted), Counter(gold)
+        table = np.zeros((len(self.labels), 3), np.int64)
+        for column, items in enumerate((found & wanted, found, wanted)):
+            for (label, _), number in items.items():
+                table[self._rows.get(label, -1), column] += number
+        self._add("counts", table)
+
+    @property
+    def has_gold(self) -> bool:
+        return bool(self._total("counts")[:, 2].any())
+
+    def compute(self) -> dict[str, Any]:
+        """``precision``, ``recall`` and ``f1``, and the ``counts`` that they come from."""
+        return self._figures()
+
+    def report(self) -> Report:
+        """The scores as plain numbers, with those of each label that occurred under ``labels``."""
+        result = self.compute()
+        counts = np.array(result["counts"].tolist())
+        names = ("precision", "recall", "f1", "correct", "predicted", "gold")
+        rows = zip(self.labels, scores(counts).tolist(), counts.tolist(), strict=True)
+        return {
+            "metric": self.name,
+            **{name: result[name].item() for name in result if name != "counts"},
+            "labels": {
+                label: dict(zip(names, figures + numbers, strict=True))
+                for label, figures, numbers in rows
+                if any(numbers)
+            },
+        }
+
+    def _figures(self) -> dict[str, np.ndarray]:
+        counts = self._total("counts")
+        precision, recall, f1 = self._overall(counts)
+        return {"f1": f1, "precision": precision, "recall": recall, "counts": counts}
+
+    def _average(self, counts: np.ndarray) -> np.ndarray:
+        return scores(counts.sum(0))
+
+    # A torchmetrics metric replaces the rest, so that its sums span processes.
+
+    def _overall(self, counts: np.ndarray) -> np.ndarray:
+        return self._average(counts)
+
+    def _start(self, name: str, *shape: int) -> None:
+        setattr(self, name, np.zeros(shape, np.int64))
+
+    def _add(self, name: str, amount: np.ndarray | int) -> None:
+        setattr(self, name, getattr(self, name) + amount)
+
+    def _total(self, name: str) -> np.ndarray:
+        return getattr(self, name)
+
+
+def scores(counts: np.ndarray) -> np.ndarray:
+    """Correct, predicted and gold to precision, recall and F1: ``[..., 3]`` in and out."""
+    correct, predicted, gold = np.moveaxis(counts, -1, 0)
+    bases = np.stack([predicted, gold, (predicted + gold) / 2], -1)
+    return 100 * correct[..., None] / bases.clip(0.5)
+
+
+def check_paired(predicted: Sized, gold: Sized) -> None:
+    if len(predicted) != len(gold):
+        raise ValueError(f"got {len(predicted)} predictions for {len(gold)} gold answers")

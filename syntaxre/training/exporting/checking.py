@@ -1,0 +1,50 @@
+"""Made-up batches, on which an export must agree with its task."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from syntaxre.encoders.tensors import as_array, as_tensors
+from syntaxre.errors import InputError
+from syntaxre.prediction.exported import ExportedModel
+from syntaxre.processing.batch import ArrayBatch
+from syntaxre.tasks.base import Task
+from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
+from syntaxre.text.document import Document
+
+TRACED = (7, 12, 9)
+_WORDS = ("the", "committee", "unsurprisingly", "sent", "Zoë", "to", "Kraków", "in", "1987", ",")
+_TOLERANCE = 1e-3  # of the largest output
+
+
+def made_up(task: Task, lengths: Sequence[int], *, soft: bool = False) -> ArrayBatch:
+    """A batch of sentences of these lengths, with something to predict for every task."""
+    rng, documents = random.Random(repr(lengths)), []
+    for n in lengths:
+        heads = [None, *map(rng.randrange, range(1, n))]
+        labels = rng.choices(task.encoder.deprels or ["dep"], k=n)
+        likely = [[SoftHead(h, k, rng.random())] for h, k in zip(heads, labels, strict=True)]
+        entities, pairs = [Span(0, 1), Span(n // 2, n)], [Relation(0, 1), Relation(1, 0)]
+        words, frames = rng.choices(_WORDS, k=n), [Frame(rng.randrange(n))]
+        fields = words, heads, labels, entities, pairs[: 1 + (n > 1)], frames
+        documents.append(Document(*fields, soft_heads=likely if soft else None))
+    return task.processor.trial(documents)
+
+
+def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None:
+    """Raise unless the export runs on other shapes than it traced, and if ``exact``, agrees."""
+    longest = min(task.encoder.max_pieces, 300)
+    for lengths, soft in (((1,), False), ((2, 23, 5, 4, 16), True), ((longest,), False)):
+        batch = made_up(task, lengths, soft=soft)
+        try:
+            found = exported.outputs(batch)
+        except Exception as error:  # ONNX Runtime's share no base class
+            problem = f"fails on sentences of {lengths} words ({str(error).strip():.300})"
+            raise InputError(f"the export {problem}; keep using the model folder") from error
+        for own, wanted in zip(found, map(as_array, task._readout(as_tensors(batch))), strict=True):
+            margin = _TOLERANCE * np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
+            alike = own.shape == wanted.shape and not np.isnan(own).any()
+            if not (alike and (not exact or np.allclose(own, wanted, 0, margin))):
+                problem = f"disagrees with the model on sentences of {lengths} words"
+                raise InputError(f"the export {problem}; keep using the model folder")

@@ -1,0 +1,78 @@
+"""A task's tensors-only part as an ONNX graph whose every size is free."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import cast
+
+import torch
+from torch import Tensor, nn
+
+from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.errors import InputError
+from syntaxre.nn.graph import Graph
+from syntaxre.prediction.exported import graph_inputs
+from syntaxre.processing.batch import ArrayBatch
+from syntaxre.tasks.base import Task
+
+_GOLD = ("labels", "heads", "pos")
+
+
+class _Readout(nn.Module):
+    def __init__(self, task: Task, names: list[str]) -> None:
+        super().__init__()
+        self.task, self.names = task, names
+
+    def forward(self, tensors: list[Tensor]) -> tuple[Tensor, ...]:
+        batch: dict[str, object] = dict(zip(self.names, tensors, strict=True))
+        if "graph_mask" in batch:
+            batch["graph"] = Graph(*(batch[f"graph_{part}"] for part in Graph._fields))
+        return self.task._readout(cast(TensorBatch, batch))
+
+
+def write_graph(task: Task, batch: ArrayBatch, path: Path) -> None:
+    """Trace the task on a batch in which no size is 0 or 1, as those would be fixed."""
+    inputs = {
+        name: torch.tensor(array)
+        for name, array in graph_inputs(batch).items()
+        if name not in _GOLD and (task.encoder.needs_trees or not name.startswith("graph_"))
+    }
+    free = [dict.fromkeys(range(t.dim()), torch.export.Dim.DYNAMIC) for t in inputs.values()]
+    try:
+        with _quietly():
+            traced = torch.export.export(
+                _Readout(task, [*inputs]).eval(), ([*inputs.values()],), dynamic_shapes=(free,)
+            )
+            program = torch.onnx.export(traced, input_names=[*inputs], verbose=False)
+    except Exception as error:  # the backbone's or a user's code may raise anything
+        reason = " ".join(str(error.__cause__ or error).split())
+        raise InputError(
+            f"torch cannot trace this model with free sizes ({reason:.300}); in code of your own, "
+            "write x.shape[0] for len(x), and do not branch on a tensor's values"
+        ) from error
+    assert program is not None
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()  # they name this machine's files
+    program.save(path, external_data=False)
+
+
+def write_int8(source: Path, path: Path) -> None:
+    """The graph with its weight matrices, and at run time their inputs, in 8 bits."""
+    from onnxruntime.quantization import quantize_dynamic
+
+    with _quietly():
+        quantize_dynamic(source, path, ["MatMul", "Gather"], per_channel=True)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporters log advice that is meant for their own developers."""
+    before = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)

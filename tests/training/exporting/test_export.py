@@ -1,0 +1,164 @@
+import json
+import pickle
+import subprocess
+import sys
+from functools import cache
+
+import pytest
+import torch
+
+import syntaxre
+from syntaxre import GCN, InputError, Marking, RelationTask, SoftHead, WordEncoder
+from syntaxre.cli.main import main
+from syntaxre.formats import to_dict
+from syntaxre.training.exporting import tracing
+from tests import support
+from tests.support import corpus, sentence
+
+DIRECTED = ["Other", "leads(e1,e2)", "owns(e1,e2)"]
+CASES = {
+    "relation-agcn+": {"labels": DIRECTED, "marking": "mask", "entity_types": ["PER", "ORG"]},
+    "relation-gat": {
+        "marking": "none",
+        "encode_once": True,
+        "multi_label": True,
+        "pairs": "all",
+        "symmetric": ["owns"],
+        "type_pairs": [("PER", "ORG"), ("ORG", "PER")],
+    },
+    "srl-joint": {"family": "roberta"},
+    "ner-late": {"family": "modernbert"},
+    "parsing-plain": {"family": "distilbert", "pos_tags": ["NOUN", "VERB"]},
+}
+DOCUMENTS = [*corpus(5), sentence(padding=150)]  # the last is read in windows
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    @cache
+    def exported(case):
+        task = support.task(*case.split("-"), **CASES[case])
+        for weights in task.parameters():  # a CRF and a parser start at zero
+            weights.data += torch.randn_like(weights) / 10
+        return task, syntaxre.export(task, tmp_path_factory.mktemp("export"))
+
+    return exported
+
+
+def assert_alike(found, expected):
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys()
+        found, expected = [*found.values()], [*expected.values()]
+    if isinstance(expected, list | tuple):
+        for own, other in zip(found, expected, strict=True):
+            assert_alike(own, other)
+    else:
+        assert found == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
+@pytest.mark.parametrize("case", CASES)
+def test_it_predicts_and_scores_as_its_task(exported, case):
+    task, export = exported(case)
+    likely = [
+        [SoftHead(1, "obj", 0.6)],
+        [SoftHead(None, "root", 1)],
+        *[[SoftHead(0, "x", 0.3)]] * 2,
+    ]
+    given = [*DOCUMENTS, sentence(soft_heads=likely)]
+    options = {"soft_heads": 3} if task.name == "parsing" else {}
+    for size in (1, 64):
+        found, expected = (m.predict(given, batch_size=size, **options) for m in (export, task))
+        assert_alike([*map(to_dict, found)], [*map(to_dict, expected)])
+    assert export.evaluate(DOCUMENTS) == task.evaluate(DOCUMENTS)
+    assert len(pickled := pickle.dumps(export)) < 1000
+    assert pickle.loads(pickled).predict(given[:1]) == export.predict(given[:1])
+
+    code = """
+import sys
+sys.modules.update(dict.fromkeys(sys.argv.pop().split()))
+from syntaxre.cli.main import main
+main()
+"""
+    absent = "torch transformers pytorch_lightning torchmetrics spacy scipy matplotlib onnx"
+    syntaxre.write(DOCUMENTS, data := export.folder / "data.jsonl")
+    printed = [
+        subprocess.check_output([sys.executable, "-c", code, *command, export.folder, data, absent])
+        for command in (["predict"], ["evaluate", "--json"])
+    ]
+    assert_alike([*map(json.loads, printed[0].splitlines())], [*map(to_dict, export.predict(data))])
+    assert json.loads(printed[1]) == task.evaluate(DOCUMENTS)
+    assert b"syntaxre/nn" not in (export.folder / "model.onnx").read_bytes()
+
+
+def test_int8_prints_both_scores_and_replaces_no_model(tmp_path, backbone_folder, capsys):
+    rates = {"lr": 5e-3, "new_lr": 5e-3, "batch_size": 8, "accelerator": "cpu", "model": "gcn"}
+    syntaxre.train("relation", corpus(90), tmp_path / "m", backbone=backbone_folder, **rates)
+    syntaxre.write(corpus(20, seed=1), val := tmp_path / "val.jsonl")
+
+    def run(out):
+        with pytest.raises(SystemExit) as stop:
+            main(f"export {tmp_path}/m --out {out} --int8 --val {val} --json --overwrite".split())
+        return stop.value.code, capsys.readouterr()
+
+    status, printed = run(tmp_path / "e")
+    assert status == 0, printed.err
+    scores = {name: report["f1"] for name, report in json.loads(printed.out).items()}
+    assert scores["export"] == scores["model"] > 70
+    graph = tmp_path / "e/model.onnx"
+    assert b"MatMulInteger" in graph.read_bytes()
+    status, printed = run(tmp_path / "m")
+    assert (status, "never replaced" in printed.err) == (2, True)
+    graph.write_bytes(graph.read_bytes()[:-1])
+    with pytest.raises(InputError, match=r"model\.onnx: is missing, cut short or damaged"):
+        syntaxre.load(tmp_path / "e")
+
+
+def test_a_graph_that_disagrees_is_not_written(exported, tmp_path, monkeypatch):
+    graph = (exported("parsing-plain")[1].folder / "model.onnx").read_bytes()
+    monkeypatch.setattr(tracing, "write_graph", lambda task, batch, path: path.write_bytes(graph))
+    other = support.task("parsing", "plain", **CASES["parsing-plain"])
+    with pytest.raises(InputError, match="disagrees with the model"):
+        syntaxre.export(other, tmp_path / "e")
+    assert not (tmp_path / "e").exists()
+
+
+def test_code_that_a_graph_cannot_hold_is_refused(tmp_path):
+    class Decoding(RelationTask):
+        def decode(self, logits, batch):
+            return []
+
+    class Quiet(Marking):
+        pass
+
+    class Branching(GCN):
+        def forward(self, x, graph):
+            return x if x.sum() > 0 else -x
+
+    branching = WordEncoder(support.backbone(), Branching(16), tokenizer=support.tokenizer())
+    for task, reason in (
+        (Decoding(support.encoder(), ["a"]), "not Decoding.decode"),
+        (support.task(marking=Quiet()), "not Quiet"),
+        (support.task("aspect"), "not AspectTask"),
+        (RelationTask(branching, ["a"]), "cannot trace this model"),
+    ):
+        with pytest.raises(InputError, match=reason):
+            syntaxre.export(task, tmp_path / "e")
+
+
+def test_an_export_serves_spacy_and_as_a_parser(exported, tmp_path):
+    import spacy
+
+    task, export = exported("ner-late")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("syntaxre", config={"model": str(export.folder)})
+    nlp.to_disk(tmp_path / "nlp")
+    given = sentence()
+    heads = [i if head is None else head for i, head in enumerate(given.heads)]
+    doc = spacy.tokens.Doc(nlp.vocab, [*given.words], heads=heads, deps=[*given.deprels])
+    found = [(e.start, e.end, e.label_) for e in spacy.load(tmp_path / "nlp")(doc).ents]
+    assert found == [(e.start, e.end, e.label) for e in task.predict(given)[0].entities] != []
+
+    task, export = exported("parsing-plain")
+    [parsed] = syntaxre.TreeSource(export.folder, reparse=True).parse([given])
+    assert parsed.heads == task.predict(given)[0].heads
