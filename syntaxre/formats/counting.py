@@ -1,6 +1,7 @@
 """Which characters a file's offsets mean: browsers count an emoji twice, and line ends change."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import accumulate, product
@@ -48,8 +49,9 @@ class Mention(NamedTuple):
 
 
 def alike(a: str, b: str) -> bool:
-    """Whether two texts differ only in white space and letter case."""
-    return "".join(a.split()).casefold() == "".join(b.split()).casefold()
+    """Whether two texts differ only in white space, letter case and how accents are composed."""
+    a, b = (unicodedata.normalize("NFD", "".join(text.split()).casefold()) for text in (a, b))
+    return a == b
 
 
 def from_utf16(text: str) -> Counting:
@@ -111,6 +113,7 @@ def _countings(text: str, utf16: bool) -> Iterator[Counting]:
     line_ends = {"\r": 0} if "\r\n" in text else {"\n": 2}
     for widths, wide in product([{}, line_ends, _accents(text)], (utf16, not utf16)):
         yield _counting(text, wide, widths)
+    yield _counting(text, False, {c: len(c.encode(errors="surrogatepass")) for c in {*text}})
 
 
 def _counting(text: str, utf16: bool, widths: dict[str, int]) -> Counting:

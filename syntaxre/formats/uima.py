@@ -69,10 +69,12 @@ def document(
     sofa = next((s for s in sofas if s.features.get("sofaid") == "_InitialView"), sofas[0])
     text = string(sofa.features["sofastring"], "the text")
     counting, by_id = from_utf16(text), {item.id: item for item in structures}
-    layers = defaultdict(list)
+    layers, views = defaultdict(list), [view.id for view in sofas]
     for item in structures:
         if item.features.get("sofa") == sofa.id and "end" in item.features:
             layers[item.layer].append(item)
+        elif "end" in item.features and item.features.get("sofa") not in views:
+            report.note("an annotation that belongs to no text was left out", item.where or where)
 
     def bounds(item: Structure) -> tuple[int, int]:
         start, end = (integer(item.features.get(key, 0), key) for key in ("begin", "end"))

@@ -258,3 +258,57 @@ def test_offsets_survive_accents_that_were_taken_apart(samples, save, name):
 def test_nyt10_takes_no_further_column_for_text(save):
     with pytest.raises(InputError, match="data:1: expected two ids"):
         read(save("m.1\tm.2\ta\tb\tNA\ta b\t###END###\tnote\n"))
+
+
+def passage(offset, text, **mentions):
+    annotations = [
+        {"id": name, "text": name, "infons": {"type": "X", "identifier": f"MESH:{name}"}}
+        | {"locations": [{"offset": start, "length": len(name)}]}
+        for name, start in mentions.items()
+    ]
+    return {"offset": offset, "text": text, "annotations": annotations}
+
+
+@pytest.mark.parametrize("width", [1, 2, 4], ids=["characters", "utf-16", "utf-8"])
+def test_bioc_counts_each_passage_in_the_files_unit(width):
+    passages = [
+        passage(0, "😀 Mia", Mia=width + 1),
+        passage(width + 5, "😀 Ben left", Ben=2 * width + 6),
+    ]
+    assert found(read([{"passages": passages}]))[0] == "Mia/X, Ben/X"
+
+
+@pytest.mark.parametrize(
+    ("infons", "nodes"),
+    [
+        ({}, [("Ben", "Arg2"), ("Mia", "Arg1")]),
+        ({}, [("Ben", "object"), ("Mia", "subject")]),
+        ({}, [("Mia", "Chemical"), ("Ben", "Disease")]),
+        ({"role1": "X|MESH:Mia", "role2": "X|MESH:Ben"}, [("0", "0,1")]),
+        ({"role1": {"identifier": "MESH:Mia"}, "role2": {"identifier": "MESH:Ben"}}, []),
+    ],
+)
+def test_bioc_roles_tell_head_from_tail(infons, nodes):
+    nodes = [{"refid": id, "role": role} for id, role in nodes]
+    relations = [{"infons": {"type": "r", **infons}, "nodes": nodes}]
+    record = {"passages": [passage(0, "Mia Ben", Mia=0, Ben=4)], "relations": relations}
+    assert found(read([record]))[1] == "Mia r Ben"
+
+
+def test_a_quote_may_compose_its_accents_otherwise(save):
+    assert found(read(save("1|t|Zoe\u0308 left\n1\t0\t3\tZoë\tX\n")))[0] == "Zoe\u0308/X"
+
+
+def test_a_span_of_no_view_is_reported():
+    items = [
+        {"%ID": 1, "%TYPE": "uima.cas.Sofa", "sofaString": "a"},
+        {"%ID": 2, "%TYPE": "x.Span", "begin": 0, "end": 1},
+    ]
+    with pytest.warns(InputWarning, match="belongs to no text"):
+        assert found(read([{"%FEATURE_STRUCTURES": items}])) == ("", "")
+
+
+def test_chemprot_may_have_a_header(samples, save):
+    for path in samples.glob("own_*.tsv"):
+        titled = save(b"PMID\tContent\n" + path.read_bytes(), path.name)
+    assert read(titled.with_name("own_entities.tsv")) == read(samples / "own_abstracts.tsv")

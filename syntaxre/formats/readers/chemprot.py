@@ -7,7 +7,7 @@ from pathlib import Path
 
 from syntaxre.errors import InputError
 from syntaxre.formats import standoff
-from syntaxre.formats.columns import after_title, split_cells
+from syntaxre.formats.columns import TITLE_LINES, after_title, split_cells
 from syntaxre.formats.counting import Mention
 from syntaxre.formats.files import File, open_file
 from syntaxre.formats.values import integer, label
@@ -21,7 +21,7 @@ _ANNOTATION = re.compile(r"\d+\s+T\d+\s+\S+\s+\d+\s+\d+\s|\d+\s.*\sArg1:T\d+\s+A
 
 def matches(file: File) -> bool:
     abstracts = file.path and served(file.path) and any(map(_ROW.match, file.head))
-    return bool(abstracts or _ANNOTATION.match(file.opening))
+    return bool(abstracts or any(map(_ANNOTATION.match, file.head[:TITLE_LINES])))
 
 
 def served(path: Path) -> list[Path]:

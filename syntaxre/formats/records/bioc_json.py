@@ -1,10 +1,13 @@
 """BioC's JSON: a document a record, whose offsets count from the start of its first passage."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from syntaxre.formats import standoff, values
-from syntaxre.formats.counting import Mention
+from syntaxre.formats.counting import Mention, counting_of
 from syntaxre.formats.files import check_size
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import Record, integer, label, objects, required, string
@@ -13,6 +16,14 @@ from syntaxre.text.document import Document
 KEYS = {"id", "infons", "passages", "annotations", "relations", "bioctype", "version"}
 _CONCEPT_KEYS = ("identifier", "mesh", "ncbi gene", "concept_id", "cui")
 _NO_ENDS = ("type", "relation", "novel", "score")
+_HEAD_ROLE = re.compile(r"(?i).*1|subj(ect)?|head|source|governor")
+_TAIL_ROLE = re.compile(r"(?i).*2|obj(ect)?|tail|target|dependent")
+
+
+class _Passage(NamedTuple):
+    offset: int  # as the file counts
+    start: int  # in the document's text
+    text: str
 
 
 def matches(record: Record) -> bool:
@@ -39,7 +50,10 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
         for item in objects(part, "relations"):
             infons = values.mapping(item.get("infons", {}), "the infons")
             name = label(infons.get("type", infons.get("relation")))
-            nodes = [str(node.get("refid")) for node in objects(item, "nodes")]
+            nodes = _nodes(item)
+            if "role1" in infons and "role2" in infons:  # PubTator 3, whose nodes name no ids
+                nodes = []
+                infons |= {f"entity{n}": _concept(infons.pop(f"role{n}")) for n in "12"}
             ends = [str(infons[key]) for key in sorted(infons) if key not in _NO_ENDS]
             ends = [str(infons[key]) for key in ("entity1", "entity2") if key in infons] or ends
             if len(nodes) == 2 and all(node in numbers for node in nodes):
@@ -53,7 +67,9 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
                     report.note(f"a relation's infon {key!r:.40} was left out", where)
     links += standoff.between_mentions(between_concepts, members, report, where)
     id = values.identifier(record, "id")
-    yield standoff.document(_text(parts, where), mentions, links, report, where, id=id)
+    text, placed = _text(parts, where)
+    mentions = _in_text(mentions, placed, report, where)
+    yield standoff.document(text, mentions, links, report, where, id=id, counting=int)
 
 
 def concepts(ids: str) -> set[str]:
@@ -62,6 +78,20 @@ def concepts(ids: str) -> set[str]:
     return listed | {
         id for ids in listed if not re.match(r"[a-z]?\|", ids) for id in ids.split("|")
     }
+
+
+def _nodes(relation: Record) -> list[str]:
+    """The ids that a relation joins, in the order of their roles if these tell head from tail."""
+    nodes = objects(relation, "nodes")
+    roles = [str(node.get("role")) for node in nodes]
+    if len(roles) == 2 and _TAIL_ROLE.fullmatch(roles[0]) and _HEAD_ROLE.fullmatch(roles[1]):
+        nodes.reverse()
+    return [str(node.get("refid")) for node in nodes]
+
+
+def _concept(role: object) -> str:
+    """The id in a role, which is an object in JSON and ``Type|id`` in XML."""
+    return str(role.get("identifier")) if isinstance(role, Mapping) else str(role).split("|", 1)[-1]
 
 
 def _mention(item: Record, number: int, name: str | None) -> Mention:
@@ -73,8 +103,26 @@ def _mention(item: Record, number: int, name: str | None) -> Mention:
     return Mention(number, fragments, name, quoted)
 
 
-def _text(parts: list[dict[str, object]], where: str | None) -> str:
-    pieces, size = [""], 0
+def _in_text(
+    mentions: Sequence[Mention], passages: Sequence[_Passage], report: Report, where: str | None
+) -> list[Mention]:
+    """The mentions, each counted from its own passage, whose offset may be in any unit."""
+    passages = sorted(passages)
+    groups = defaultdict(list)
+    for mention in mentions:
+        index = bisect_right(passages, mention.bounds[0], key=lambda passage: passage.offset) - 1
+        groups[index].append(mention)
+    moved = {}
+    for index, group in groups.items():
+        offset, start, text = passages[index] if index >= 0 else (0, 0, "")
+        inside = [mention.counted((-offset).__add__) for mention in group]
+        counting = counting_of(text, inside, report, where)
+        moved |= {m.id: m.counted(counting).counted(start.__add__) for m in inside}
+    return [moved[mention.id] for mention in mentions]
+
+
+def _text(parts: list[dict[str, object]], where: str | None) -> tuple[str, list[_Passage]]:
+    pieces, size, passages = [""], 0, []
     for part in parts:
         offset = integer(part.get("offset", size), "a passage's offset")
         check_size(offset, "document", where)
@@ -83,4 +131,5 @@ def _text(parts: list[dict[str, object]], where: str | None) -> str:
         if text and not (offset < size and text in pieces[-1]):
             pieces += [" " * (offset - size if offset >= size else 1), text]
             size += len(pieces[-2]) + len(text)
-    return "".join(pieces)
+            passages.append(_Passage(offset, size - len(text), text))
+    return "".join(pieces), passages
