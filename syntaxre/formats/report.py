@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -22,6 +22,7 @@ class Report:
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str | None] = {}
         self._keys: dict[str, str | None] = {}
+        self._seen: set[int] = set()
 
     @contextmanager
     def guard(self, where: _Where, loss: str = "") -> Iterator[_Where]:
@@ -45,6 +46,12 @@ class Report:
         """Count something that was changed or left out."""
         self._counts[change] += 1
         self._first.setdefault(change, where)
+
+    def note_repeat(self, key: Hashable, change: str, where: str | None) -> None:
+        """Count ``change`` if ``key`` came before. Only its hash is kept."""
+        if (seen := hash((change, key))) in self._seen:
+            self.note(change, where)
+        self._seen.add(seen)
 
     def note_keys(self, keys: Iterable[str], where: str | None) -> None:
         """Remember the keys of a record that were not read."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import zip_longest
 
 from syntaxre.errors import InputError
-from syntaxre.formats.records import pairs
+from syntaxre.formats.records import label_studio, pairs
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Json
 from syntaxre.text.markup import has_pair
@@ -61,6 +61,8 @@ def record(names: Sequence[str], cells: Iterable[object]) -> dict[str, Json]:
             if name in row:
                 raise InputError(f"two columns are named {name!r:.40}; keep one")
             row[name] = cell
+    if row and label_studio.FLAT_KEYS.issubset(names):
+        return dict.fromkeys(label_studio.FLAT_KEYS, "") | row
     if any(isinstance(cell, list) for name, cell in row.items() if name.lower() != "meta"):
         return row  # a record of one of the JSON formats, whose keys are its own
     check_header([*row], None)

@@ -312,3 +312,55 @@ def test_chemprot_may_have_a_header(samples, save):
     for path in samples.glob("own_*.tsv"):
         titled = save(b"PMID\tContent\n" + path.read_bytes(), path.name)
     assert read(titled.with_name("own_entities.tsv")) == read(samples / "own_abstracts.tsv")
+
+
+def flat_task(id, annotation, **fields):
+    columns = dict.fromkeys(["annotation_id", "annotator", "lead_time"], annotation)
+    return {"id": id, "text": "Mia left", **columns, **fields}
+
+
+def test_flat_label_studio_tells_no_entities_from_no_annotation(save):
+    spans = [region(0, 3, "Mia")["value"]]
+    tasks = [flat_task(1, None), flat_task(2, 7, label=spans), flat_task(3, 8)]
+    cell = json.dumps(spans).replace('"', '""')
+    table = "annotation_id,annotator,id,label,lead_time,text\n,,1,,,Mia left\n"
+    table += f'7,7,2,"{cell}",7,Mia left\n8,8,3,,8,Mia left\n'
+    for source in tasks, save(table):
+        with pytest.warns(InputWarning, match="not annotated was left out$") as caught:
+            documents = read(source)
+        assert [(d.id, len(d.entities)) for d in documents] == [("2", 1), ("3", 0)]
+        assert len(caught) == 1
+
+
+def test_label_studio_from_a_target_storage(save):
+    task = {"id": 4, "data": {"text": "Mia left", "Source": "web"}}
+    [document] = read(save(json.dumps({"id": 9, "result": [region(0, 3, "Mia")], "task": task})))
+    assert (document.id, found([document])[0], document.meta) == ("4", "Mia/X", {"Source": "web"})
+
+
+@pytest.mark.parametrize(
+    ("text", "targets", "message"),
+    [
+        ("/data/upload/1/a.txt", [], "only links to its text"),
+        ("s3://corpus/a.txt", [], "only links to its text"),
+        ("Mia left", ["title", "body"], r"several texts, \['body', 'title'\]"),
+    ],
+)
+def test_label_studio_needs_the_one_text_that_was_annotated(text, targets, message):
+    result = [region(0, 3, "Mia") | {"to_name": name} for name in targets]
+    with pytest.raises(InputError, match=message):
+        read([{"data": {"text": text}, "annotations": [{"result": result}]}])
+
+
+@pytest.mark.parametrize(
+    ("records", "count", "message"),
+    [
+        ([flat_task(1, 7), flat_task(1, 8)], 2, ":2: a text was annotated more than once"),
+        ([{"text": "a", "_input_hash": 1}] * 2, 2, ":2: a text was annotated more than once"),
+        ([{"text": "a", "answer": "reject"}], 0, "'reject' was left out"),
+        ([{"text": "a", "label": [], "Comments": ["Check"]}], 1, "comments were left out"),
+    ],
+)
+def test_what_annotators_left_behind_is_reported(records, count, message):
+    with pytest.warns(InputWarning, match=message):
+        assert len(read(records)) == count

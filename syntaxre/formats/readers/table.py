@@ -11,7 +11,7 @@ from syntaxre.errors import InputError
 from syntaxre.formats import records, tables
 from syntaxre.formats.columns import TITLE_LINES, after_title
 from syntaxre.formats.files import File
-from syntaxre.formats.records import pairs
+from syntaxre.formats.records import label_studio, pairs
 from syntaxre.formats.records.rows import marked
 from syntaxre.formats.report import Report
 from syntaxre.formats.tables import check_header, holds_json, role
@@ -47,7 +47,7 @@ def read(file: File) -> Iterator[Document]:
     check_header(layout.names, file.at(1))
     if layout.header is None:
         file.report.note(f"with no header, the columns were read as {layout.names}", file.name)
-    has_offsets = pairs.has_columns(layout.names)
+    has_offsets = pairs.has_columns(layout.names) or label_studio.FLAT_KEYS.issubset(layout.names)
 
     def is_record(row: tuple[str, list[str]]) -> bool:
         named = [*zip(layout.names, row[1], strict=False)]

@@ -93,6 +93,9 @@ def read(value: Json, format: str | None, where: str | None, report: Report) -> 
     if format in (None, "fewrel") and fewrel.is_grouped(value):
         yield from fewrel.read_grouped(value, where, report)
         return
+    if format in (None, "label-studio") and label_studio.is_unannotated(value):
+        report.note(label_studio.UNANNOTATED, where)
+        return
     record = mapping(value, "a record")
     own = meta(record.pop("meta"), where, report) if "meta" in record else {}
     module = RECORDS[format or _format_of(record)]

@@ -33,6 +33,8 @@ def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator
             spans += found
         else:
             report.note(f"the classes under {key!r} were left out", where)
+    if record.get("comments"):
+        report.note("an example's comments were left out", where)
     links = [
         standoff.Link(
             str(required(item, "from_id")),

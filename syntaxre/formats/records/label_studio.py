@@ -1,5 +1,6 @@
 """Label Studio's JSON, and its JSON-MIN, which has the spans beside the text."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from syntaxre.errors import InputError
@@ -18,17 +19,32 @@ KEYS = {
     *("comment_count", "unresolved_comment_count", "last_comment_updated_at", "allow_skip"),
 }
 OWN_FIELDS = True
+FLAT_KEYS = {"annotation_id", "annotator", "lead_time"}  # JSON-MIN and CSV have them in every row
+UNANNOTATED = "a task that was skipped or not annotated was left out"
+_LINK = re.compile(r"(/data/|[\w-]+://)\S+\.txt(\?\S*)?")
 
 
 def matches(record: Record) -> bool:
     if isinstance(record.get("data"), Mapping):
         labelled = not {"annotations", "completions", "predictions"}.isdisjoint(record)
         return "text" not in record and (labelled or "text" in record["data"])
-    is_export = {"annotation_id", "annotator", "lead_time"} <= record.keys()
+    is_export = record.keys() >= FLAT_KEYS or _is_stored(record)
     return "tokens" not in record and (is_export or any(map(_is_spans, record.values())))
 
 
+def is_unannotated(row: Json) -> bool:
+    """Whether ``row``, with its nulls, is a task of JSON-MIN or CSV that nobody has annotated."""
+    is_flat = isinstance(row, Mapping) and row.keys() >= FLAT_KEYS
+    return is_flat and row["annotation_id"] in (None, "")
+
+
 def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator[Document]:
+    if is_stored := _is_stored(record):
+        task = values.mapping(record["task"], "'task'") | {"annotations": [record.copy()]}
+        record.clear()
+        record |= task
+    if (is_stored or "annotation_id" in record) and "id" in record:  # a record an annotation
+        report.note_repeat(str(record["id"]), standoff.ANNOTATED_AGAIN, where)
     if "data" not in record:
         fields = {key: value for key, value in record.items() if key not in KEYS}
         spans = [key for key in fields if _is_spans(fields[key])]
@@ -54,6 +70,11 @@ def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator
     yield document.replace(meta=meta) if meta else document
 
 
+def _is_stored(record: Record) -> bool:
+    """Whether this is an annotation with its task inside, as a target storage keeps them."""
+    return "result" in record and isinstance(task := record.get("task"), Mapping) and "data" in task
+
+
 def _is_spans(value: Json) -> bool:
     first = value[0] if isinstance(value, list) and value else None
     return isinstance(first, Mapping) and {"start", "end", "labels"} <= first.keys()
@@ -68,7 +89,7 @@ def _chosen(task: Record, where: str | None, report: Report) -> Record | None:
         return predictions[-1] if predictions else {}
     done = [a for a in objects(task, key) if not (a.get("was_cancelled") or a.get("skipped"))]
     if not done:
-        report.note("a task that was skipped or not annotated was left out", where)
+        report.note(UNANNOTATED, where)
         return None
     if len(done) > 1:
         report.note("of a task's annotations, the ground truth or else the latest was read", where)
@@ -93,6 +114,12 @@ def _text_key(data: Record, results: list[dict[str, Json]]) -> str:
 def _document(
     text: str, results: list[dict[str, Json]], id: str | None, where: str | None, report: Report
 ) -> Document:
+    if _LINK.fullmatch(text):
+        raise InputError(f"the task only links to its text, {text:.80}; put the text in its place")
+    if len(targets := {str(r.get("to_name")) for r in results if r.get("type") == "labels"}) > 1:
+        raise InputError(
+            f"the spans lie on several texts, {sorted(targets)!r:.80}; give each a task of its own"
+        )
     mentions, links = [], []
     for number, result in enumerate(results):
         value = values.mapping(result.get("value", {}), "a result's value")

@@ -17,7 +17,7 @@ OWN_FIELDS = True
 
 
 def matches(record: Record) -> bool:
-    if "_input_hash" in record:
+    if "_input_hash" in record or record.get("answer") in ("reject", "ignore"):
         return True
     spans = record.get("spans")
     if "text" not in record or {"words", "entities"} & record.keys() or not isinstance(spans, list):
@@ -38,6 +38,9 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
         return
     if record.get("_is_binary") is True:
         report.note("an example confirms one suggestion, and may lack other entities", where)
+    elif "_input_hash" in record:
+        key = str(record["_input_hash"]), str(record.get("text"))
+        report.note_repeat(key, standoff.ANNOTATED_AGAIN, where)
     mentions = [_mention(span) for span in objects(record, "spans") if accepted(span, "a span")]
     ids = {mention.id: mention.id for mention in mentions}
     ids |= {mention.bounds: mention.id for mention in reversed(mentions)}
