@@ -14,6 +14,7 @@ from syntaxre.text.segmentation import cuts_word
 class Name(NamedTuple):
     text: str
     label: str | None = None
+    bounds: tuple[int, int] | None = None  # where the file gives them after all
 
 
 Triple = tuple[Name, str | None, Name]
@@ -28,6 +29,9 @@ def document(
 
     @cache
     def occurrences(name: Name) -> int:
+        if name.bounds:
+            mentions[name] = Mention(name, [name.bounds], name.label, name.text)
+            return 1
         starts = _find(text, name.text)
         if len(starts) == 1:
             bounds = starts[0], starts[0] + len(name.text)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import zip_longest
 
 from syntaxre.errors import InputError
+from syntaxre.formats.files import check_size
 from syntaxre.formats.records import label_studio, pairs
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Json
@@ -52,6 +53,8 @@ def record(names: Sequence[str], cells: Iterable[object]) -> dict[str, Json]:
     row: dict[str, Json] = {}
     for number, (name, cell) in enumerate(zip_longest(names, map(_plain, cells)), 1):
         name = (name or "").strip() or f"column {number}"
+        if isinstance(cell, str):
+            check_size(len(cell), "cell", None)
         # Offsets count a text's leading spaces.
         if isinstance(cell, str) and (role(name) != "text" or has_pair(cell)):
             cell = cell.strip()

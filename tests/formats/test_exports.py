@@ -85,6 +85,7 @@ def test_answers_that_do_not_accept_are_counted():
         ("1\tMia\t_\t_\t_\t_\t0\troot\t_\tNER=B-PER\n", "NER= in the column MISC"),
         ("a 0 0 Mia X * - - - - * (4)\n", "the coreference column"),
         ("Mia (PER*) - (A0*)\nleft * leave (V*)\n", "the column of named entities"),
+        ("Mia/PER left/O\n", "looks like columns or annotation"),
         ("[Mia](PER) left.\n", "looks like columns or annotation"),
         ("Mia left.\nShe did.\nSo did Ben.\nMia\tleft\n", ":4: a line looks like columns"),
         (
@@ -364,3 +365,24 @@ def test_label_studio_needs_the_one_text_that_was_annotated(text, targets, messa
 def test_what_annotators_left_behind_is_reported(records, count, message):
     with pytest.warns(InputWarning, match=message):
         assert len(read(records)) == count
+
+
+def test_a_triple_with_types_among_its_items_is_refused():
+    with pytest.raises(InputError, match="has 5 items"):
+        read([{"text": "Mia runs Zorbo", "triples": [["Mia", "PER", "runs", "Zorbo", "ORG"]]}])
+
+
+def test_offsets_settle_a_triple():
+    triple = {"subject": "Bo", "predicate": "r", "object": "Eva", "subj_char_span": [4, 6]}
+    [document] = read([{"text": "Bo, Bo, Eva", "relation_list": [triple]}])
+    assert (found([document])[1], document.entities[0]) == ("Bo r Eva", Span(2, 3))
+
+
+@pytest.mark.parametrize("row", [["Bo", "r", "Eva"], {"head": "Bo", "type": "r", "tail": "Eva"}])
+def test_relations_without_entities_are_triples(row):
+    assert found(read([{"text": "Bo met Eva", "relations": [row]}]))[1] == "Bo r Eva"
+
+
+def test_a_column_of_sentence_numbers_parts_the_sentences(save):
+    table = "sentence_id,words,labels\n0,Mia,B-PER\n0,runs,O\n1,Ben,B-PER\n1,left,O\n"
+    assert [d.words for d in read(save(table))] == [("Mia", "runs"), ("Ben", "left")]

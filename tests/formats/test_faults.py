@@ -85,6 +85,8 @@ def test_a_fault_is_named_with_its_line(samples, save, name, old, new, message):
         (gzip.compress(b"Mia runs.\n" * 9)[:-9], "gzip data is damaged"),
         (f"Mia;Zorbo;leads;{MARKED}", "neither prose nor a known format"),
         ("".join(f"{i} word {i + 1} x\n" for i in range(9)), "neither prose nor a known format"),
+        ("Mia runs it.,Mia,it,leads\nBen left us.,Ben,us,left\n", "neither prose nor a known"),
+        ("A lone <e1> tag", "data:1: .*only text, name the format plain"),
         ("a\tb\nc\td\n", "neither prose nor a known format"),
         ("<?xml version='1.0'?>\nMia\nruns\n", "neither prose nor a known format"),
         ('{"body": "Mia"}', r"no known format has the keys \['body'\]"),
@@ -92,7 +94,7 @@ def test_a_fault_is_named_with_its_line(samples, save, name, old, new, message):
         ('{"text": "a", "x": ' + "[" * 70 + "]" * 70 + "}", "nested deeper"),
         ('{"text": ' + "9" * 5000 + "}", "thousands of digits"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_unusable_files(save, content, message):
     with pytest.raises(InputError, match=message):

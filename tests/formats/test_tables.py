@@ -61,6 +61,7 @@ def test_parquet_from_the_hub_names_its_classes(tmp_path):
         "id, text, start1, end1, start2, end2, label\n1, Mia runs Zorbo, 0, 3, 9, 14, r\n",
         "text,start1,end1,start2,end2,label\nMia runs Zorbo,0.0,3.0,9.0,14.0,r\n",
         "text\tsubject\tobject\trelation\nMia runs Zorbo\tMia\tZorbo\tr\n",
+        "sentence,subject,predicate,object\nMia runs Zorbo,Mia,r,Zorbo\n",
         f"text,e1,e2,label\n{MARKED[:-1]},Mia,Zorbo,r\n",
     ],
 )
@@ -120,3 +121,41 @@ def test_a_workbook_may_declare_no_entities(tmp_path):
             new.writestr(name, old.read(name).replace(b"<worksheet", declared))
     with pytest.raises(InputError, match="no readable workbook"):
         read(tmp_path / "a.xlsx")
+
+
+def test_names_without_a_label_are_a_pair_to_classify(save):
+    [document] = read(save("text,head,tail\nMia runs Zorbo,Zorbo,Mia\n"))
+    assert (document.entities, document.relations) == ((Span(2, 3), Span(0, 1)), (Relation(0, 1),))
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("text,head,subject,tail,label\na b c,a,b,c,r", "'head' and 'subject' could both be"),
+        ("text,start,end,label,type\na,0,1,PER,gold", "'label' and 'type' could both be"),
+        ("text,start,end,label\na,,1,PER", "the entity has no start"),
+    ],
+)
+def test_columns_that_leave_doubt_are_refused(save, table, message):
+    with pytest.raises(InputError, match=f"data:2: {message}"):
+        read(save(table))
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("text,head,tail,label,type\na b,a,b,r,gold", ":2: unknown keys were left out: 'type'"),
+        ("text,start,end,label\na b,0,1,X\nc,0,1,X\na b,2,3,Y", ":4: the rows of one text are"),
+    ],
+)
+def test_what_a_table_loses_is_named(save, table, message):
+    with pytest.warns(InputWarning, match=message):
+        assert read(save(table))
+
+
+@pytest.mark.parametrize("format", ["parquet", "xlsx"])
+def test_a_cell_is_limited_like_a_line(tmp_path, monkeypatch, format):
+    path = saved(pd.DataFrame({"text": ["a" * 2000]}), tmp_path, format)
+    monkeypatch.setattr(limits, "LINE_BYTES", 1000)
+    with pytest.raises(InputError, match="the cell is over the limit of 1,000 bytes"):
+        read(path)

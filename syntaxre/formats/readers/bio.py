@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from syntaxre.errors import InputError
@@ -72,9 +73,8 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
             file.name,
         )
     longest = count = 0
-    for block in blocks(
-        file, after_title(file, layout.is_content), layout.split, layout.is_comment
-    ):
+    found = blocks(file, after_title(file, layout.is_content), layout.split, layout.is_comment)
+    for block in (part for whole in found for part in _sentences(whole, layout)):
         longest, count = max(longest, len(block.rows)), count + 1
         with file.report.guard(block.where):
             for where, cells in block.rows:
@@ -101,6 +101,14 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
         file.report.note(
             "every sentence has one word; is each line followed by a blank?", file.name
         )
+
+
+def _sentences(block: Block, layout: _Layout) -> list[Block]:
+    """``block``, parted at each new number if the first column counts sentences and not words."""
+    groups = [[*rows] for _, rows in groupby(block.rows, lambda row: row.cells[0])]
+    if layout.word and len(groups) > 1 and 2 * len(groups) <= len(block.rows):
+        return [Block(rows, {}) for rows in groups]
+    return [block]
 
 
 def _lacks_word(cells: list[str], layout: _Layout) -> bool:

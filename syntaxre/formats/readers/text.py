@@ -4,22 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from syntaxre.errors import InputError
 from syntaxre.formats.files import File
 from syntaxre.text.document import Document
-from syntaxre.text.markup import MARKER
+from syntaxre.text.markup import MARKER, strip_markers
 
 BY_LINE = True
 _NOT_PROSE = re.compile(
     r'\S *\t\s*\S|"\w+": *["\[{\d]|^\s*<(\?xml|!doctype|html)|[\x01-\x08]', re.I
 )
-_INLINE = re.compile(r"</(?![eE][12]>)[A-Z]{2,}|\]\([A-Z_]+\)|[/_|][BI]-[A-Z]|\[/E[12]\]|@[A-Z]+\$")
+_INLINE = re.compile(
+    r"</(?![eE][12]>)[A-Z]{2,}|\]\([A-Z_]+\)|[/_|][BI]-[A-Z]|\w\w/O\b|\[/E[12]\]|@[A-Z]+\$"
+)
+_CELL_START = re.compile(r"(?<=\S)[,;|][A-Za-z/]")
 _DELIMITER = re.compile(r"[,;|](?:[^\W\d]|<)")
 
 
 def matches(file: File) -> bool:
     """False for columns, JSON, markup and binary data, which must not pass as prose."""
     odd = [*map(_is_odd, file.head)]
-    if _is_numbered_columns(file.head):
+    if _is_numbered_columns(file.head) or _is_delimited(file.head):
         return False
     return not odd or (2 * sum(odd) < len(odd) and not (odd[0] and file.opening.startswith("<")))
 
@@ -34,7 +38,22 @@ def read(file: File) -> Iterator[Document]:
                         "format, or plain if it is text",
                         where,
                     )
-                yield Document.from_marked(text, id=str(number), source=where)
+                yield _document(text, str(number), where)
+
+
+def _document(text: str, id: str, where: str) -> Document:
+    try:
+        strip_markers(text, where)
+    except InputError as error:
+        remedy = "; if they are only text, name the format plain"
+        raise InputError(error.problem + remedy, where) from None
+    return Document.from_marked(text, id=id, source=where)
+
+
+def _is_delimited(lines: list[str]) -> bool:
+    """Whether every line has several cells, with no space after the delimiters as prose has."""
+    rows = (len(_CELL_START.findall(line)) > 2 and line.rstrip()[-1] not in ".!?" for line in lines)
+    return len(lines) > 1 and all(rows)
 
 
 def _is_numbered_columns(lines: list[str]) -> bool:

@@ -27,7 +27,7 @@ _PARTS = {
 }
 _COLUMNS = {
     "text": "text|sentence",
-    "label": "labels?|rel|relation|relationtype|class",
+    "label": "labels?|rel|relation|relationtype|class|predicate",
     "id": "id",
     "score": "score",
 } | {
@@ -56,7 +56,7 @@ def has_columns(names: Iterable[str]) -> bool:
     columns = {*map(column, names)}
     return (
         "head_start" in columns
-        or {"head_text", "tail_text", "label"} <= columns
+        or {"head_text", "tail_text"} <= columns
         or ({"entity_start", "entity_end"} <= columns and bool(columns & {"label", "entity_type"}))
     )
 
@@ -106,6 +106,7 @@ def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator
             report.note("the rows of a document differ in meta, and the first was kept", place)
         with report.guard(place):
             row = _renamed(cells)
+            _check_columns(cells, row, place, report)
             if "head_text" in row and "tail_text" in row and "head_start" not in row:
                 triples.append((_name(row, "head"), label(row.get("label")), _name(row, "tail")))
                 continue
@@ -121,7 +122,23 @@ def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator
     if triples:
         yield naming.document(text, triples, report, where, id)
         return
+    if mentions and not links:  # each part would teach that the others' entities are none
+        apart = "the rows of one text are apart, and became several documents; sort them by text"
+        report.note_repeat((str(id), text), apart, where)
     yield standoff.document(text, [*mentions.values()], links, report, where, id=id)
+
+
+def _check_columns(cells: Record, row: Record, where: str | None, report: Report) -> None:
+    """Refuse two columns that compete, and name one that has our name but not our meaning."""
+    keys: dict[str | None, str] = {}
+    for key in (key for key in cells if column(key) and cells[key] != ""):
+        name = column(key)
+        # In a row of one entity, either column is its label.
+        name = "label" if name == "entity_type" and _has(row, "entity") else name
+        if cells[other := keys.setdefault(name, key)] != cells[key]:
+            raise InputError(f"{other!r:.40} and {key!r:.40} could both be the {name}; keep one")
+    if "entity_type" in keys:
+        report.note_keys([keys["entity_type"]], where)
 
 
 def _renamed(record: Record) -> dict[str, Json]:
@@ -141,6 +158,8 @@ def _name(row: Record, side: str) -> naming.Name:
 
 
 def _mention(row: Record, side: str, where: str | None) -> Mention:
+    if missing := [part for part in ("start", "end") if f"{side}_{part}" not in row]:
+        raise InputError(f"the {side} has no {missing[0]}; give both its start and its end")
     bounds = values.bounds(row, f"{side}_start", f"{side}_end")
     name = label(row.get(f"{side}_type", row.get("label") if side == "entity" else None))
     return Mention((bounds, name), [bounds], name, str(row.get(f"{side}_text", "")), where)

@@ -18,21 +18,24 @@ _PARTS = (
     ("head", "type", "tail"),
     ("em1text", "label", "em2text"),
 )
-KEYS = {"id", *_TEXTS, *_LISTS}
+_SPANS = {"subject": "subj_char_span", "object": "obj_char_span"}  # TPLinker's
+KEYS = {"id", "relations", *_TEXTS, *_LISTS}
 
 
 def matches(record: Record) -> bool:
     has_text = any(isinstance(record.get(key), str) for key in _TEXTS)
     own = {"words", "entities"} & record.keys()
-    return has_text and not own and any(_is_rows(record.get(key)) for key in _LISTS)
+    # Other formats have "relations" too, but none of them without entities or tokens.
+    bare = "tokens" not in record and bool(record.get("relations"))
+    lists = [*_LISTS, "relations"] if bare else _LISTS
+    return has_text and not own and any(_is_rows(record.get(key)) for key in lists)
 
 
 def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
     key = next((key for key in _TEXTS if key in record), "text")
     text = string(values.required(record, key), "the text")
-    triples = [
-        _triple(row) for key in _LISTS for row in values.items(record.get(key, ()), repr(key))
-    ]
+    lists = (values.items(record.get(key, ()), repr(key)) for key in (*_LISTS, "relations"))
+    triples = [_triple(row) for rows in lists for row in rows]
     yield naming.document(text, triples, report, where, values.identifier(record, "id"))
 
 
@@ -42,7 +45,12 @@ def _is_rows(value: Json) -> bool:
 
 def _triple(row: Json) -> naming.Triple:
     if not isinstance(row, Mapping):
-        row = dict(zip(_PARTS[0], values.items(row, "a triple", 3), strict=False))
+        if len(values.items(row, "a triple", 3)) > 3:  # types may stand anywhere among them
+            raise InputError(
+                f"the triple {row!r:.80} has {len(row)} items; give it as [subject, relation, "
+                "object], or as an object with these keys and subject_type and object_type"
+            )
+        row = dict(zip(_PARTS[0], row, strict=True))
     row = values.mapping(row, "a triple")
 
     def name(key: str) -> naming.Name:
@@ -50,7 +58,11 @@ def _triple(row: Json) -> naming.Triple:
             value.get("@value") if isinstance(value, Mapping) else value
             for value in (row[key], row.get(f"{key}_type"))
         )
-        return naming.Name(string(text, f"a triple's {key}").strip(), label(kind))
+        bounds = None
+        if span := row.get(_SPANS.get(key, "")):
+            start, end = values.items(span, _SPANS[key], 2)[:2]
+            bounds = values.integer(start, "a start"), values.integer(end, "an end")
+        return naming.Name(string(text, f"a triple's {key}").strip(), label(kind), bounds)
 
     for head, relation, tail in _PARTS:
         if {head, relation, tail} <= row.keys():
