@@ -24,6 +24,7 @@ _BAD_ENCODING = "the encoding is damaged or unknown; save as UTF-8"
 _NOT_TEXT = {
     rb"PK\x03\x04": "a zip archive; unpack it, or if it is a spreadsheet, save the sheet as CSV",
     rb"(?s).{257}ustar[ \0]|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "an archive; unpack it first",
+    rb"(?s)ARROW1\0|\xff{4}.{3}\0": "Arrow data; pass the loaded dataset, or save it as Parquet",
     rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0": "not text; export it as text, CSV or JSON lines",
 }
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.formats import downloads, records, tables
@@ -81,9 +81,10 @@ def _from_iterable(
 ) -> Iterator[Document]:
     report = Report(on_fault)
     kind = format if format in records.RECORDS else None
-    if hasattr(source, "itertuples") and hasattr(source, "columns"):  # a DataFrame
-        rows = enumerate(source.itertuples(index=False, name=None), 1)
-        found = tables.records(source.columns, ((f"<records>:{n}", row) for n, row in rows), report)
+    if frame := _data_frame(source):
+        header, rows = frame
+        placed = ((f"<records>:{n}", row) for n, row in enumerate(rows, 1))
+        found = tables.records(header, placed, report)
         yield from records.read_all(found, kind, report)
         report.warn()
         return
@@ -98,6 +99,18 @@ def _from_iterable(
             found = ((f"<records>:{n}", records.with_names(item, features)) for n, item in items)
             yield from records.read_all(found, kind, report)
     report.warn()
+
+
+def _data_frame(source: Any) -> tuple[Iterable[object], Iterable[Iterable[object]]] | None:
+    """The header and the rows, if ``source`` is a DataFrame of pandas or Polars."""
+    if hasattr(source, "iter_rows") and hasattr(source, "columns"):
+        return source.columns, source.iter_rows()
+    if not (hasattr(source, "itertuples") and hasattr(source, "columns")):
+        return None
+    # A named index is a column that was set aside, most often the ids.
+    if named := [n for n in source.index.names if n is not None and n not in source.columns]:
+        source = source.reset_index(named)
+    return source.columns, source.itertuples(index=False, name=None)
 
 
 def _from_location(

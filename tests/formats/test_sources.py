@@ -7,6 +7,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from syntaxre import Document, InputError, InputWarning, Span
@@ -37,6 +38,8 @@ def test_class_numbers_are_named_through_features():
     rows = [{"tokens": ["Hi", "Mia"], "ner_tags": [0, 1]}]
     [document] = read(Dataset(rows, ner_tags=SimpleNamespace(feature=names)))
     assert document.entities == (Span(1, 2, "PER"),)
+    arrays = [{key: np.array(value) for key, value in rows[0].items()}]
+    assert read(Dataset(arrays, ner_tags=SimpleNamespace(feature=names))) == [document]
     with pytest.raises(InputError, match="replace class numbers by their names"):
         read(rows)
 

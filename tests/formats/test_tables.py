@@ -159,3 +159,28 @@ def test_a_cell_is_limited_like_a_line(tmp_path, monkeypatch, format):
     monkeypatch.setattr(limits, "LINE_BYTES", 1000)
     with pytest.raises(InputError, match="the cell is over the limit of 1,000 bytes"):
         read(path)
+
+
+def test_a_named_index_is_a_column(samples):
+    frame, expected = pd.read_csv(samples / "pairs.csv"), read(samples / "pairs.csv")
+    assert read(frame.set_index("id")) == read(frame.set_index("id", drop=False)) == expected
+
+
+def test_a_polars_frame(samples):
+    class Frame(list):
+        """What we use of one. Iterating over it would give its columns."""
+
+        columns = ("id", "text", "label")
+
+        def iter_rows(self):
+            return pd.read_csv(samples / "pairs.csv").itertuples(index=False)
+
+    assert read(Frame()) == read(samples / "pairs.csv")
+
+
+def test_a_dataset_saved_to_disk_is_told_what_to_do(tmp_path):
+    table = pa.table({"text": [MARKED]})
+    with pa.ipc.new_stream(tmp_path / "data.arrow", table.schema) as writer:
+        writer.write_table(table)
+    with pytest.raises(InputError, match="Arrow data; pass the loaded dataset"):
+        read(tmp_path)

@@ -130,6 +130,8 @@ def with_names(value: Json, feature: object) -> Json:
     """``value`` with the class numbers of a Hugging Face feature replaced by their names."""
     if feature is None:
         return value
+    if hasattr(value, "tolist"):  # the dataset is formatted for numpy or torch
+        value = value.tolist()
     if isinstance(feature, list):
         feature = feature[0]
     feature = getattr(feature, "feature", feature)
