@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import math
+from itertools import pairwise
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -283,3 +284,43 @@ def test_a_table_does_not_repeat_a_long_text(save):
     document = Document(["word"] * 1000, entities=[Span(i, i + 1, "X") for i in range(1000)])
     assert len(text := written([document], "csv")) < 100_000
     assert read(save(text))[0].entities == document.entities
+
+
+def test_a_row_of_one_entity_has_its_score():
+    document = Document(["Mia"], entities=[Span(0, 1, "PER", 0.5)])
+    [row] = csv.DictReader(io.StringIO(written([document], "csv")))
+    assert (row["head"], row["head_type"], row["score"]) == ("Mia", "PER", "0.5")
+
+
+@pytest.mark.parametrize(
+    ("format", "lost"),
+    [("conll", ["relations", "frames"]), ("conll2005", ["entities", "relations"])],
+)
+def test_columns_name_what_they_cannot_hold(recwarn, format, lost):
+    written([Document(["a"], None, None, [Span(0, 1, "X")], [Relation(0, 0)], [Frame(0)])], format)
+    assert [str(w.message) for w in recwarn] == [
+        f'"a": {name} were not written; write jsonl to keep them' for name in lost
+    ]
+
+
+@st.composite
+def flat_spans(draw):
+    """Words, of which the first is in no span, and spans that do not overlap."""
+    words = ["Go", *draw(st.lists(pieces, min_size=1, max_size=8))]
+    edges = sorted(draw(st.sets(st.integers(1, len(words)))))
+    spans = [Span(a, b, draw(st.sampled_from([None, "A1", "Größe"]))) for a, b in pairwise(edges)]
+    return words, [span for span in spans if span.label]
+
+
+@pytest.mark.filterwarnings("error::syntaxre.InputWarning")
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(sentence=flat_spans())
+def test_columns_read_back(tmp_path_factory, sentence):
+    (words, spans), path = sentence, tmp_path_factory.getbasetemp() / "columns"
+    tagged = Document(words, entities=spans, sentence_starts=[0])
+    write([tagged], path, "conll")
+    assert read(path) == [tagged]
+    framed = tagged.replace(entities=[], frames=[Frame(0, spans)])
+    props = written([framed], "conll2005").splitlines()
+    path.write_bytes("".join(f"{a}\t{b}\n" for a, b in zip(words, props, strict=False)).encode())
+    assert read(path) == [framed]

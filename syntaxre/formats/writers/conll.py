@@ -12,6 +12,7 @@ SUFFIXES = (".bio", ".conll", ".iob", ".iob2")
 
 def texts(documents: Iterable[Document], report: Report) -> Iterator[str]:
     for document in documents:
+        parts.note_unwritten(document, report, "relations", "frames")
         tags = spans_to_tags(parts.flat(document.entities, document, report), len(document.words))
         ends = {sentence.end for sentence in document.sentences}
         lines = []

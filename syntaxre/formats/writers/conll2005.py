@@ -13,6 +13,7 @@ from syntaxre.text.document import Document
 
 def texts(documents: Iterable[Document], report: Report) -> Iterator[str]:
     for document in documents:
+        parts.note_unwritten(document, report, "entities", "relations")
         starts = _starts(document, report)
         frames: list[list[Frame]] = [[] for _ in starts]
         for frame in sorted(document.frames, key=lambda frame: frame.predicate):

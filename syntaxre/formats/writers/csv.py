@@ -42,7 +42,11 @@ def _rows(document: Document, number: int) -> Iterator[list[object]]:
         for link in document.relations
     ]
     linked = {end for link in document.relations for end in (link.head, link.tail)}
-    rows += [[*side, *[None] * 6] for i, side in enumerate(sides) if i not in linked]
+    rows += [
+        [*sides[i], *[None] * 5, parts.score(entity)]
+        for i, entity in enumerate(document.entities)
+        if i not in linked
+    ]
     id = str(number) if document.id is None else document.id
     text = document.text or ""
     meta = parts.json_line(document.meta).strip() if document.meta else ""

@@ -34,10 +34,15 @@ def note_scores(document: Document, report: Report) -> None:
             report.note(f"the score {item.score} was not written; check the model", document.where)
 
 
+def note_unwritten(document: Document, report: Report, *fields: str) -> None:
+    for name in fields:
+        if getattr(document, name):
+            report.note(f"{name} were not written; write jsonl to keep them", document.where)
+
+
 def over_text(document: Document, report: Report) -> Document:
     """``document`` with a text that its words spell, for formats of entities over characters."""
-    if document.frames:
-        report.note("frames were not written; write jsonl to keep them", document.where)
+    note_unwritten(document, report, "frames")
     if document.offsets is not None:
         return document
     if document.text is not None:
