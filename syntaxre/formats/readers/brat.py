@@ -132,14 +132,14 @@ def _as_annotated(text: str, mentions: Sequence[Mention]) -> str:
 
 def _equivalents(chains: Sequence[Link]) -> Iterator[Link]:
     """A link between every two members of each set that the chains of one label join."""
-    import networkx
+    from scipy.cluster.hierarchy import DisjointSet
 
-    graph = networkx.Graph()
+    sets = DisjointSet((link.label, end) for link in chains for end in (link.head, link.tail))
     for link in chains:
-        graph.add_edge((link.label, link.head), (link.label, link.tail))
-    first = {node: i for i, node in enumerate(graph)}
+        sets.merge((link.label, link.head), (link.label, link.tail))
+    first = {node: i for i, node in enumerate(sets)}
     places = {(link.label, link.head): link.where for link in reversed(chains)}
-    for component in networkx.connected_components(graph):
+    for component in sets.subsets():
         members = sorted(component, key=first.__getitem__)
         if (count := math.comb(len(members), 2)) > limits.DOCUMENT_PAIRS:
             raise InputError(
