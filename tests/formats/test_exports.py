@@ -386,3 +386,8 @@ def test_relations_without_entities_are_triples(row):
 def test_a_column_of_sentence_numbers_parts_the_sentences(save):
     table = "sentence_id,words,labels\n0,Mia,B-PER\n0,runs,O\n1,Ben,B-PER\n1,left,O\n"
     assert [d.words for d in read(save(table))] == [("Mia", "runs"), ("Ben", "left")]
+
+
+def test_relations_that_index_entities_are_no_triples():
+    with pytest.raises(InputError, match="but there are 0 entities"):
+        read([{"text": "Bo met Eva", "relations": [{"head": 0, "tail": 1, "label": "r"}]}])

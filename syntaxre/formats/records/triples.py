@@ -19,24 +19,33 @@ _PARTS = (
     ("em1text", "label", "em2text"),
 )
 _SPANS = {"subject": "subj_char_span", "object": "obj_char_span"}  # TPLinker's
-KEYS = {"id", "relations", *_TEXTS, *_LISTS}
+KEYS = {"id", *_TEXTS, *_LISTS}
 
 
 def matches(record: Record) -> bool:
     has_text = any(isinstance(record.get(key), str) for key in _TEXTS)
     own = {"words", "entities"} & record.keys()
-    # Other formats have "relations" too, but none of them without entities or tokens.
-    bare = "tokens" not in record and bool(record.get("relations"))
-    lists = [*_LISTS, "relations"] if bare else _LISTS
-    return has_text and not own and any(_is_rows(record.get(key)) for key in lists)
+    listed = any(_is_rows(record.get(key)) for key in _LISTS) or _has_named_relations(record)
+    return has_text and not own and listed
 
 
-def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
+def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator[Document]:
     key = next((key for key in _TEXTS if key in record), "text")
     text = string(values.required(record, key), "the text")
-    lists = (values.items(record.get(key, ()), repr(key)) for key in (*_LISTS, "relations"))
+    lists = [values.items(record.get(key, ()), repr(key)) for key in _LISTS]
+    if _has_named_relations(record):
+        lists.append(record.pop("relations"))
     triples = [_triple(row) for rows in lists for row in rows]
     yield naming.document(text, triples, report, where, values.identifier(record, "id"))
+
+
+def _has_named_relations(record: Record) -> bool:
+    """Other formats have this key too, but their relations point at entities or tokens."""
+    rows = record.get("relations", [])
+    if not (rows and _is_rows(rows)) or "tokens" in record:
+        return False
+    parts = rows[0].values() if isinstance(rows[0], Mapping) else rows[0]
+    return sum(isinstance(part, str) for part in parts) >= 3
 
 
 def _is_rows(value: Json) -> bool:
