@@ -131,8 +131,8 @@ def test_names_without_a_label_are_a_pair_to_classify(save):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("text,head,subject,tail,label\na b c,a,b,c,r", "'head' and 'subject' could both be"),
-        ("text,start,end,label,type\na,0,1,PER,gold", "'label' and 'type' could both be"),
+        ("text,head,subject,tail,label\na b c,a,b,c,r", "'head' and 'subject' could mean the same"),
+        ("text,start,end,label,type\na,0,1,PER,gold", "'label' and 'type' could mean the same"),
         ("text,start,end,label\na,,1,PER", "the entity has no start"),
     ],
 )

@@ -112,7 +112,7 @@ def _in_text(
     for mention in mentions:
         index = bisect_right(passages, mention.bounds[0], key=lambda passage: passage.offset) - 1
         groups[index].append(mention)
-    moved = {}
+    moved: dict[object, Mention] = {}
     for index, group in groups.items():
         offset, start, text = passages[index] if index >= 0 else (0, 0, "")
         inside = [mention.counted((-offset).__add__) for mention in group]

@@ -136,7 +136,7 @@ def _check_columns(cells: Record, row: Record, where: str | None, report: Report
         # In a row of one entity, either column is its label.
         name = "label" if name == "entity_type" and _has(row, "entity") else name
         if cells[other := keys.setdefault(name, key)] != cells[key]:
-            raise InputError(f"{other!r:.40} and {key!r:.40} could both be the {name}; keep one")
+            raise InputError(f"{other!r:.40} and {key!r:.40} could mean the same; keep one")
     if "entity_type" in keys:
         report.note_keys([keys["entity_type"]], where)
 
