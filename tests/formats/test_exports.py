@@ -85,6 +85,7 @@ def test_answers_that_do_not_accept_are_counted():
         ("1\tMia\t_\t_\t_\t_\t0\troot\t_\tNER=B-PER\n", "NER= in the column MISC"),
         ("a 0 0 Mia X * - - - - * (4)\n", "the coreference column"),
         ("Mia (PER*) - (A0*)\nleft * leave (V*)\n", "the column of named entities"),
+        ("Mia/PER left/O\n", "looks like columns or annotation"),
         ("[Mia](PER) left.\n", "looks like columns or annotation"),
         ("Mia left.\nShe did.\nSo did Ben.\nMia\tleft\n", ":4: a line looks like columns"),
         (
@@ -258,3 +259,135 @@ def test_offsets_survive_accents_that_were_taken_apart(samples, save, name):
 def test_nyt10_takes_no_further_column_for_text(save):
     with pytest.raises(InputError, match="data:1: expected two ids"):
         read(save("m.1\tm.2\ta\tb\tNA\ta b\t###END###\tnote\n"))
+
+
+def passage(offset, text, **mentions):
+    annotations = [
+        {"id": name, "text": name, "infons": {"type": "X", "identifier": f"MESH:{name}"}}
+        | {"locations": [{"offset": start, "length": len(name)}]}
+        for name, start in mentions.items()
+    ]
+    return {"offset": offset, "text": text, "annotations": annotations}
+
+
+@pytest.mark.parametrize("width", [1, 2, 4], ids=["characters", "utf-16", "utf-8"])
+def test_bioc_counts_each_passage_in_the_files_unit(width):
+    passages = [
+        passage(0, "😀 Mia", Mia=width + 1),
+        passage(width + 5, "😀 Ben left", Ben=2 * width + 6),
+    ]
+    assert found(read([{"passages": passages}]))[0] == "Mia/X, Ben/X"
+
+
+@pytest.mark.parametrize(
+    ("infons", "nodes"),
+    [
+        ({}, [("Ben", "Arg2"), ("Mia", "Arg1")]),
+        ({}, [("Ben", "object"), ("Mia", "subject")]),
+        ({}, [("Mia", "Chemical"), ("Ben", "Disease")]),
+        ({"role1": "X|MESH:Mia", "role2": "X|MESH:Ben"}, [("0", "0,1")]),
+        ({"role1": {"identifier": "MESH:Mia"}, "role2": {"identifier": "MESH:Ben"}}, []),
+    ],
+)
+def test_bioc_roles_tell_head_from_tail(infons, nodes):
+    nodes = [{"refid": id, "role": role} for id, role in nodes]
+    relations = [{"infons": {"type": "r", **infons}, "nodes": nodes}]
+    record = {"passages": [passage(0, "Mia Ben", Mia=0, Ben=4)], "relations": relations}
+    assert found(read([record]))[1] == "Mia r Ben"
+
+
+def test_a_quote_may_compose_its_accents_otherwise(save):
+    assert found(read(save("1|t|Zoe\u0308 left\n1\t0\t3\tZoë\tX\n")))[0] == "Zoe\u0308/X"
+
+
+def test_a_span_of_no_view_is_reported():
+    items = [
+        {"%ID": 1, "%TYPE": "uima.cas.Sofa", "sofaString": "a"},
+        {"%ID": 2, "%TYPE": "x.Span", "begin": 0, "end": 1},
+    ]
+    with pytest.warns(InputWarning, match="belongs to no text"):
+        assert found(read([{"%FEATURE_STRUCTURES": items}])) == ("", "")
+
+
+def test_chemprot_may_have_a_header(samples, save):
+    for path in samples.glob("own_*.tsv"):
+        titled = save(b"PMID\tContent\n" + path.read_bytes(), path.name)
+    assert read(titled.with_name("own_entities.tsv")) == read(samples / "own_abstracts.tsv")
+
+
+def flat_task(id, annotation, **fields):
+    columns = dict.fromkeys(["annotation_id", "annotator", "lead_time"], annotation)
+    return {"id": id, "text": "Mia left", **columns, **fields}
+
+
+def test_flat_label_studio_tells_no_entities_from_no_annotation(save):
+    spans = [region(0, 3, "Mia")["value"]]
+    tasks = [flat_task(1, None), flat_task(2, 7, label=spans), flat_task(3, 8)]
+    cell = json.dumps(spans).replace('"', '""')
+    table = "annotation_id,annotator,id,label,lead_time,text\n,,1,,,Mia left\n"
+    table += f'7,7,2,"{cell}",7,Mia left\n8,8,3,,8,Mia left\n'
+    for source in tasks, save(table):
+        with pytest.warns(InputWarning, match="not annotated was left out$") as caught:
+            documents = read(source)
+        assert [(d.id, len(d.entities)) for d in documents] == [("2", 1), ("3", 0)]
+        assert len(caught) == 1
+
+
+def test_label_studio_from_a_target_storage(save):
+    task = {"id": 4, "data": {"text": "Mia left", "Source": "web"}}
+    [document] = read(save(json.dumps({"id": 9, "result": [region(0, 3, "Mia")], "task": task})))
+    assert (document.id, found([document])[0], document.meta) == ("4", "Mia/X", {"Source": "web"})
+
+
+@pytest.mark.parametrize(
+    ("text", "targets", "message"),
+    [
+        ("/data/upload/1/a.txt", [], "only links to its text"),
+        ("s3://corpus/a.txt", [], "only links to its text"),
+        ("Mia left", ["title", "body"], r"several texts, \['body', 'title'\]"),
+    ],
+)
+def test_label_studio_needs_the_one_text_that_was_annotated(text, targets, message):
+    result = [region(0, 3, "Mia") | {"to_name": name} for name in targets]
+    with pytest.raises(InputError, match=message):
+        read([{"data": {"text": text}, "annotations": [{"result": result}]}])
+
+
+@pytest.mark.parametrize(
+    ("records", "count", "message"),
+    [
+        ([flat_task(1, 7), flat_task(1, 8)], 2, ":2: a text was annotated more than once"),
+        ([{"text": "a", "_input_hash": 1}] * 2, 2, ":2: a text was annotated more than once"),
+        ([{"text": "a", "answer": "reject"}], 0, "'reject' was left out"),
+        ([{"text": "a", "label": [], "Comments": ["Check"]}], 1, "comments were left out"),
+    ],
+)
+def test_what_annotators_left_behind_is_reported(records, count, message):
+    with pytest.warns(InputWarning, match=message):
+        assert len(read(records)) == count
+
+
+def test_a_triple_with_types_among_its_items_is_refused():
+    with pytest.raises(InputError, match="has 5 items"):
+        read([{"text": "Mia runs Zorbo", "triples": [["Mia", "PER", "runs", "Zorbo", "ORG"]]}])
+
+
+def test_offsets_settle_a_triple():
+    triple = {"subject": "Bo", "predicate": "r", "object": "Eva", "subj_char_span": [4, 6]}
+    [document] = read([{"text": "Bo, Bo, Eva", "relation_list": [triple]}])
+    assert (found([document])[1], document.entities[0]) == ("Bo r Eva", Span(2, 3))
+
+
+@pytest.mark.parametrize("row", [["Bo", "r", "Eva"], {"head": "Bo", "type": "r", "tail": "Eva"}])
+def test_relations_without_entities_are_triples(row):
+    assert found(read([{"text": "Bo met Eva", "relations": [row]}]))[1] == "Bo r Eva"
+
+
+def test_a_column_of_sentence_numbers_parts_the_sentences(save):
+    table = "sentence_id,words,labels\n0,Mia,B-PER\n0,runs,O\n1,Ben,B-PER\n1,left,O\n"
+    assert [d.words for d in read(save(table))] == [("Mia", "runs"), ("Ben", "left")]
+
+
+def test_relations_that_index_entities_are_no_triples():
+    with pytest.raises(InputError, match="but there are 0 entities"):
+        read([{"text": "Bo met Eva", "relations": [{"head": 0, "tail": 1, "label": "r"}]}])

@@ -18,22 +18,34 @@ _PARTS = (
     ("head", "type", "tail"),
     ("em1text", "label", "em2text"),
 )
+_SPANS = {"subject": "subj_char_span", "object": "obj_char_span"}  # TPLinker's
 KEYS = {"id", *_TEXTS, *_LISTS}
 
 
 def matches(record: Record) -> bool:
     has_text = any(isinstance(record.get(key), str) for key in _TEXTS)
     own = {"words", "entities"} & record.keys()
-    return has_text and not own and any(_is_rows(record.get(key)) for key in _LISTS)
+    listed = any(_is_rows(record.get(key)) for key in _LISTS) or _has_named_relations(record)
+    return has_text and not own and listed
 
 
-def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
+def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator[Document]:
     key = next((key for key in _TEXTS if key in record), "text")
     text = string(values.required(record, key), "the text")
-    triples = [
-        _triple(row) for key in _LISTS for row in values.items(record.get(key, ()), repr(key))
-    ]
+    lists = [values.items(record.get(key, ()), repr(key)) for key in _LISTS]
+    if _has_named_relations(record):
+        lists.append(record.pop("relations"))
+    triples = [_triple(row) for rows in lists for row in rows]
     yield naming.document(text, triples, report, where, values.identifier(record, "id"))
+
+
+def _has_named_relations(record: Record) -> bool:
+    """Other formats have this key too, but their relations point at entities or tokens."""
+    rows = record.get("relations", [])
+    if not (rows and _is_rows(rows)) or "tokens" in record:
+        return False
+    parts = rows[0].values() if isinstance(rows[0], Mapping) else rows[0]
+    return sum(isinstance(part, str) for part in parts) >= 3
 
 
 def _is_rows(value: Json) -> bool:
@@ -42,7 +54,12 @@ def _is_rows(value: Json) -> bool:
 
 def _triple(row: Json) -> naming.Triple:
     if not isinstance(row, Mapping):
-        row = dict(zip(_PARTS[0], values.items(row, "a triple", 3), strict=False))
+        if len(values.items(row, "a triple", 3)) > 3:  # types may stand anywhere among them
+            raise InputError(
+                f"the triple {row!r:.80} has {len(row)} items; give it as [subject, relation, "
+                "object], or as an object with these keys and subject_type and object_type"
+            )
+        row = dict(zip(_PARTS[0], row, strict=True))
     row = values.mapping(row, "a triple")
 
     def name(key: str) -> naming.Name:
@@ -50,7 +67,11 @@ def _triple(row: Json) -> naming.Triple:
             value.get("@value") if isinstance(value, Mapping) else value
             for value in (row[key], row.get(f"{key}_type"))
         )
-        return naming.Name(string(text, f"a triple's {key}").strip(), label(kind))
+        bounds = None
+        if span := row.get(_SPANS.get(key, "")):
+            start, end = values.items(span, _SPANS[key], 2)[:2]
+            bounds = values.integer(start, "a start"), values.integer(end, "an end")
+        return naming.Name(string(text, f"a triple's {key}").strip(), label(kind), bounds)
 
     for head, relation, tail in _PARTS:
         if {head, relation, tail} <= row.keys():
