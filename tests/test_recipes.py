@@ -8,6 +8,7 @@ from syntaxre.cli.main import main
 from tests.support import corpus
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+SMALLER = {"treebank": "--treebank=data.jsonl", "sizes": "--sizes=8"}
 ARMS = {
     "agcn-table2": 19,
     "agcn-table4": 5,
@@ -20,6 +21,8 @@ ARMS = {
     "semeval": 6,
     "semeval-bert": 2,
     "ewt-roles": 5,
+    "taught-roles": 3,
+    "taught-semeval": 3,
 }
 
 
@@ -38,9 +41,11 @@ def workplace(tmp_path_factory, backbone_folder):
 @pytest.mark.parametrize("recipe", sorted(EXAMPLES.glob("*/*.yaml")), ids=lambda path: path.stem)
 def test_a_recipe_runs_on_a_small_corpus(recipe, workplace, backbone_folder, monkeypatch):
     monkeypatch.chdir(workplace)
-    backbone = "--backbones" if "backbones" in yaml.safe_load(recipe.read_text()) else "--backbone"
+    flags = yaml.safe_load(recipe.read_text())
+    backbone = "--backbones" if "backbones" in flags else "--backbone"
     data = [f"--{split}=data.jsonl" for split in ("train", "val", "test")]
     small = [backbone, str(backbone_folder), "--epochs=1", "--seeds=1", "--accelerator=cpu"]
+    small += [flag for name, flag in SMALLER.items() if name in flags]
     with pytest.raises(SystemExit) as stop:
         main(["compare", f"--config={recipe}", f"--out={recipe.stem}", *data, *small])
     assert stop.value.code == 0

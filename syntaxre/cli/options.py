@@ -60,7 +60,7 @@ Val = Annotated[
 Reparse = Annotated[bool, typer.Option("--reparse", help="Replace the data's own trees.")]
 Treebank = Annotated[
     list[str] | None,
-    typer.Option(help="CoNLL-U that the backbone first learns to parse, or 'parser' for --train."),
+    typer.Option(help="CoNLL-U that the backbone learns to parse too, or 'parser' for --train."),
 ]
 Limit = Annotated[int | None, typer.Option(help="Train on a sample of this many examples.")]
 

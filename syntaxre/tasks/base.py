@@ -123,10 +123,9 @@ class Task(StoredTask, Model):
         self.provenance = {"parser": None, "deprels": [], "data": {}}
         self.parser = None
         self.processor = Processor(self.encoder.collator, self.labels)
-        self.auxiliaries = torch.nn.ModuleList(auxiliaries)
+        self.auxiliaries = torch.nn.ModuleList()
         for auxiliary in auxiliaries:
-            with torch.random.fork_rng([]):  # so the task's own weights start as without it
-                auxiliary.build(self.encoder)
+            self.add_auxiliary(auxiliary)
 
     # What a task defines
 
@@ -187,6 +186,12 @@ class Task(StoredTask, Model):
                 raise InputError(f"unknown marking {marking!r}; choose one of {known}")
             marking = MARKINGS[marking](entity_types)
         return marking.attached(self.encoder.collator.aligner, self.encoder.add_markers)
+
+    def add_auxiliary(self, auxiliary: Auxiliary) -> None:
+        """Build a further loss for this encoder, and add it to `step_loss`."""
+        with torch.random.fork_rng([]):  # so the task's own weights start as without it
+            auxiliary.build(self.encoder)
+        self.auxiliaries.append(auxiliary)
 
     def encoded(self, batch: TensorBatch) -> EncoderOutput:
         """The encoder's output with windows joined. Its words become ``batch["states"]``."""

@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -61,6 +62,7 @@ def train(
     treebank: Source | None = None,
     treebank_parser: Parser | str | None = None,
     treebank_epochs: int = 1,
+    treebank_weight: float = 0.3,
     epochs: int = 5,
     seed: int = 0,
     devices: int = 1,
@@ -83,10 +85,11 @@ def train(
             default ``agcn+``, and for parsing ``plain``. For your own, see `build_encoder`.
         backbone: A Hub name, a folder or a loaded model.
         soft_heads: Have a ``parser`` of our own give each word up to this many heads.
-        treebank: Trees that the backbone first learns to parse, such as a CoNLL-U file; or
-            ``"parser"`` for the parser's trees of the training text. The cache keeps the result.
+        treebank: Trees that the backbone learns to parse as well, such as a CoNLL-U file; or
+            ``"parser"`` for the parser's trees of the training text.
         treebank_parser: Teach this parser's trees of those sentences; ``random`` is the control.
-        treebank_epochs: Passes over them.
+        treebank_epochs: Passes over them before the task. The cache keeps the result.
+        treebank_weight: That of their loss beside the task's, on a batch at each step.
         epochs: Passes over the data.
         seed: Seeds weights, dropout and the order of batches, but not the validation split.
         devices: Processes on each machine.
@@ -113,8 +116,8 @@ def train(
         raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")
     if not checkpoint_minutes >= 0:
         raise InputError(f"checkpoint_minutes must be 0 or more, got {checkpoint_minutes}")
-    if treebank is None and (treebank_parser or treebank_epochs != 1):
-        raise InputError("treebank_parser and treebank_epochs need a treebank; give one")
+    if treebank is None and (treebank_parser or (treebank_epochs, treebank_weight) != (1, 0.3)):
+        raise InputError("the options of a treebank need a treebank; give one")
     check_slurm(devices, nodes)
     check_room(folder := Path(out))
     device = device_of(accelerator)
@@ -137,7 +140,12 @@ def train(
         teacher = None
         if treebank is not None:
             teacher = Teacher(
-                treebank, treebank_parser, treebank_epochs, data.documents, data.parser
+                treebank,
+                treebank_parser,
+                treebank_epochs,
+                treebank_weight,
+                data.documents,
+                data.parser,
             )
             for overlap in teacher.overlaps():
                 warnings.warn(overlap, InputWarning, stacklevel=2)
@@ -174,7 +182,9 @@ def train(
         with warnings.catch_warnings():
             for advice in _NEEDLESS_ADVICE:
                 warnings.filterwarnings("ignore", f".*{advice}")
-            trainer.fit(module, data, ckpt_path=checkpoint if resuming else None, weights_only=True)
+            with teacher.alongside(module) if teacher else nullcontext():
+                start = checkpoint if resuming else None
+                trainer.fit(module, data, ckpt_path=start, weights_only=True)
             if data.documents["test"]:
                 trainer.test(module, data, verbose=False)
         _note_skipped(module, data)

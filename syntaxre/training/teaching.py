@@ -1,9 +1,10 @@
-"""A treebank as teacher: the backbone learns to parse before it learns the task."""
+"""A treebank as teacher: the backbone learns to parse before the task, and beside it."""
 
 import hashlib
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,14 +13,16 @@ import torch
 from syntaxre.data.base import Source
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.word import WordEncoder
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import lock
 from syntaxre.formats import read
 from syntaxre.locations import cache_root
+from syntaxre.overriding import overrides
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.processing.examples import excerpt
 from syntaxre.storage.model_folder import is_model
+from syntaxre.tasks.auxiliary.treebank import Treebank
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.parsing import ParsingTask
 from syntaxre.text.annotations import Json
@@ -27,7 +30,7 @@ from syntaxre.text.document import Document
 from syntaxre.text.fingerprints import fingerprint_fields
 from syntaxre.training.cluster import ALONE
 
-TEACHER_SETTINGS = ("treebank", "treebank_parser", "treebank_epochs")
+TEACHER_SETTINGS = ("treebank", "treebank_parser", "treebank_epochs", "treebank_weight")
 OWN_TEXT = "parser"
 OVERLAP = "sentences are in the treebank"
 _HEAD_LR, _BATCH_SIZE = 2e-3, 16
@@ -36,7 +39,7 @@ _TELLING_WORDS = 5  # corpora share shorter sentences, such as "Thank you .", by
 
 @dataclass
 class Teacher:
-    """The first three fields are `train`'s ``treebank``, ``treebank_parser`` and its epochs.
+    """The first fields are `train`'s arguments in `TEACHER_SETTINGS`.
 
     Attributes:
         splits: The task's documents.
@@ -46,12 +49,17 @@ class Teacher:
     source: Source
     parser: Parser | str | None
     epochs: int
+    weight: float
     splits: Mapping[str, Sequence[Document]]
     own_parser: Parser | None
 
     def __post_init__(self) -> None:
-        if type(self.epochs) is not int or self.epochs < 1:
-            raise InputError(f"treebank_epochs must be 1 or more, got {self.epochs!r}")
+        numbers = type(self.epochs) is int and isinstance(self.weight, int | float)
+        if not (numbers and min(self.epochs, self.weight) >= 0 and (self.epochs or self.weight)):
+            raise InputError(
+                "treebank_epochs and treebank_weight must be 0 or more, and not both 0; got "
+                f"{self.epochs!r} and {self.weight!r}"
+            )
 
     @cached_property
     def sentences(self) -> list[Document]:
@@ -75,7 +83,8 @@ class Teacher:
     def record(self) -> dict[str, Json]:
         """What tells this teaching from another."""
         trees = fingerprint_fields({"trees": self.sentences}, ["words", "heads", "deprels"])
-        return {"sentences": len(self.sentences), "trees": trees, "epochs": self.epochs}
+        amounts = {"epochs": self.epochs, "weight": self.weight}
+        return {"sentences": len(self.sentences), "trees": trees, **amounts}
 
     def overlaps(self) -> Iterator[str]:
         """A warning for each of ``val`` and ``test`` that has sentences of the treebank."""
@@ -88,13 +97,29 @@ class Teacher:
                     f"such as {' '.join(shared[0].words):.40}; the model has seen their trees"
                 )
 
+    @contextmanager
+    def alongside(self, task: Task) -> Iterator[None]:
+        """Within this block, each of the task's steps also parses a batch."""
+        if not self.weight:
+            yield
+            return
+        task.add_auxiliary(Treebank(self.sentences, self.weight, batch_size=_BATCH_SIZE))
+        yield
+        del task.auxiliaries[-1]
+
     def teach(self, task: Task, train: Callable[..., Task], precision: str | int) -> None:
         """Give the task's backbone the taught weights, which the cache keeps for other runs."""
         encoder, lr = task.encoder, task.hparams["lr"]
         if not (lr and any(weights.requires_grad for weights in encoder.backbone.parameters())):
             raise InputError("a frozen backbone cannot be taught; leave the treebank out")
+        if self.weight and overrides(task, "training_step"):
+            message = "the treebank's loss is in step_loss, which your training_step must call"
+            warnings.warn(message, InputWarning, stacklevel=3)
+        if not self.epochs:
+            return
         shared: dict[str, Json] = {"tokenizer": encoder.tokenizer, "max_pieces": encoder.max_pieces}
-        folder = cache_root() / "taught" / _digest(encoder, [self.record, lr, precision])
+        first = {name: value for name, value in self.record.items() if name != "weight"}
+        folder = cache_root() / "taught" / _digest(encoder, [first, lr, precision])
         with lock(folder.with_suffix(".lock")), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ALONE)  # the others wait for the cache
             if is_model(folder):

@@ -132,6 +132,9 @@ def test_roles_train_and_predict_on_soft_edges(folder, backbone_folder, tmp_path
 
 def test_jackknifing_parses_with_parsers_that_did_not_see_the_sentence(monkeypatch):
     class Remembering:
+        def to(self, device):
+            return self
+
         def __init__(self, task, documents, *_, **__):
             self.seen = {d.words for d in documents}
 

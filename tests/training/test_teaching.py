@@ -5,7 +5,7 @@ import torch
 from safetensors.torch import load_file
 
 import syntaxre
-from syntaxre import InputError, InputWarning, TreeControl
+from syntaxre import InputError, InputWarning, Treebank, TreeControl
 from syntaxre.training.teaching import Teacher
 from tests.release.stored import Interrupt
 from tests.support import corpus, sentence
@@ -31,9 +31,15 @@ def weights(folder):
 def test_it_is_the_task_on_a_parsers_backbone(train, tmp_path):
     rates = {"new_lr": 2e-3, "batch_size": 16}
     parser = train("parser", "parsing", TREEBANK, val=None, epochs=1, **rates).encoder
-    train("by hand", backbone=parser.backbone, tokenizer=parser.tokenizer, seed=3)
+    train(
+        "by hand",
+        backbone=parser.backbone,
+        tokenizer=parser.tokenizer,
+        seed=3,
+        auxiliaries=[Treebank(TREEBANK, 0.3)],
+    )
     train("untaught", seed=3)
-    train("taught", treebank=TREEBANK, seed=3)
+    assert not train("taught", treebank=TREEBANK, seed=3).auxiliaries
     by_hand, untaught, taught = (weights(tmp_path / n) for n in ("by hand", "untaught", "taught"))
     torch.testing.assert_close(taught, by_hand, rtol=0, atol=0)
     assert taught.keys() == untaught.keys()
@@ -65,7 +71,7 @@ def test_other_trees_rates_or_backbones_are_taught_anew(train, tmp_path):
 
 def test_the_parser_teaches_each_training_text_once():
     splits = {"train": [sentence(), sentence(), sentence("Ode")], "val": [sentence("Una")]}
-    teacher = Teacher("parser", None, 1, splits, TreeControl("chain"))
+    teacher = Teacher("parser", None, 1, 0.3, splits, TreeControl("chain"))
     assert [(s.words[0], s.heads) for s in teacher.sentences] == [
         (name, (None, 0, 1, 2)) for name in ("Mia", "Ode")
     ]
@@ -82,7 +88,7 @@ def test_an_overlap_is_reported(train):
         ({"treebank": [sentence(heads=None, deprels=None)]}, "no labelled tree to teach with"),
         ({"treebank": []}, "has no sentences"),
         ({"treebank": TREEBANK, "lr": 0.0}, "frozen backbone"),
-        ({"treebank": TREEBANK, "treebank_epochs": 0}, "must be 1 or more"),
+        ({"treebank": TREEBANK, "treebank_epochs": 0, "treebank_weight": 0}, "not both 0"),
         ({"treebank_parser": "random"}, "need a treebank"),
     ],
 )

@@ -4,7 +4,7 @@ import shutil
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from inspect import signature
@@ -150,9 +150,10 @@ class Runner:
             corpus.with_source({"test": self.splits["test"]}, source, 0)
         if finished := self.folder.runs(arm):
             return fmean(record["seconds"] for record in finished.values())
-        task = task.to(self._device).train()
         precision = self._trainer(self._arguments(arm)["precision"]).precision_plugin
-        return estimate_seconds(task, data, precision, self._shared["epochs"], 1 + len(probes))
+        with self._teacher(arm).alongside(task) if arm.is_taught else nullcontext():
+            task = task.to(self._device).train()
+            return estimate_seconds(task, data, precision, self._shared["epochs"], 1 + len(probes))
 
     def _identify(self, arm: Arm, task: Task) -> str | None:
         """Note what the arm stands for. Returns the problem, if its runs are of something else."""
@@ -166,8 +167,8 @@ class Runner:
 
     def _teacher(self, arm: Arm) -> Teacher:
         own = {**self._shared, **arm.settings}
-        settings = [own[name] for name in TEACHER_SETTINGS]
-        new = Teacher(settings[0], settings[1], settings[2], self.splits, self.data.parser)
+        settings = source, parser, epochs, weight = [own[name] for name in TEACHER_SETTINGS]
+        new = Teacher(source, parser, epochs, weight, self.splits, self.data.parser)
         return self._teachers.setdefault(repr(settings), new)
 
     def _teaching(self, arm: Arm) -> dict[str, Json]:
