@@ -4,6 +4,7 @@ from . import nn as nn
 from .alignment.aligner import Alignment as Alignment
 from .data.base import DataModule as DataModule
 from .data.check import check as check
+from .data.modules import ExtractionDataModule as ExtractionDataModule
 from .data.modules import NERDataModule as NERDataModule
 from .data.modules import ParsingDataModule as ParsingDataModule
 from .data.modules import RelationDataModule as RelationDataModule
@@ -26,6 +27,7 @@ from .formats import stream as stream
 from .formats import write as write
 from .loading import load as load
 from .metrics.counts import AttachmentScore as AttachmentScore
+from .metrics.counts import ExtractionF1 as ExtractionF1
 from .metrics.counts import MicroF1 as MicroF1
 from .metrics.counts import RoleF1 as RoleF1
 from .metrics.counts import SemEvalF1 as SemEvalF1
@@ -39,6 +41,7 @@ from .nn.graph import Graph as Graph
 from .nn.layer import GraphLayer as GraphLayer
 from .nn.lifting import lift_graph as lift_graph
 from .nn.matrix_tree import arc_marginals as arc_marginals
+from .nn.pair_features import MarkerStates as MarkerStates
 from .nn.pair_features import MaxPooling as MaxPooling
 from .nn.pair_features import PairFeatures as PairFeatures
 from .nn.pooling import pool_words as pool_words
@@ -60,6 +63,7 @@ from .study.study import Study as Study
 from .tasks.auxiliary.base import Auxiliary as Auxiliary
 from .tasks.auxiliary.treebank import Treebank as Treebank
 from .tasks.base import Task as Task
+from .tasks.extraction import ExtractionTask as ExtractionTask
 from .tasks.ner import NERTask as NERTask
 from .tasks.parsing import ParsingTask as ParsingTask
 from .tasks.relation import RelationTask as RelationTask
@@ -73,6 +77,7 @@ from .text.annotations import Span as Span
 from .text.controls import TreeControl as TreeControl
 from .text.document import Document as Document
 from .text.pruning import prune as prune
+from .text.records import to_records as to_records
 from .training.exporting.export import export as export
 from .training.jackknifing import jackknife as jackknife
 from .training.run import train as train

@@ -21,7 +21,7 @@ def load(
             network; or a Hub name, ``owner/model`` or ``owner/model@revision``.
         task: Your own class, or ``module:Class``. A folder never has code imported by itself.
         arguments: Replacements for saved arguments. A model with a layer or an encoder of your
-            own needs ``encoder=``. An export takes only ``threads``.
+            own needs ``encoder=``. An export takes only ``threads`` and ``threshold``.
     """
     path = model_folder(folder)
     config = read_config(path)
@@ -33,7 +33,7 @@ def load(
 
     from syntaxre.prediction.exported import EXPORTS
 
-    if unknown := [*arguments.keys() - {"threads"}, *["task"] * bool(task)]:
+    if unknown := [*arguments.keys() - {"threads", "threshold"}, *["task"] * bool(task)]:
         raise InputError(f"is an export, whose {unknown[0]} is fixed; leave that out", str(path))
     if config["task"] not in EXPORTS:
         raise InputError(f"is an export of {config['task']}; upgrade syntaxre", str(path))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.tokens import Span as Mention
-from spacy.util import minibatch
+from spacy.util import filter_spans, minibatch
 
 import syntaxre
 from syntaxre.errors import InputError
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 class SyntaxreComponent:
     """Fills ``doc._.relations``, ``doc._.frames`` or ``doc.ents``, by the model's task.
+
+    Entities that nest are all in ``doc.spans["entities"]``, and the outermost in ``doc.ents``.
 
     It reuses the pipeline's parse and entities. Relations and frames are plain dicts that count
     tokens, so that they survive ``DocBin(store_user_data=True)``.
@@ -46,7 +48,7 @@ class SyntaxreComponent:
     @cached_property
     def task(self) -> "Task":
         task = syntaxre.load(self.model)
-        if task.field not in ("relations", "frames", "entities"):
+        if task.field not in ("relations", "frames", "entities", "triples"):
             raise InputError(f"predicts {task.field}, which is no spaCy component's", self.model)
         return task.to(self.device)
 
@@ -78,20 +80,21 @@ class SyntaxreComponent:
             score = {} if span.score is None else {"score": span.score}
             return {"start": start, "end": end, "label": span.label, **score}
 
-        if self.task.field == "relations":
+        if self.task.field in ("relations", "triples"):
             ends = [*map(record, found.entities)]
             doc._.relations = [
                 {"head": ends[r.head], "tail": ends[r.tail], "label": r.label, "score": r.score}
                 for r in found.relations
             ]
-        elif self.task.field == "frames":
+        if self.task.field == "frames":
             doc._.frames = [
                 {"predicate": tokens[frame.predicate], "arguments": [*map(record, frame.arguments)]}
                 for frame in found.frames
             ]
-        else:
+        if self.task.field in ("entities", "triples"):
             spans = map(record, found.entities)
-            doc.set_ents([Mention(doc, s["start"], s["end"], s["label"]) for s in spans])
+            doc.spans["entities"] = [Mention(doc, s["start"], s["end"], s["label"]) for s in spans]
+            doc.set_ents(filter_spans(doc.spans["entities"]))
 
 
 @Language.factory("syntaxre", default_config={"device": "cpu", "type_map": None})

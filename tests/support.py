@@ -1,7 +1,7 @@
 """Tiny random backbones, and small corpora for every task."""
 
 import random
-from functools import cache
+from functools import cache, partial
 
 import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 from examples.aspect_sentiment import AspectTask
 from syntaxre import (
     Document,
+    ExtractionTask,
     Frame,
     NERTask,
     ParsingTask,
@@ -31,6 +32,7 @@ TASKS = {
 }
 # The model battery takes these too. A parser reads no trees, so its one model is the plain one.
 MORE_TASKS = {"parsing": (ParsingTask, DEPRELS), "aspect": (AspectTask, ["bad", "good"])}
+MORE_TASKS["extraction"] = partial(ExtractionTask, entity_types=["ORG", "PER"]), ["leads", "owns"]
 PEOPLE, FIRMS = ["Mia", "Ode", "Ravi", "Una", "Lev"], ["Zorbo", "Quill", "Hexa", "Brill"]
 
 

@@ -21,7 +21,7 @@ Names = list[str] | None
 
 def compare(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(help="relation, srl, ner or MODULE:CLASS.")],
+    task: Annotated[str, typer.Argument(help="relation, srl, ner, extraction or MODULE:CLASS.")],
     train: options.Train,
     out: Annotated[Path, typer.Option(help="The study folder to write, or to go on in.")],
     val: options.Val = None,
@@ -65,6 +65,8 @@ def compare(
     num_layers: options.NumLayers = None,
     graph: options.Graph = None,
     marking: options.Marking = None,
+    context_pieces: options.Context = None,
+    threshold: options.Threshold = None,
     settings: options.Settings = None,
     negative: options.Negative = None,
     pairs: options.Pairs = None,

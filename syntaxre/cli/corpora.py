@@ -59,7 +59,7 @@ def check_apart(out: Path | None, files: list[str] | None) -> None:
     """Refuse to write over the input, or into a folder that is still being read."""
     for name in files or ():
         if out and name != "-" and out.resolve().is_relative_to(Path(name).resolve()):
-            raise InputError("is part of the input; choose another --out", str(out))
+            raise InputError("is part of the input; write somewhere else", str(out))
 
 
 def write_to(documents: Iterable[Document], out: Path | None, context: typer.Context) -> None:
@@ -130,6 +130,8 @@ def check(
                 f"{found['pairs']} pairs: {found['count']:,} candidates, {found['positive']:.1f}% "
                 f"positive, which reach {found['reachable']:.1f}% of the gold relations"
             )
+            if "marking" in found:
+                print("with so many pairs a sentence, --marking packed is several times faster")
         for message in report["warnings"]:
             print(printable(f"warning: {message}"))
         for fault in report["faults"]:

@@ -39,6 +39,9 @@ ReplaceEntities = Annotated[
 TypeMap = Annotated[
     list[str] | None, typer.Option(help="FROM:TO renames an entity type. May be repeated.")
 ]
+Threshold = Annotated[
+    float | None, typer.Option(help="Below 0.5 finds more, above less; by default the model's.")
+]
 AllPairs = Annotated[
     bool, typer.Option("--all-pairs", help="Classify all candidates, not the listed pairs.")
 ]
@@ -52,7 +55,15 @@ def evaluate(
     reparse: Reparse = None,
     soft_heads: options.SoftHeads = None,
     trees: options.Trees = None,
+    entities: Annotated[
+        str | None, typer.Option(help="Score from end to end, with this NER model or 'parser'.")
+    ] = None,
+    type_map: TypeMap = None,
+    errors: Annotated[
+        Path | None, typer.Option(help="A CSV file to list the misses and false alarms in.")
+    ] = None,
     batch_size: options.BatchSize = 64,
+    threshold: Threshold = None,
     device: options.Device = None,
     precision: options.PredictPrecision = None,
     task: options.TaskClass = None,
@@ -62,6 +73,9 @@ def evaluate(
     """Score a model on labelled data, from 0 to 100."""
     opened, arguments = open_model(locals())
     arguments.pop("soft_heads", None)
+    if errors:
+        check_apart(errors, files)
+        arguments["errors"] = errors
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files, format, trees, faults.on_fault, "test")
         report = opened.evaluate(documents, **arguments, **skipping(faults))
@@ -92,6 +106,7 @@ def predict(
         bool, typer.Option("--resume", help="Go on where a run into --out was cut off.")
     ] = False,
     batch_size: options.BatchSize = 64,
+    threshold: Threshold = None,
     device: options.Device = None,
     precision: options.PredictPrecision = None,
     task: options.TaskClass = None,
@@ -146,6 +161,8 @@ def open_model(flags: dict[str, Json]) -> tuple["Task", dict[str, Json]]:
         task.to(device or "cpu")
     else:
         _place(task, device, flags.get("precision"))
+    if flags.get("threshold") is not None:
+        task.decision_threshold = flags["threshold"]
     for name in ("entities", "replace_entities", "type_map", "all_pairs"):
         if flags.get(name) and name not in task.stream_options:
             raise InputError(f"--{name.replace('_', '-')} is for relation models, not {task.name}")

@@ -30,7 +30,8 @@ Trees = Annotated[
 To = Annotated[
     str,
     typer.Option(
-        help="jsonl, csv, tsv, label-studio, doccano, prodigy, brat, semeval, conll or conll2005."
+        help="jsonl, triples, csv, tsv, label-studio, doccano, prodigy, brat, semeval, conll or "
+        "conll2005."
     ),
 ]
 Out = Annotated[
@@ -67,7 +68,16 @@ Limit = Annotated[int | None, typer.Option(help="Train on a sample of this many 
 Backbone = Annotated[str | None, flag("Model", "A Hub name or a folder (FacebookAI/roberta-base).")]
 NumLayers = Annotated[int | None, flag("Model", "Graph layers (2; 4 for late and joint).")]
 Graph = Annotated[str | None, flag("Model", "full, local, global, local+global or path+K.")]
-Marking = Annotated[str | None, flag("Model", "markers, punctuation (the default), mask or none.")]
+Marking = Annotated[
+    str | None, flag("Model", "markers, punctuation (the default), mask, none or packed.")
+]
+Context = Annotated[
+    int | None,
+    flag("Model", "Read on into the sentences around, up to this many pieces.", "--context", min=0),
+]
+Threshold = Annotated[
+    str | None, flag("Model", "Below 0.5 finds more, above less; 'auto' chooses on --val.")
+]
 Settings = Annotated[
     list[str] | None,
     flag("Model", "NAME=VALUE for any argument of the data, task, encoder or layer.", "--set"),
@@ -117,6 +127,9 @@ def training_arguments(flags: dict[str, annotations.Json]) -> dict[str, annotati
     flags = {
         k: v for k, v in flags.items() if k not in ("context", "config", "settings", "as_json")
     }
+    flags["context"] = flags.pop("context_pieces", None)
+    if flags.get("threshold"):
+        flags["threshold"] = number_or_text(flags["threshold"])
     flags["type_pairs"] = type_pairs(flags.get("type_pairs"))
     for split in ("train", "treebank", "val", "test"):
         if len(flags.get(split) or ()) == 1:

@@ -31,9 +31,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def print_report(report: dict[str, Json], title: str = "", *, labels: bool = True) -> None:
     """A metric's report: each label's figures, then one line with the score."""
-    if labels and (rows := report.get("labels")):
-        header = ["label", *next(iter(rows.values()))]
-        print_table(header, ([label, *row.values()] for label, row in rows.items()))
+    for key, name in {"entity_labels": "entity", "labels": "label"}.items():
+        if labels and (rows := report.get(key)):
+            header = [name, *next(iter(rows.values()))]
+            print_table(header, ([label, *row.values()] for label, row in rows.items()))
     figures = ", ".join(f"{k} {v:.2f}" for k, v in report.items() if isinstance(v, float))
     epoch = f" (epoch {report['epoch']})" if "epoch" in report else ""
     skipped = f"; bad records left out: {report['skipped']:,}" if "skipped" in report else ""

@@ -15,7 +15,9 @@ from syntaxre.cli.tables import print_json, print_report
 
 def train(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(help="relation, srl, ner, parsing or MODULE:CLASS.")],
+    task: Annotated[
+        str, typer.Argument(help="relation, srl, ner, parsing, extraction or MODULE:CLASS.")
+    ],
     train: options.Train,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
     val: options.Val = None,
@@ -40,6 +42,8 @@ def train(
     num_layers: options.NumLayers = None,
     graph: options.Graph = None,
     marking: options.Marking = None,
+    context_pieces: options.Context = None,
+    threshold: options.Threshold = None,
     settings: options.Settings = None,
     negative: options.Negative = None,
     pairs: options.Pairs = None,

@@ -12,6 +12,8 @@ from syntaxre.text.document import Document
 from syntaxre.text.labels import KINDS, labels_of, near_duplicates, settle_negative
 from syntaxre.text.pairs import Pair, PairRules, check_label_has_pair
 
+_PAIRS_A_SENTENCE = 4
+
 
 def check(
     source: Source,
@@ -26,8 +28,8 @@ def check(
 
     Returns:
         ``counts``; ``lengths`` in words; ``labels`` with their counts; ``candidates``, with the
-        percentage of gold relations that they make ``reachable``; ``warnings``; and ``faults``,
-        each with ``where`` and ``problem``.
+        percentage of gold relations that they make ``reachable``, and a ``marking`` if one is
+        advised; ``warnings``; and ``faults``, each with ``where`` and ``problem``.
     """
     if pairs not in (None, "listed", "all"):
         raise InputError(f"pairs must be listed or all, got {pairs!r}")
@@ -124,7 +126,9 @@ class _Tally:
         total = self.pairs[pairs].total()
         reached = sum(gold * n for gold, n in related(pairs))
         missed = sum(gold * n for gold, n in related("unreached")) if pairs == "all" else 0
+        crowded = total > _PAIRS_A_SENTENCE * self.counts["sentences"]
         return {
+            **({"marking": "packed"} if crowded else {}),
             "pairs": pairs,
             "negative": negative,
             "count": total,

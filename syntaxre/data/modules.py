@@ -4,8 +4,11 @@ from functools import cached_property
 
 from syntaxre.data.base import DataModule
 from syntaxre.text.annotations import Json
+from syntaxre.text.bio import outermost
 from syntaxre.text.labels import find_negative, label_set
 from syntaxre.text.pairs import PairRules
+
+_MOST_WIDTH = 30  # one stray span should not set the cost of all sentences
 
 
 class RelationDataModule(DataModule):
@@ -49,6 +52,17 @@ class NERDataModule(DataModule):
     """Documents with labelled entities, for a `NERTask`."""
 
     kind = "entities"
+
+    def span_options(self) -> dict[str, Json]:
+        """The ``max_width`` and ``nested`` that suit the entities of the training documents."""
+        rows = [document.entities for document in self.documents["train"]]
+        widest = max((span.end - span.start for row in rows for span in row), default=1)
+        nested = any(len(outermost(row)) < len({*row}) for row in rows)
+        return {"max_width": min(widest, _MOST_WIDTH), "nested": nested}
+
+
+class ExtractionDataModule(RelationDataModule, NERDataModule):
+    """Documents with labelled entities and relations, for an `ExtractionTask`."""
 
 
 class ParsingDataModule(DataModule):

@@ -4,11 +4,20 @@ import numpy as np
 
 
 def best_tags(
-    emissions: np.ndarray, start: np.ndarray, moves: np.ndarray, end: np.ndarray
+    emissions: np.ndarray,
+    start: np.ndarray,
+    moves: np.ndarray,
+    end: np.ndarray,
+    *,
+    outside: float = 0,
 ) -> tuple[list[int], list[float]]:
-    """One sentence's Viterbi path through ``[words, tags]``, and each step's marginal."""
-    best, pointers = start + emissions[0], []
-    for emitted in emissions[1:]:
+    """One sentence's Viterbi path through ``[words, tags]``, and each step's marginal.
+
+    For the path alone, ``outside`` is added to the first tag.
+    """
+    first, *later = emissions + outside * (np.arange(len(start)) == 0)
+    best, pointers = start + first, []
+    for emitted in later:
         reached = best + moves.T
         pointers.append(reached.argmax(1))
         best = reached.max(1) + emitted

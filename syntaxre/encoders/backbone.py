@@ -41,12 +41,16 @@ def load_backbone(
 
 
 def position_limit(model: PreTrainedModel) -> int:
-    """The most pieces that the model takes. RoBERTa and its kin skip their first positions."""
+    """The most pieces that the model takes."""
+    limit = getattr(model.config, "max_position_embeddings", 0)
+    return (limit if limit > 0 else 512) - skipped_positions(model)  # XLNet and T5 state none
+
+
+def skipped_positions(model: PreTrainedModel) -> int:
+    """RoBERTa and its kin do not count from 0."""
     positions = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
     padding = getattr(positions, "padding_idx", None)
-    skipped = 0 if padding is None else padding + 1
-    limit = getattr(model.config, "max_position_embeddings", 0)
-    return (limit if limit > 0 else 512) - skipped  # XLNet and T5 state none
+    return 0 if padding is None else padding + 1
 
 
 def _pretrained(name: str | os.PathLike[str]) -> PreTrainedModel:

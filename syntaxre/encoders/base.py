@@ -1,6 +1,7 @@
 """What every encoder shares: the backbone, its markers, and the batch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, cast
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 
 from syntaxre.alignment.aligner import NO_WORD, Alignment
 from syntaxre.encoders.backbone import Backbone, Tokenizer, load_backbone, position_limit
+from syntaxre.encoders.packing import packed_inputs, places_by_position
 from syntaxre.encoders.tensors import TensorBatch, WordAligner, as_tensors, without_torch
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
@@ -141,24 +143,29 @@ class Encoder(nn.Module):
         pieces = self.aligner.pad([self.aligner.align(["a"] * 8)])
         batch = cast(TensorBatch, {k: v.to(self.backbone.device) for k, v in pieces.items()})
         weights = [weights for weights in self.backbone.parameters() if weights.requires_grad]
-        modes = [(module, module.training) for module in self.backbone.modules()]
         try:
-            with torch.set_grad_enabled(freeze_unused), torch.random.fork_rng([]):
-                self.backbone.eval()
+            with self._on_trial(), torch.set_grad_enabled(freeze_unused):
                 total = self.run_backbone(self.embed(batch), batch).sum()
         except Exception as error:
             raise InputError(
                 f"this {self.backbone.config.model_type} backbone does not run on embeddings and a "
                 f"mask alone ({str(error).strip():.100}); choose an encoder such as BERT"
             ) from error
-        finally:
-            for module, training in modes:
-                module.training = training
         if freeze_unused and weights:
             for own, used in zip(
                 weights, torch.autograd.grad(total, weights, allow_unused=True), strict=True
             ):
                 own.requires_grad_(used is not None)
+
+    def check_packing(self) -> None:
+        """Raise unless the backbone can place appended markers."""
+        with self._on_trial(), torch.no_grad():
+            if not places_by_position(self.backbone, self.aligner.align([*"abcdefgh"]).ids):
+                raise InputError(
+                    f"this {self.backbone.config.model_type} backbone does not place pieces by "
+                    "their position ids, as packed markers need; choose the marking punctuation, "
+                    "or a backbone such as BERT or RoBERTa"
+                )
 
     def attention_weights(self, batch: TensorBatch) -> Tensor:
         """The layer's weights between words, ``[layers, batch, i, j]``.
@@ -203,11 +210,25 @@ class Encoder(nn.Module):
 
     def run_backbone(self, embeddings: Tensor, batch: TensorBatch, **options: object) -> Tensor:
         """The backbone's last states, ``[batch, pieces, dim]``."""
-        mask = batch["attention_mask"]
-        return self.backbone(inputs_embeds=embeddings, attention_mask=mask, **options)[0]
+        inputs = {"attention_mask": batch["attention_mask"]}
+        if "groups" in batch:
+            inputs = packed_inputs(self.backbone, batch["groups"], batch["positions"])
+        return self.backbone(inputs_embeds=embeddings, **inputs, **options)[0]
 
     def pool(self, pieces: Tensor, batch: TensorBatch) -> Tensor:
         """``[batch, pieces, dim]`` to ``[batch, words, dim]``."""
         width = batch["word_mask"].shape[1]
         words = pool_words(pieces, batch["word_ids"], self.pooling, num_words=width)
         return words.index_select(0, batch["rows"]) if "rows" in batch else words
+
+    @contextmanager
+    def _on_trial(self) -> Iterator[None]:
+        """Without dropout, and without a trace in the modes or the random numbers."""
+        modes = [(module, module.training) for module in self.backbone.modules()]
+        try:
+            with torch.random.fork_rng([]):
+                self.backbone.eval()
+                yield
+        finally:
+            for module, training in modes:
+                module.training = training

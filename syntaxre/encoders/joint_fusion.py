@@ -10,10 +10,11 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from syntaxre.encoders.backbone import Backbone
+from syntaxre.encoders.backbone import Backbone, skipped_positions
 from syntaxre.encoders.base import Encoder, EncoderOutput
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
+from syntaxre.processing.packing import TEXT
 
 _ATTENTION = "syntaxre_joint_fusion"
 _Fuse = Callable[[nn.Module, Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -82,10 +83,15 @@ class JointFusion(Encoder):
         self._check_attached()
         graph = self.piece_graph(batch)
         embeddings = self.embed(batch)
-        x = self.backbone.embeddings(input_ids=None, inputs_embeds=embeddings)
+        real, placed = batch["attention_mask"][..., None], {}
+        if "groups" in batch:  # appended markers must not change the text, or each other
+            real = (batch["groups"] == TEXT)[..., None]
+            if hasattr(self.backbone.embeddings, "position_embeddings"):
+                placed["position_ids"] = batch["positions"] + skipped_positions(self.backbone)
+        x = self.backbone.embeddings(input_ids=None, inputs_embeds=embeddings, **placed)
         if hasattr(self.backbone, "embeddings_project"):  # ELECTRA's embeddings can be narrower
             x = self.backbone.embeddings_project(x)
-        h, real = self.gnn(x, graph), batch["attention_mask"][..., None]
+        h = self.gnn(x, graph)
         centred = h - (h * real).sum(1, keepdim=True) / real.sum(1, keepdim=True)
         z = nn.functional.layer_norm(centred, [self.dim]) * 2 / self.dim**0.5
         # `z` travels with this call, so a checkpointed layer recomputes with the right one.

@@ -21,12 +21,14 @@ TensorBatch = Batch[Tensor, Graph]
 
 
 def as_tensors(batch: ArrayBatch) -> TensorBatch:
-    def converted(value: object) -> object:
+    def converted(name: str, value: object) -> object:
         if isinstance(value, np.ndarray):
             return torch.from_numpy(value)
+        if name == "pairs" and isinstance(value, dict):
+            return as_tensors(cast(ArrayBatch, value))
         return graph_of(value) if isinstance(value, Edges) else value
 
-    return cast(TensorBatch, {name: converted(value) for name, value in batch.items()})
+    return cast(TensorBatch, {name: converted(name, value) for name, value in batch.items()})
 
 
 def as_array(tensor: Tensor) -> np.ndarray:

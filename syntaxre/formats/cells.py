@@ -1,6 +1,9 @@
 """Text in a CSV cell, guarded so that a spreadsheet neither runs nor retypes it."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _AT_RISK = re.compile(
@@ -17,3 +20,13 @@ def guarded(text: str) -> str:
 
 def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _AT_RISK.fullmatch(cell) else cell
+
+
+def guarded_rows(rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
+    """Lines of CSV. Quotes keep a cell whole in a spreadsheet that expects another delimiter."""
+    buffer = io.StringIO()
+    writer = csv.writer(
+        buffer, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
+    )
+    writer.writerows([guarded(c) if isinstance(c, str) else c for c in row] for row in rows)
+    return buffer.getvalue()

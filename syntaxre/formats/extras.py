@@ -1,4 +1,4 @@
-"""Libraries that only some formats need."""
+"""Libraries that only some formats, and exports, need."""
 
 from importlib.util import find_spec
 
@@ -7,4 +7,4 @@ from syntaxre.errors import InputError
 
 def require(library: str, extra: str) -> None:
     if find_spec(library) is None:
-        raise InputError(f'this format needs {library}; run: pip install "syntaxre[{extra}]"')
+        raise InputError(f'this needs {library}; run: pip install "syntaxre[{extra}]"')

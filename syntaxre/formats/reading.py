@@ -7,14 +7,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, cast
 
-from syntaxre.errors import InputError, SkippedFaults
+from syntaxre.errors import InputError, OnFault, SkippedFaults
 from syntaxre.formats import downloads, records, tables
 from syntaxre.formats.detection import JSON, detect
 from syntaxre.formats.files import File, open_file
 from syntaxre.formats.folders import corpus_files
 from syntaxre.formats.json_values import json_values
 from syntaxre.formats.readers import READERS
-from syntaxre.formats.report import OnFault, Report
+from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 

@@ -2,13 +2,12 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from syntaxre.errors import InputError, InputWarning
+from syntaxre.errors import InputError, InputWarning, OnFault
 
-OnFault = Callable[[InputError], object]
 _Where = TypeVar("_Where", bound=str | None)
 _KEYS_SHOWN = 20
 

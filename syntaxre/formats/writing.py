@@ -15,6 +15,7 @@ from syntaxre.formats.detection import JSON, promised
 from syntaxre.formats.files import suffix_of
 from syntaxre.formats.report import Report
 from syntaxre.formats.writers import WRITERS
+from syntaxre.overriding import Default
 from syntaxre.text.document import Document
 
 Target = str | os.PathLike[str] | IO[str]
@@ -24,11 +25,7 @@ _UNSAFE = re.compile("[\ud800-\udfff\x85\u2028\u2029]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-class _Default(str):
-    """A format that the caller did not name."""
-
-
-_JSONL = _Default("jsonl")
+_JSONL = Default("jsonl")
 
 
 def write(documents: Iterable[Document], target: Target, format: str = _JSONL) -> None:
@@ -39,7 +36,8 @@ def write(documents: Iterable[Document], target: Target, format: str = _JSONL) -
         target: A text stream, or a path, which changes only once all is written. A name that
             ends in ``.gz`` is compressed. For ``brat``, a folder.
         format: ``jsonl`` keeps everything. ``label-studio``, ``doccano``, ``prodigy`` and ``brat``
-            are for people to correct; ``csv`` and ``tsv`` have a row for each relation.
+            are for people to correct; ``csv`` and ``tsv`` have a row for each relation, and
+            ``triples`` the same without the text.
             ``semeval`` is an answer file, ``conll`` has entities as BIO columns, and
             ``conll2005`` has frames as props columns. Left out, a path's extension decides.
     """

@@ -9,6 +9,7 @@ from syntaxre.scoring.attachment import AttachmentTally
 from syntaxre.scoring.relations import PairTally, SemEvalTally
 from syntaxre.scoring.spans import RoleTally, SpanTally
 from syntaxre.scoring.tally import Tally
+from syntaxre.scoring.triples import TripleTally
 
 
 class CountingF1(Tally, Metric):
@@ -67,4 +68,11 @@ class AttachmentScore(AttachmentTally, CountingF1):
     """UAS and LAS over all words, punctuation too. The words are given, so ``f1`` is LAS.
 
     As in CoNLL 2018, a label's subtype, after a colon, is not compared.
+    """
+
+
+class ExtractionF1(TripleTally, CountingF1):
+    """Ent (a span and its type), Rel (both spans and the label) and Rel+ (their types too).
+
+    ``f1`` is Rel+. A relation with a ``symmetric`` label counts once, in either direction.
     """

@@ -26,6 +26,24 @@ class MaxPooling(PairFeatures):
         return 3 * dim
 
     def forward(self, words: Tensor, pieces: Tensor, batch: Batch[Tensor, Graph]) -> Tensor:
-        masks = batch["word_mask"], batch["head_mask"], batch["tail_mask"]
+        real = batch["word_mask"]
+        if "pair_rows" in batch:
+            words, real = (part.index_select(0, batch["pair_rows"]) for part in (words, real))
+        masks = real, batch["head_mask"], batch["tail_mask"]
         pooled = [words.masked_fill(~mask[..., None], -torch.inf).max(1).values for mask in masks]
         return torch.cat(pooled, 1)
+
+
+class MarkerStates(PairFeatures):
+    """A pair's four packed markers, and the sum of each entity's first and last word."""
+
+    def width(self, dim: int) -> int:
+        return 6 * dim
+
+    def forward(self, words: Tensor, pieces: Tensor, batch: Batch[Tensor, Graph]) -> Tensor:
+        def at(states: Tensor, places: Tensor) -> Tensor:
+            flat = batch["pair_rows"][:, None] * states.shape[1] + places
+            return nn.functional.embedding(flat, states.flatten(0, 1))
+
+        ends = at(words, batch["marker_words"]).unflatten(1, (2, 2)).sum(2)
+        return torch.cat([at(pieces, batch["marker_pieces"]), ends], 1).flatten(1)

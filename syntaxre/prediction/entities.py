@@ -89,14 +89,24 @@ def entity_finder(
         config = Path(source, CONFIG)
         version = config.exists() and (config.absolute(), config.read_bytes())
         source = _tagger(source if isinstance(source, str) else Path(source), version, device)
-    return source.predict if isinstance(source, _Tagger) else source
+    if isinstance(source, _Tagger):
+        return (
+            _without_relations(source)
+            if getattr(source, "field", "") == "triples"
+            else source.predict
+        )
+    return source
+
+
+def _without_relations(model: _Tagger) -> Parser:
+    return lambda documents: [found.replace(relations=()) for found in model.predict(documents)]
 
 
 @lru_cache(maxsize=1)
 def _tagger(folder: str | Path, version: object, device: str) -> _Tagger:
     """Loaded once, and again only if the folder is saved anew."""
     model = syntaxre.load(folder)
-    if model.field != "entities":
+    if model.field not in ("entities", "triples"):
         raise InputError(f"holds a {model.name} model, which finds no entities", os.fspath(folder))
     return model.to(device)
 

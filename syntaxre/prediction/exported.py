@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,17 +20,17 @@ from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import ArrayBatch
 from syntaxre.processing.description import rebuild_processor
 from syntaxre.processing.examples import Answer, Example
-from syntaxre.processing.parsing import ParsingProcessor
-from syntaxre.processing.relation import RelationProcessor
-from syntaxre.processing.tagging import NERProcessor, SRLProcessor
 from syntaxre.scoring.attachment import AttachmentTally
 from syntaxre.scoring.relations import PairTally, SemEvalTally
 from syntaxre.scoring.spans import RoleTally, SpanTally
 from syntaxre.scoring.tally import Report
+from syntaxre.scoring.triples import TripleTally
 from syntaxre.storage import model_folder as files
 from syntaxre.text.annotations import Json
 
-TALLIES = {t.name: t for t in (PairTally, SemEvalTally, SpanTally, RoleTally, AttachmentTally)}
+TALLIES = {
+    t.name: t for t in (PairTally, SemEvalTally, SpanTally, RoleTally, AttachmentTally, TripleTally)
+}
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _SCORING = RLock()
 
@@ -41,6 +41,7 @@ class ExportedModel(Model):
     Args:
         folder: What `export` wrote.
         threads: For one batch; by default ``OMP_NUM_THREADS``, or else one a core.
+        threshold: In place of the saved one.
 
     Attributes:
         labels: As on `Task`.
@@ -48,22 +49,29 @@ class ExportedModel(Model):
         reports: The scores of the model before it was exported.
     """
 
-    processor_class: ClassVar[type[Processor]]
     processor: Processor
     device = "cpu"
 
-    def __init__(self, folder: str | os.PathLike[str], *, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        threads: int | None = None,
+        threshold: float | None = None,
+    ) -> None:
         self.folder, self.threads = Path(folder).absolute(), threads
         config, tokenizer = files.read_config(folder), files.read_tokenizer(self.folder)
         files.check_weights(self.folder, config, files.GRAPH)
         self.provenance, self.reports, self.parser = config["provenance"], config["scores"], None
         try:
-            self.processor = rebuild_processor(self.processor_class, config["export"], tokenizer)
+            self.processor = rebuild_processor(config["export"], tokenizer)
             self._tally = config["export"]["tally"]
             self.metric = self._new_tally()
         except (KeyError, TypeError) as error:
             raise files.damaged(self.folder / files.CONFIG, repr(error)) from error
         self.labels = self.processor.labels
+        if threshold is not None:
+            self.decision_threshold = threshold
         self._session = self._start()
 
     def to(self, device: object) -> Self:
@@ -95,7 +103,13 @@ class ExportedModel(Model):
                     shutil.copyfile(path, staging / name)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _reopened, (type(self), self.folder, self.threads, self.device)
+        return _reopened, (
+            type(self),
+            self.folder,
+            self.threads,
+            self.device,
+            self.decision_threshold,
+        )
 
     def _start(self, device: str = "cpu") -> Any:
         require("onnxruntime", "onnx")
@@ -127,22 +141,26 @@ class ExportedModel(Model):
 
 
 class _Relations(RelationModel, ExportedModel):
-    processor_class = RelationProcessor
+    pass
 
 
 class _Roles(ExportedModel):
-    name, field, processor_class = "srl", "frames", SRLProcessor
+    name, field = "srl", "frames"
 
 
 class _Entities(ExportedModel):
-    name, field, processor_class = "ner", "entities", NERProcessor
+    name, field = "ner", "entities"
 
 
 class _Trees(ParsingModel, ExportedModel):
-    processor_class = ParsingProcessor
+    pass
 
 
-EXPORTS = {cls.name: cls for cls in (_Relations, _Roles, _Entities, _Trees)}
+class _Triples(ExportedModel):
+    name, field = "extraction", "triples"
+
+
+EXPORTS = {cls.name: cls for cls in (_Relations, _Roles, _Entities, _Trees, _Triples)}
 
 
 def graph_inputs(batch: ArrayBatch) -> dict[str, np.ndarray]:
@@ -154,5 +172,7 @@ def graph_inputs(batch: ArrayBatch) -> dict[str, np.ndarray]:
     return {name: value for name, value in arrays.items() if isinstance(value, np.ndarray)}
 
 
-def _reopened(cls: type[ExportedModel], folder: Path, threads: int, device: str) -> ExportedModel:
-    return cls(folder, threads=threads).to(device)
+def _reopened(
+    cls: type[ExportedModel], folder: Path, threads: int, device: str, threshold: float
+) -> ExportedModel:
+    return cls(folder, threads=threads, threshold=threshold).to(device)

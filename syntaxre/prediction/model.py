@@ -1,21 +1,26 @@
 """What a task and its export both offer: predicting and scoring."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from copy import copy
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from syntaxre import formats
+from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError, InputWarning, OnFault, SkippedFaults
 from syntaxre.formats.reading import Source
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser, recorded_parser
 from syntaxre.prediction.chunks import Inputs, by_document
+from syntaxre.prediction.mistakes import Mistakes
 from syntaxre.prediction.predictor import Predictor, Step
 from syntaxre.processing.base import Processor
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose
 from syntaxre.scoring.tally import Report
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
+from syntaxre.text.pairs import PairRules
 
 Labelled = Source | Document | Mapping[str, Json]
 
@@ -37,6 +42,19 @@ class Model:
         def processor(self) -> Processor: ...
         @property
         def device(self) -> object: ...
+
+    @property
+    def decision_threshold(self) -> float:
+        """What ``p / (p + p_negative)`` must pass for a label to be given. At 0.5 the likeliest
+        answer wins; lower finds more, and higher is more often right. Scores stay as they are.
+        """
+        return getattr(self.processor, "threshold", EVEN)
+
+    @decision_threshold.setter
+    def decision_threshold(self, threshold: float) -> None:
+        self._set_threshold(threshold)
+        if "threshold" in (saved := getattr(self, "hparams", {})):
+            saved["threshold"] = threshold
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         """What there is to ``train`` on, ``evaluate`` or ``predict`` in the documents."""
@@ -94,25 +112,44 @@ class Model:
         reparse: bool | None = None,
         batch_size: int = 64,
         skip_faults: bool | OnFault = False,
+        errors: str | os.PathLike[str] | None = None,
     ) -> Report:
         """The scores on a labelled file or documents, from 0 to 100, with those of each label.
 
-        Options are `stream`'s. If bad records were left out, ``skipped`` is their number.
+        If bad records were left out, ``skipped`` is their number.
+
+        Args:
+            errors: A CSV file to write the misses and false alarms to, the most confident first.
+
+        Other options are `stream`'s.
         """
-        source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
+        mistakes = self._mistakes(self.field) if errors else None
         with self._scoring(), SkippedFaults(skip_faults) as faults:
             predictor = self._predictor(parser, reparse, batch_size, faults)
-            for chunk in predictor.parsed(formats.stream(source, on_fault=faults.on_fault)):
+            for chunk in predictor.parsed(labelled(inputs, faults.on_fault)):
                 found = by_document(lambda d: self.examples(d, "evaluate"), chunk, faults.on_fault)
-                examples = [*found]
-                for indices in predictor.batches(examples):
-                    self.answer([examples[i] for i in indices], scored=True)
+                answers = predictor.answers(examples := [*found], scored=True)
+                if mistakes:
+                    for gold in {id(e.document): e.document for e in examples}.values():
+                        mistakes.add(gold, self.annotate(gold, _proposed(answers[id(gold)])))
             if (report := self._scores()) is None:
                 raise InputError(f"the input has no gold for the {self.name} task to be scored on")
             if not getattr(self.metric, "has_gold", True):
                 message = "the input has no positive gold labels, so every score is 0"
                 warnings.warn(message, InputWarning, stacklevel=2)
+            if mistakes and errors:
+                mistakes.write(errors)
             return report | ({"skipped": faults.count} if faults.count else {})
+
+    def _set_threshold(self, threshold: float) -> None:
+        has_negative = getattr(self.processor, "negative", "") is not None
+        if handicap(threshold) and not (has_negative and hasattr(self.processor, "threshold")):
+            raise InputError(f"this {self.name} model has no negative class, and so no threshold")
+        vars(self.processor)["threshold"] = threshold
+
+    def _mistakes(self, field: str) -> Mistakes:
+        rules = getattr(self.processor, "rules", PairRules())
+        return Mistakes(field, getattr(self.processor, "negative", None), rules.symmetric)
 
     def _stream(
         self,
@@ -142,3 +179,14 @@ class Model:
     def _scores(self) -> Report | None:
         """What the metric has counted; None if it got no batch."""
         raise NotImplementedError
+
+
+def labelled(inputs: Labelled, on_fault: OnFault | None) -> Iterator[Document]:
+    """A copy of each document, so that one which is given twice is answered twice."""
+    source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
+    return map(copy, formats.stream(source, on_fault=on_fault))
+
+
+def _proposed(answers: Answers) -> Answers:
+    """Without the gold pairs that were no candidates, which are only there to be missed."""
+    return [(target, answer) for target, answer in answers if getattr(target, "proposed", True)]

@@ -31,7 +31,7 @@ class Runtime(Protocol):
     def own_parser(self) -> Parser: ...
     def prepare(self, documents: list[Document], parser: Parser | None) -> list[Document]: ...
     def examples(self, documents: Iterable[Document], purpose: Purpose) -> list[Example]: ...
-    def answer(self, examples: Sequence[Example]) -> list[Answer]: ...
+    def answer(self, examples: Sequence[Example], *, scored: bool = ...) -> list[Answer]: ...
     def annotate(self, document: Document, answers: Answers) -> Document: ...
 
 
@@ -123,15 +123,20 @@ class Predictor:
         self, documents: Sequence[Document], examples: Sequence[Example]
     ) -> list[Document]:
         """The documents with the model's answers to these examples of theirs."""
+        answers = self.answers(examples)
+        return [self.model.annotate(d, answers.get(id(d), [])) for d in documents]
+
+    def answers(self, examples: Sequence[Example], **options: bool) -> dict[int, Answers]:
+        """The ``(target, prediction)`` pairs by the ``id`` of their document, in order."""
         found: list[list[tuple[Target, Answer]]] = [[] for _ in examples]
         for indices in self.batches(examples):
-            predictions = iter(self.model.answer([examples[i] for i in indices]))
+            predictions = iter(self.model.answer([examples[i] for i in indices], **options))
             for i in indices:
                 found[i] = [(target, next(predictions)) for target in examples[i].targets]
         answers: dict[int, list[tuple[Target, Answer]]] = {}
         for example, pairs in zip(examples, found, strict=True):
             answers.setdefault(id(example.document), []).extend(pairs)
-        return [self.model.annotate(d, answers.get(id(d), [])) for d in documents]
+        return {**answers}
 
     def _parses_ahead(self) -> bool:
         """Only our own spaCy pipelines are known to be safe in a second thread."""

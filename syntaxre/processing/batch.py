@@ -5,7 +5,7 @@ from typing import Generic, Self, TypedDict, TypeVar
 import numpy as np
 
 from syntaxre.processing.edges import Edges
-from syntaxre.processing.examples import Answer
+from syntaxre.processing.examples import Answer, Target
 from syntaxre.text.annotations import Json
 
 IGNORED = -100  # the target that cross_entropy skips
@@ -31,6 +31,9 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         attention_mask: ``[rows, pieces]``, 1 at real pieces.
         word_ids: ``[rows, pieces]``, each piece's word, or -1.
         added_ids: ``[rows, pieces]``, a marker to add to a piece's embedding, or 0.
+        groups: ``[rows, pieces]`` with packed markers: 0 in the text, a pair's number at its
+            markers, and -1 in the padding.
+        positions: ``[rows, pieces]``, then the place in the text that each piece stands at.
         word_mask: ``[views, words]``, true at real words.
         rows: ``[views]``, each view's row, if some share one.
         graph: The views' `Graph`, if there are trees.
@@ -38,6 +41,9 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         span_masks: ``[views, spans, words]``, true within each of a target's spans.
         head_mask: ``[pairs, words]``, true within the head entity.
         tail_mask: The same for the tail.
+        pair_rows: ``[pairs]``, each pair's row, with packed markers. Rows are then the views.
+        marker_pieces: ``[pairs, 4]``, its markers in that row: the head's two, then the tail's.
+        marker_words: ``[pairs, 4]``, the words that they stand at.
         swapped: ``[pairs]``, true where the two changed places, to be read in text order.
         stitch: ``[sentences, words]``, each word's place among the flattened views of its windows.
         sentence_mask: ``[sentences, words]``, true at real words.
@@ -46,6 +52,8 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         pos: ``[sentences, words]``, the ids of gold parts of speech.
         soft_heads: How many likely heads to decode for each word.
         gold: Each target's right answer, for `Task.score`.
+        pairs: In extraction's training, the batch of the gold entities' pairs.
+        sentences: In extraction, the targets, from which the second pass is made.
         states: The word states that the head read. `Task.encoded` leaves them here for the loss.
         filler: Marks an empty batch, which keeps processes in step.
         records: Documents as JSON, in place of all else, under ``Trainer.predict``.
@@ -55,6 +63,8 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     attention_mask: Array
     word_ids: Array
     added_ids: Array
+    groups: Array
+    positions: Array
     word_mask: Array
     rows: Array
     graph: Trees
@@ -62,6 +72,9 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     span_masks: Array
     head_mask: Array
     tail_mask: Array
+    pair_rows: Array
+    marker_pieces: Array
+    marker_words: Array
     swapped: Array
     stitch: Array
     sentence_mask: Array
@@ -70,6 +83,8 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     pos: Array
     soft_heads: int
     gold: list[Answer]
+    pairs: "Batch[Array, Trees]"
+    sentences: list[Target]
     states: Array
     filler: bool
     records: list[Json]

@@ -125,13 +125,7 @@ class Collator:
                 own = [Span(s.start - start, s.end - start, s.label) for s in next(remaining)]
                 view = pruned(context, own[0], own[-1], graph) if self.needs_trees else context
                 if size > self.budget:
-                    sizes = self.aligner.sizes(view.words)
-                    kept = window_around(sizes, self.budget - marking.size(own), own)
-                    view = excerpt(view, kept)
-                    own = [
-                        Span(bisect_left(kept, s.start), bisect_left(kept, s.end), s.label)
-                        for s in own
-                    ]
+                    view, own = self.windowed(view, own, marking.size(own))
                 if number == 0:
                     alignments.append(marking.align(view.words, own))
                 views.append(view)
@@ -139,6 +133,36 @@ class Collator:
                 bounds.append([[span.start, span.end] for span in own])
 
         batch = self.collate(views, alignments, rows)
-        edges, places = np.array(bounds), np.arange(batch["word_mask"].shape[1])
-        batch["span_masks"] = (edges[..., :1] <= places) & (places < edges[..., 1:])
+        batch["span_masks"] = span_masks(bounds, batch["word_mask"].shape[1])
         return batch
+
+    def windowed(
+        self, view: Document, spans: list[Span], reserved: int
+    ) -> tuple[Document, list[Span]]:
+        """The words around the spans that fit beside ``reserved`` pieces, and the spans there."""
+        kept = window_around(self.aligner.sizes(view.words), self.budget - reserved, spans)
+        moved = [Span(bisect_left(kept, s.start), bisect_left(kept, s.end), s.label) for s in spans]
+        return excerpt(view, kept), moved
+
+    def widened(self, document: Document, words: Span, pieces: int) -> Span:
+        """The words with their neighbours, evenly on both sides, up to ``pieces`` in all."""
+        if not pieces:
+            return words
+        start, end, all_words = words.start, words.end, document.words
+        # A quarter is left for markers.
+        room = min(pieces, 3 * self.budget // 4) - sum(self.aligner.sizes(all_words[start:end]))
+        while start > 0 or end < len(all_words):
+            leftwards = start > 0 and (
+                end == len(all_words) or words.start - start <= end - words.end
+            )
+            room -= len(self.aligner.pieces(all_words[start - 1 if leftwards else end]))
+            if room < 0:
+                break
+            start, end = (start - 1, end) if leftwards else (start, end + 1)
+        return Span(start, end)
+
+
+def span_masks(bounds: Sequence[Sequence[Sequence[int]]], words: int) -> np.ndarray:
+    """``[targets, spans, words]``, from the start and the end of each span."""
+    edges, places = np.array(bounds), np.arange(words)
+    return (edges[..., :1] <= places) & (places < edges[..., 1:])

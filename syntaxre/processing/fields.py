@@ -4,8 +4,10 @@ An item has a label and a place: a relation's two entities by index, the start a
 or an argument's predicate and then the start and end of each of its parts.
 """
 
+import zlib
 from collections.abc import Iterator
 
+from syntaxre.scoring.triples import Facts, Mention
 from syntaxre.text.annotations import Frame, Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.labels import labels_of
@@ -68,6 +70,33 @@ class Relations(Entities):
             yield document.replace(entities=self.spans(document, place), relations=found, frames=())
 
 
+class Triples(Entities):
+    """Relations between entities that the model finds too; see `typed_place`."""
+
+    ends = "the entities"
+
+    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
+        return (
+            (typed_place(head, tail), label) for head, label, tail in Facts.of(document).triples
+        )
+
+    def spans(self, document: Document, place: Place) -> list[Span]:
+        return super().spans(document, place[:4])
+
+    def context(self, document: Document, place: Place) -> Span:
+        first, last = (sentence_index(document, word) for word in sorted(place[:4:2]))
+        return Span(document.sentences[first].start, document.sentences[last].end)
+
+    def alone(self, document: Document, place: Place, label: str) -> Document:
+        spans = Span(place[0], place[1], "e1"), Span(place[2], place[3], "e2")
+        return document.replace(entities=spans, relations=(), frames=())
+
+
+def typed_place(head: Mention, tail: Mention) -> Place:
+    """The start and the end of both, and a number for their types, which must be right too."""
+    return *head[:2], *tail[:2], zlib.crc32(ascii((head[2], tail[2])).encode())
+
+
 class Frames(Entities):
     ends = "predicate and argument"
 
@@ -103,4 +132,10 @@ class Label(Entities):
 
 
 # Trees are a field too, but what a study varies cannot be what it scores.
-FIELDS = {"entities": Entities(), "relations": Relations(), "frames": Frames(), "label": Label()}
+FIELDS = {
+    "entities": Entities(),
+    "relations": Relations(),
+    "frames": Frames(),
+    "label": Label(),
+    "triples": Triples(),
+}

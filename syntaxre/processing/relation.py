@@ -3,16 +3,19 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
+from syntaxre.decoding.thresholds import EVEN, best_classes
 from syntaxre.errors import InputError
 from syntaxre.processing.base import Processor, Run
 from syntaxre.processing.batch import ArrayBatch, Gold
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
 from syntaxre.processing.fields import Place
-from syntaxre.processing.markings import Marking, Punctuation
+from syntaxre.processing.markings import Marking, Packed, Punctuation
+from syntaxre.processing.packing import packed_batch
 from syntaxre.text.annotations import Json, Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import (
@@ -25,6 +28,7 @@ from syntaxre.text.pairs import (
 )
 
 _SHARED_PAIRS = 128
+_PACKED_PAIRS = 48  # attention grows with the square of a row
 
 
 @dataclass
@@ -45,10 +49,16 @@ class RelationProcessor(Processor):
     multi_label: bool
     encode_once: bool
     graph: str = "full"
-    settings = (
+    context: int = 0
+    threshold: float = EVEN
+    settings: ClassVar[Sequence[str]] = (
         *("marking", "rules", "negative", "pairs", "in_text_order", "negative_rate"),
-        *("multi_label", "encode_once", "graph"),
+        *("multi_label", "encode_once", "graph", "context", "threshold"),
     )
+
+    @property
+    def is_packed(self) -> bool:
+        return isinstance(self.marking, Packed)
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples: list[Example] = []
@@ -83,7 +93,10 @@ class RelationProcessor(Processor):
             _entities(document, pair)[:: -1 if swap else 1]
             for (document, pair), swap in zip(targets, swapped, strict=True)
         ]
-        batch = self.collator.spans(examples, spans, self.marking, self.graph)
+        if isinstance(self.marking, Packed):
+            batch = packed_batch(self.collator, examples, spans, self.marking)
+        else:
+            batch = self.collator.spans(examples, spans, self.marking, self.graph)
         batch["head_mask"], batch["tail_mask"] = batch.pop("span_masks").swapaxes(0, 1).copy()
         batch["swapped"] = np.array(swapped)
         batch["gold"] = Gold((p.labels, p.proposed, [*self._mirrored(p, d)]) for d, p in targets)
@@ -99,15 +112,15 @@ class RelationProcessor(Processor):
 
     def chosen(self, logits: np.ndarray) -> list[dict[str, float]]:
         """Each pair's predicted labels, with their probabilities."""
+        negative = None if self.negative is None else self.labels.index(self.negative)
         if not self.multi_label:
-            chances = softmax(logits)
-            best = zip(chances.argmax(1).tolist(), chances.max(1).tolist(), strict=True)
-            return [{self.labels[i]: p} for i, p in best]
-        leads = logits - logits[:, self.labels.index(str(self.negative)), None]
+            best = (part.tolist() for part in best_classes(logits, negative, self.threshold))
+            return [{self.labels[i]: p} for i, p in zip(*best, strict=True)]
+        leads = logits - logits[:, negative, None]
         answers = []
         for row in np.exp(-np.logaddexp(0, -leads)).tolist():
             scores = {k: p for k, p in zip(self.labels, row, strict=True) if k != self.negative}
-            chosen = {label: p for label, p in scores.items() if p > 0.5}
+            chosen = {label: p for label, p in scores.items() if p > self.threshold}
             answers.append(chosen or {str(self.negative): 1 - max(scores.values(), default=0)})
         return answers
 
@@ -137,7 +150,7 @@ class RelationProcessor(Processor):
     def known_types(self, provenance: dict[str, Json]) -> set[str]:
         """The entity types of training, if candidates or markers depend on them."""
         paired = {name for pair in self.rules.type_pairs or () for name in pair if name}
-        typed = paired or isinstance(self.marking, Punctuation)
+        typed = paired or isinstance(self.marking, Punctuation | Packed)
         return {*paired, *provenance.get("entity_types", ())} if typed else set()
 
     def item(self, target: Pair, label: str, identity: str) -> tuple[Place, str]:
@@ -151,11 +164,17 @@ class RelationProcessor(Processor):
                 for pair in self.rules.candidates(document)
                 if not (self.in_text_order and is_backwards(pair, document))
             ]
-        if any(relation.label is None for relation in document.relations):
-            raise InputError("a pair has no label; label it, or use predict", document.where)
+        self._check_labelled(document)
         if self.pairs == "all":
             return self.rules.candidates(document)
         return self.rules.listed(document, mirror=purpose == "train")
+
+    def _check_labelled(self, document: Document) -> None:
+        if any(relation.label is None for relation in document.relations):
+            raise InputError("a pair has no label; label it, or use predict", document.where)
+
+    def _context_of(self, document: Document, pair: Pair) -> Span:
+        return context_of(document, pair)
 
     def _mirrored(self, pair: Pair, document: Document) -> Iterable[str]:
         return self.rules.mirrored(pair, document) if self.pairs == "all" else ()
@@ -168,18 +187,29 @@ class RelationProcessor(Processor):
     def _grouped(self, document: Document, pairs: list[Pair]) -> Iterator[Example]:
         by_context: dict[Span, list[Pair]] = {}
         for pair in pairs:
-            by_context.setdefault(context_of(document, pair), []).append(pair)
-        for context, group in by_context.items():
+            by_context.setdefault(self._context_of(document, pair), []).append(pair)
+        for sentences, group in by_context.items():
+            context = self.collator.widened(document, sentences, self.context)
             size = sum(self.piece_counts(document, context))
+            if self.is_packed:
+                yield from self._packed(Example(document, context, size, group))
+                continue
             step = _SHARED_PAIRS if self.encode_once and size <= self.collator.budget else 1
             for start in range(0, len(group), step):
                 marked = size + self.marking.size(_entities(document, group[start]))
                 yield Example(document, context, marked, group[start : start + step])
 
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)
+    def _packed(self, whole: Example) -> Iterator[Example]:
+        """Even shares of the pairs. Both directions stay together, as they share their markers."""
+        by_entities: dict[frozenset[int], list[Pair]] = {}
+        for pair in whole.targets:
+            by_entities.setdefault(frozenset(pair[:2]), []).append(pair)
+        groups, each = [*by_entities.values()], self.marking.size(())
+        most = min(max((self.collator.budget - whole.size) // each, 1), _PACKED_PAIRS)
+        passes = -(-len(groups) // most)
+        for share in (groups[i::passes] for i in range(passes)):
+            targets = [pair for group in share for pair in group]
+            yield whole._replace(size=whole.size + each * len(share), targets=targets)
 
 
 def _entities(document: Document, pair: Pair) -> list[Span]:

@@ -2,13 +2,15 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from statistics import fmean
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from syntaxre.alignment.aligner import pad_rows
 from syntaxre.decoding.bio_paths import best_tags
+from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing.parsers import Parser, parse_where
 from syntaxre.processing.base import Processor, Run
@@ -36,11 +38,13 @@ class Tagged(NamedTuple):
 class TaggingProcessor(Processor):
     """Its targets are `Tagged`. The marker ``predicate_id`` is added to a predicate's pieces."""
 
-    settings = ("predicate_id",)
+    settings: ClassVar[Sequence[str]] = ("predicate_id", "threshold")
 
-    def __init__(self, collator: Collator, labels: list[str], predicate_id: int = 0) -> None:
+    def __init__(
+        self, collator: Collator, labels: list[str], predicate_id: int = 0, threshold: float = EVEN
+    ) -> None:
         super().__init__(collator, labels)
-        self.tags, self.predicate_id = bio.tag_set(labels), predicate_id
+        self.tags, self.predicate_id, self.threshold = bio.tag_set(labels), predicate_id, threshold
 
     def targets(self, document: Document) -> Iterator[Tagged]:
         """What there is to tag in a document."""
@@ -56,7 +60,7 @@ class TaggingProcessor(Processor):
                     raise InputError("a span has no label; label it", document.where)
                 if purpose == "train":
                     self.check_known((span.label for span in target.spans), document)
-                unreached += [document] * (len({*target.spans}) - len(_taggable(target)))
+                unreached += [document] * (len({*target.spans}) - len(self.reachable(target)))
                 size = sum(self.piece_counts(document, target.sentence))
                 examples.append(Example(document, target.sentence, size, [target]))
         labels = (span.label for example in examples for span in example.targets[0].spans)
@@ -64,7 +68,7 @@ class TaggingProcessor(Processor):
             message = "the training data has no span at all, so the model learns to find none"
             warnings.warn(message, InputWarning, stacklevel=3)
         fate = "are not trained on" if purpose == "train" else "are scored all the same"
-        warn_of(unreached, f"gold spans overlap a longer one or leave their sentence, and {fate}")
+        self._warn_unreached(unreached, fate)
         return examples
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
@@ -72,13 +76,16 @@ class TaggingProcessor(Processor):
         predicates = [target.predicate for target in targets if target.predicate is not None]
         batch = self.collator.sentences(examples, predicates, self.predicate_id)
         batch["labels"] = pad_rows([self._tag_ids(target) for target in targets], 0)
-        batch["gold"] = Gold(_from_sentence_start(target.spans, target) for target in targets)
+        batch["gold"] = Gold(from_sentence_start(target.spans, target) for target in targets)
         return batch
 
     def decode(self, batch: ArrayBatch, run: Run) -> list[list[Found]]:
-        logits, *crf = run(batch)
+        logits, start, moves, end = run(batch)
+        best = partial(
+            best_tags, start=start, moves=moves, end=end, outside=handicap(self.threshold)
+        )
         rows = zip(logits, batch["sentence_mask"], strict=True)
-        return [self.found(*best_tags(emissions[real], *crf)) for emissions, real in rows]
+        return [self.found(*best(emissions[real])) for emissions, real in rows]
 
     def found(self, tag_ids: list[int], chances: list[float]) -> list[Found]:
         """A sentence's spans, counted from its first word."""
@@ -96,8 +103,16 @@ class TaggingProcessor(Processor):
         edges = (np.ravel(np.array(extent)) + target.sentence.start).tolist()
         return tuple(edges if target.predicate is None else [target.predicate, *edges]), label
 
+    def reachable(self, target: Tagged) -> list[Span]:
+        """The gold spans that the model can give."""
+        start, end = target.sentence.start, target.sentence.end
+        return bio.outermost(s for s in target.spans if start <= s.start and s.end <= end)
+
+    def _warn_unreached(self, documents: list[Document], fate: str) -> None:
+        warn_of(documents, f"gold spans overlap a longer one or leave their sentence, and {fate}")
+
     def _tag_ids(self, target: Tagged) -> list[int]:
-        spans = [Span(*span) for span in _from_sentence_start(_taggable(target), target)]
+        spans = [Span(*span) for span in from_sentence_start(self.reachable(target), target)]
         tags = bio.spans_to_tags(spans, target.sentence.end - target.sentence.start)
         return [self.tags.index(tag) if tag in self.tags else 0 for tag in tags]
 
@@ -157,11 +172,6 @@ def _placed(target: Tagged, found: Iterable[Found]) -> list[Span]:
     return [Span(start + shift, end + shift, label, score) for start, end, label, score in found]
 
 
-def _taggable(target: Tagged) -> list[Span]:
-    start, end = target.sentence.start, target.sentence.end
-    return bio.outermost(span for span in target.spans if start <= span.start and span.end <= end)
-
-
-def _from_sentence_start(spans: Iterable[Span], own: Tagged) -> list[tuple[int, int, str | None]]:
+def from_sentence_start(spans: Iterable[Span], own: Tagged) -> list[tuple[int, int, str | None]]:
     shift = own.sentence.start
     return [(span.start - shift, span.end - shift, span.label) for span in spans]

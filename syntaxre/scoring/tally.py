@@ -1,7 +1,7 @@
 """Precision, recall and F1 from counts per label."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sized
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -28,18 +28,13 @@ class Tally:
     def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__(**options)
         self.labels = [*dict.fromkeys(labels), UNSEEN]
-        self._rows = {label: row for row, label in enumerate(self.labels)}
         self.latest: tuple[Counter[Item], Counter[Item]] = Counter(), Counter()
         self._start("counts", len(self.labels), 3)  # correct, predicted, gold
 
     def count(self, predicted: Iterable[Item], gold: Iterable[Item]) -> None:
         """Add ``(label, identity)`` items. A prediction is correct if gold has the same item."""
-        found, wanted = self.latest = Counter(predicted), Counter(gold)
-        table = np.zeros((len(self.labels), 3), np.int64)
-        for column, items in enumerate((found & wanted, found, wanted)):
-            for (label, _), number in items.items():
-                table[self._rows.get(label, -1), column] += number
-        self._add("counts", table)
+        self.latest = Counter(predicted), Counter(gold)
+        self._add("counts", counted(*self.latest, labels=self.labels))
 
     @property
     def has_gold(self) -> bool:
@@ -52,17 +47,10 @@ class Tally:
     def report(self) -> Report:
         """The scores as plain numbers, with those of each label that occurred under ``labels``."""
         result = self.compute()
-        counts = np.array(result["counts"].tolist())
-        names = ("precision", "recall", "f1", "correct", "predicted", "gold")
-        rows = zip(self.labels, scores(counts).tolist(), counts.tolist(), strict=True)
         return {
             "metric": self.name,
-            **{name: result[name].item() for name in result if name != "counts"},
-            "labels": {
-                label: dict(zip(names, figures + numbers, strict=True))
-                for label, figures, numbers in rows
-                if any(numbers)
-            },
+            **{name: result[name].item() for name in result if not name.endswith("counts")},
+            "labels": by_label(self.labels, result["counts"]),
         }
 
     def _figures(self) -> dict[str, np.ndarray]:
@@ -86,6 +74,27 @@ class Tally:
 
     def _total(self, name: str) -> np.ndarray:
         return getattr(self, name)
+
+
+def counted(*sides: Iterable[Item], labels: Sequence[str]) -> np.ndarray:
+    """``[labels, 3]`` counts of the predicted and the gold items. The last label takes the rest."""
+    found, wanted = map(Counter, sides)
+    table, rows = np.zeros((len(labels), 3), np.int64), {k: row for row, k in enumerate(labels)}
+    for column, items in enumerate((found & wanted, found, wanted)):
+        for (label, _), number in items.items():
+            table[rows.get(label, -1), column] += number
+    return table
+
+
+def by_label(labels: Sequence[str], counts: Any) -> Report:
+    """The figures of each label that occurred, from an array or a tensor of counts."""
+    names = ("precision", "recall", "f1", "correct", "predicted", "gold")
+    rows = zip(labels, scores(np.array(counts.tolist())).tolist(), counts.tolist(), strict=True)
+    return {
+        label: dict(zip(names, figures + numbers, strict=True))
+        for label, figures, numbers in rows
+        if any(numbers)
+    }
 
 
 def scores(counts: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ def compare(
     to add seeds and arms.
 
     Args:
-        task: ``relation``, ``srl``, ``ner``, or your own class or ``module:Class``.
+        task: ``relation``, ``srl``, ``ner``, ``extraction``, your class or ``module:Class``.
         train: The training data, as a DataModule takes it.
         out: The study folder.
         models: Models as `train` takes them; by default ``agcn+``, or with a ``treebank``

@@ -65,7 +65,7 @@ class Task(StoredTask, Model):
     Attributes:
         name: What model folders call the task; by default the class's name.
         field: What it fills in a document, and a study counts: ``relations``, ``entities``,
-            ``frames``, ``heads``, or ``label`` for ``meta["label"]``.
+            ``triples`` for both, ``frames``, ``heads``, or ``label`` for ``meta["label"]``.
         data_module: The DataModule that `train` builds for it.
         monitor: The figure of the metric that chooses the best epoch.
         default_model: The encoder that `train` builds for it, if none is named.

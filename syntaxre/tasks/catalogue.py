@@ -5,6 +5,7 @@ from pathlib import Path
 from syntaxre.encoders.models import import_named
 from syntaxre.errors import InputError
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.extraction import ExtractionTask
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.parsing import ParsingTask
 from syntaxre.tasks.relation import RelationTask
@@ -12,7 +13,7 @@ from syntaxre.tasks.srl import SRLTask
 from syntaxre.text.annotations import Json
 
 TASKS: dict[str, type[Task]] = {
-    cls.name: cls for cls in (RelationTask, SRLTask, NERTask, ParsingTask)
+    cls.name: cls for cls in (RelationTask, SRLTask, NERTask, ParsingTask, ExtractionTask)
 }
 
 

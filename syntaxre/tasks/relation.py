@@ -10,16 +10,17 @@ from torch.nn import functional
 
 from syntaxre.data.base import DataModule
 from syntaxre.data.modules import RelationDataModule
+from syntaxre.decoding.thresholds import EVEN
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch, as_array
 from syntaxre.encoders.word import WordEncoder
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.metrics.counts import MicroF1, SemEvalF1
-from syntaxre.nn.pair_features import MaxPooling, PairFeatures
+from syntaxre.nn.pair_features import MarkerStates, MaxPooling, PairFeatures
 from syntaxre.overriding import Forwarded
 from syntaxre.prediction.relations import RelationModel
-from syntaxre.processing.markings import Marking
+from syntaxre.processing.markings import Marking, Packed
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Json
@@ -28,38 +29,8 @@ from syntaxre.text.pairs import PairRules
 from syntaxre.text.pruning import check_graph
 
 
-class RelationTask(RelationModel, Task):
-    """Classifies pairs of entities (Tian et al. 2021, Eq. 8-10)::
-
-        logits = W [max(sentence); max(head); max(tail)]
-
-    A batch has ``labels``, which is ``[pairs]`` ids, or ``[pairs, labels]`` flags with
-    ``multi_label``. Logits are ``[pairs, labels]``, in the order of ``self.labels``.
-
-    Args:
-        graph: The arcs that a pair sees; see `prune`. By default each paper's: ``local+global``
-            for a `WordEncoder`, else ``full``.
-        marking: How the backbone sees the pair: ``markers``, ``punctuation``, ``mask``, ``none``
-            or a `Marking`.
-        features: The `PairFeatures` to classify, in place of the three maxima.
-        entity_types: The types that ``mask`` has tokens for, such as ``data.entity_types``.
-        tanh: Put a tanh layer before the classifier; by default only with ``mask``.
-        negative: The label for "no relation". By default it is recognised by its name, such as
-            ``Other``, ``no_relation`` or ``NA``; if ``labels`` has none, one is added.
-        pairs: ``listed`` trains and scores the pairs in ``relations``, and ``all`` every candidate.
-            By default ``listed`` if ``labels`` holds the negative label, else ``all``.
-        negative_rate: The share of generated negative pairs to train on. All are scored.
-        type_pairs: The ``(head type, tail type)`` of candidates, such as ``data.type_pairs()``.
-        symmetric: Labels that hold both ways. They are trained both ways and counted once.
-        sentence_gap: How many sentences apart the entities of a candidate may be.
-        multi_label: Predict every label that outscores the negative one, with the adaptive
-            threshold loss of Zhou et al. (2021).
-        encode_once: Run the backbone once for all pairs of a sentence. It needs a `WordEncoder`
-            and ``marking="none"``, and a batch then counts sentences.
-        metric: ``semeval`` or ``micro``; by default ``semeval`` if labels end like ``(e1,e2)``.
-
-    Other arguments are `Task`'s.
-    """
+class PairTask(Task):
+    """The head that `RelationTask` and `ExtractionTask` share. The first has its arguments."""
 
     data_module = RelationDataModule
     flips: Tensor
@@ -86,17 +57,26 @@ class RelationTask(RelationModel, Task):
         sentence_gap: int = 0,
         multi_label: bool = False,
         encode_once: bool = False,
+        context: int = 0,
+        threshold: float = EVEN,
         metric: str | None = None,
         **options: Any,
     ) -> None:
         super().__init__(encoder, labels, **options)
         over_words = isinstance(self.encoder, WordEncoder)
-        graph = graph or ("local+global" if over_words else "full")
+        packed = marking == "packed" or isinstance(marking, Packed)
+        graph = graph or ("local+global" if over_words and not packed else "full")
         check_graph(graph)
+        if packed:
+            self.encoder.check_packing()
+            if graph != "full":
+                raise InputError("packed pairs share their tree; leave graph out, or make it full")
         _check_choice("pairs", pairs, "listed", "all")
         _check_choice("metric", metric, "semeval", "micro")
-        if not 0 < negative_rate <= 1 or sentence_gap < 0:
-            raise InputError("negative_rate must be above 0 and at most 1, sentence_gap 0 or more")
+        if not 0 < negative_rate <= 1 or min(sentence_gap, context) < 0:
+            raise InputError(
+                "negative_rate must be above 0 and at most 1, sentence_gap and context 0 or more"
+            )
         if encode_once and not (over_words and marking == "none"):
             raise InputError("encode_once needs marking 'none' and a WordEncoder")
         if unknown := [label for label in symmetric if label not in self.labels]:
@@ -106,6 +86,7 @@ class RelationTask(RelationModel, Task):
                 "type_pairs must list (head type, tail type), as data.type_pairs() does"
             )
 
+        pairs = pairs or self._pairs_by_default()
         negative, pairs = settle_negative(self.labels, negative, pairs, multi_label)
         if negative is not None and negative not in self.labels:
             self.labels.append(negative)
@@ -125,9 +106,11 @@ class RelationTask(RelationModel, Task):
             self.attach(marking, entity_types),
             PairRules(allowed, frozenset(symmetric), sentence_gap),
             *(negative, pairs, in_text_order, negative_rate, multi_label, encode_once, graph),
+            context,
         )
+        self._set_threshold(threshold)
 
-        self.pair_features = features or MaxPooling()
+        self.pair_features = features or (MarkerStates() if packed else MaxPooling())
         dim, width = self.encoder.dim, self.pair_features.width(self.encoder.dim)
         deep = marking == "mask" if tanh is None else tanh
         self.hidden = nn.Sequential(nn.Linear(width, dim), nn.Tanh()) if deep else nn.Identity()
@@ -139,15 +122,14 @@ class RelationTask(RelationModel, Task):
     def options_from(cls, data: DataModule, given: Mapping[str, Json]) -> dict[str, Json]:
         data = cast(RelationDataModule, data)
         options: dict[str, Json] = {"multi_label": given.get("multi_label", data.multi_label)}
-        if given.get("marking") == "mask":
+        if given.get("marking") in ("mask", "packed"):
             options["entity_types"] = given.get("entity_types", data.entity_types)
         if given.get("type_pairs") == "seen":
             options["type_pairs"] = data.type_pairs(given.get("negative"))
         return options
 
     def forward(self, batch: TensorBatch) -> Tensor:
-        features = self.pair_features(*self.encoded(batch), batch)  # [pairs, width]
-        logits = self.classifier(self.hidden(self.dropout(features)))
+        logits = self._classified(*self.encoded(batch), batch)
         if not self.in_text_order:
             return logits
         return torch.where(batch["swapped"][:, None], logits[:, self.flips], logits)
@@ -165,9 +147,53 @@ class RelationTask(RelationModel, Task):
         """Each pair's predicted labels, with their probabilities."""
         return cast(RelationProcessor, self.processor).chosen(as_array(logits))
 
+    def _classified(self, words: Tensor, pieces: Tensor, batch: TensorBatch) -> Tensor:
+        features = self.pair_features(words, pieces, batch)  # [pairs, width]
+        return self.classifier(self.hidden(self.dropout(features)))
+
+    def _pairs_by_default(self) -> str | None:
+        return None
+
     @property
     def _negative_id(self) -> int:
         return self.labels.index(str(self.negative))
+
+
+class RelationTask(RelationModel, PairTask):
+    """Classifies pairs of entities (Tian et al. 2021, Eq. 8-10)::
+
+        logits = W [max(sentence); max(head); max(tail)]
+
+    A batch has ``labels``, which is ``[pairs]`` ids, or ``[pairs, labels]`` flags with
+    ``multi_label``. Logits are ``[pairs, labels]``, in the order of ``self.labels``.
+
+    Args:
+        graph: The arcs that a pair sees; see `prune`. By default each paper's: ``local+global``
+            for a `WordEncoder`, else, and with ``packed``, ``full``.
+        marking: How the backbone sees the pair: ``markers``, ``punctuation``, ``mask``, ``none``,
+            a `Marking`, or ``packed``, with which a sentence's pairs share a pass and a batch
+            counts passes.
+        features: The `PairFeatures` to classify, in place of the three maxima.
+        entity_types: The types that ``mask`` and ``packed`` have tokens for.
+        tanh: Put a tanh layer before the classifier; by default only with ``mask``.
+        negative: The label for "no relation". By default it is recognised by its name, such as
+            ``Other``, ``no_relation`` or ``NA``; if ``labels`` has none, one is added.
+        pairs: ``listed`` trains and scores the pairs in ``relations``, and ``all`` every candidate.
+            By default ``listed`` if ``labels`` holds the negative label, else ``all``.
+        negative_rate: The share of generated negative pairs to train on. All are scored.
+        type_pairs: The ``(head type, tail type)`` of candidates, such as ``data.type_pairs()``.
+        symmetric: Labels that hold both ways. They are trained both ways and counted once.
+        sentence_gap: How many sentences apart the entities of a candidate may be.
+        multi_label: Predict every label that outscores the negative one, with the adaptive
+            threshold loss of Zhou et al. (2021).
+        encode_once: Run the backbone once for all pairs of a sentence. It needs a `WordEncoder`
+            and ``marking="none"``, and a batch then counts sentences.
+        context: Read on into the sentences around, up to this many pieces in all.
+        threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
+        metric: ``semeval`` or ``micro``; by default ``semeval`` if labels end like ``(e1,e2)``.
+
+    Other arguments are `Task`'s.
+    """
 
 
 def _check_choice(name: str, value: str | None, *choices: str) -> None:

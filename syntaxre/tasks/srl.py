@@ -26,6 +26,8 @@ class SRLTask(TaggingTask):
         self, encoder: Encoder | Description, labels: Sequence[str], **options: Any
     ) -> None:
         super().__init__(encoder, labels, **options)
-        self.processor = processor = SRLProcessor(self.encoder.collator, self.labels)
+        self.processor = processor = SRLProcessor(
+            self.encoder.collator, self.labels, threshold=self.decision_threshold
+        )
         [self.predicate_id] = [processor.predicate_id] = self.encoder.add_markers(["<predicate>"])
         self.metric = RoleF1(self.labels)

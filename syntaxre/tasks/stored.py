@@ -22,6 +22,7 @@ from syntaxre.encoders.rebuilding import sized_by_its_weights
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import current_file, replacing_files
 from syntaxre.overriding import is_built_in
+from syntaxre.processing.base import Processor
 from syntaxre.storage import hub
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.model_card import model_card
@@ -29,6 +30,8 @@ from syntaxre.tasks.arguments import arguments_of, check_type, construct, fixed_
 from syntaxre.text.annotations import Json
 
 _TRAINING_ONLY = "auxiliaries"
+# In a folder that does not list a subclass's arguments, these can only be a subclass's.
+_NEWER_THAN_OWN_ARGUMENTS = ("features", "threshold", "context", "spans", "max_width", "nested")
 
 
 class StoredTask(LightningModule):
@@ -38,6 +41,7 @@ class StoredTask(LightningModule):
     monitor: ClassVar[str] = "f1"
     encoder: Encoder
     metric: Any
+    _processor: Processor
     provenance: dict[str, Json]
     reports: dict[str, dict[str, Json]]
 
@@ -122,6 +126,9 @@ class StoredTask(LightningModule):
         """Those that this class takes. What a subclass added means nothing to its base."""
         saved, known, ours = config["arguments"], arguments_of(cls), cls._built_in_arguments()
         where = str(folder / files.CONFIG)
+        theirs = config.get("own_arguments", _NEWER_THAN_OWN_ARGUMENTS)
+        if is_built_in(cls):
+            saved = {name: value for name, value in saved.items() if name not in theirs}
         for name in saved.keys() & ours.keys() if is_built_in(cls) else ():
             try:
                 check_type(name, saved[name], ours[name].annotation, strict=False)
@@ -154,7 +161,14 @@ class StoredTask(LightningModule):
         encoder = describe_encoder(self.encoder)
         tokenizer = encoder.pop("tokenizer")["json"]
         config = {**self._header(), "arguments": dict(self.hparams), "encoder": encoder}
-        config["own_arguments"] = sorted(self.hparams.keys() - self._built_in_arguments().keys())
+        # A subclass may mean something else by a name that we took after it was written.
+        in_effect = {"context": 0, "threshold": 0.5} | vars(self._processor)
+        own = {
+            k for k in ("context", "threshold") if self.hparams.get(k, in_effect[k]) != in_effect[k]
+        }
+        config["own_arguments"] = sorted(
+            own | self.hparams.keys() - self._built_in_arguments().keys()
+        )
         return config, tokenizer
 
     def _save(self, folder: Path, overwrite: bool) -> None:

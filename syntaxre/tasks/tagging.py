@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
@@ -27,6 +29,7 @@ class TaggingTask(Task):
 
     Args:
         crf: Train a CRF. If false, each word has its own softmax; decoding still obeys BIO.
+        threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
 
     Other arguments are `Task`'s.
     """
@@ -41,11 +44,13 @@ class TaggingTask(Task):
         labels: Sequence[str],
         *,
         crf: bool = True,
+        threshold: float = EVEN,
         **options: Any,
     ) -> None:
         super().__init__(encoder, labels, **options)
         self.processor = TaggingProcessor(self.encoder.collator, self.labels)
-        self.classifier = nn.Linear(self.encoder.dim, len(self.tags))
+        self._set_threshold(threshold)
+        self.classifier: nn.Module = nn.Linear(self.encoder.dim, len(self.tags))
         self.crf, self.use_crf = CRF(self.tags, learned=crf), crf
 
     def targets(self, document: Document) -> Iterator[Tagged]:
@@ -73,7 +78,8 @@ class TaggingTask(Task):
     def decode(self, logits: Tensor, batch: TensorBatch) -> list[list[Found]]:
         """Each sentence's spans, counted from its first word."""
         mask = batch["sentence_mask"]
-        best = self.crf.decode(logits, mask)
+        outside = torch.arange(logits.shape[2], device=logits.device) == 0
+        best = self.crf.decode(logits + handicap(self.decision_threshold) * outside, mask)
         chances = self.crf.marginals(logits, mask).gather(2, best[..., None]).squeeze(2)
         return [
             *map(cast(TaggingProcessor, self._processor).found, best.tolist(), chances.tolist())

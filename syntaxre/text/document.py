@@ -252,6 +252,12 @@ class Document:
         )
 
 
+def with_fixed_sentences(document: Document) -> Document:
+    """So that a parser changes neither its words nor its sentences."""
+    starts = [sentence.start for sentence in document.sentences]
+    return document.replace(sentence_starts=starts, provisional=False)
+
+
 def _as_soft_heads(rows: Iterable[Iterable[Any]]) -> tuple[tuple[SoftHead, ...], ...]:
     try:
         return tuple(tuple(SoftHead(*arc) for arc in row) for row in rows)

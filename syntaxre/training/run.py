@@ -42,6 +42,7 @@ from syntaxre.training.resuming import (
 )
 from syntaxre.training.stopping import stoppable
 from syntaxre.training.teaching import Teacher
+from syntaxre.training.thresholds import AUTO, check_choosable, choose_threshold
 
 # Two checkpoints, while one replaces the other, each with the weights, the best weights and
 # AdamW's two moments.
@@ -63,6 +64,7 @@ def train(
     treebank_parser: Parser | str | None = None,
     treebank_epochs: int = 1,
     treebank_weight: float = 0.3,
+    threshold: float | str | None = None,
     epochs: int = 5,
     seed: int = 0,
     devices: int = 1,
@@ -78,11 +80,13 @@ def train(
     """Train, save the best validation epoch in ``out``, and score it on ``test`` if given.
 
     Args:
-        task: ``relation``, ``srl``, ``ner``, ``parsing``, or your own class or ``module:Class``.
+        task: ``relation``, ``srl``, ``ner``, ``parsing``, ``extraction``, or your own class or
+            ``module:Class``.
         train: The training data, as a DataModule takes it.
         out: The model folder. It holds ``last.ckpt`` until the run is complete.
         model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``. By
-            default ``agcn+``, and for parsing ``plain``. For your own, see `build_encoder`.
+            default ``agcn+``, or ``plain`` for parsing and extraction. For your own, see
+            `build_encoder`.
         backbone: A Hub name, a folder or a loaded model.
         soft_heads: Have a ``parser`` of our own give each word up to this many heads.
         treebank: Trees that the backbone learns to parse as well, such as a CoNLL-U file; or
@@ -90,6 +94,7 @@ def train(
         treebank_parser: Teach this parser's trees of those sentences; ``random`` is the control.
         treebank_epochs: Passes over them before the task. The cache keeps the result.
         treebank_weight: That of their loss beside the task's, on a batch at each step.
+        threshold: The `Task.decision_threshold`, or ``"auto"`` for the best on validation data.
         epochs: Passes over the data.
         seed: Seeds weights, dropout and the order of batches, but not the validation split.
         devices: Processes on each machine.
@@ -111,6 +116,8 @@ def train(
     """
     cls = task_class(task)
     model = model or cls.default_model
+    if threshold not in (None, AUTO):
+        options["threshold"] = threshold
     recipe = Recipe(cls, model, backbone, {"train": train, **options}, soft_heads)
     if min(epochs, devices, nodes) < 1 or not 0 <= seed < 2**32:
         raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")
@@ -133,10 +140,13 @@ def train(
 
         seed_everything(seed, verbose=False)
         module, data = recipe.build()
+        if threshold == AUTO:
+            check_choosable(module, data)
         size = sum(weights.nbytes for weights in module.parameters())
         check_room(folder, size * _COPIES_ON_DISK // (1 + resuming))
         settings = _settings(module, data, model)
         settings |= {"epochs": epochs, "seed": seed, "processes": devices * nodes}
+        settings["choice"] = "of a threshold" if threshold == AUTO else None
         teacher = None
         if treebank is not None:
             teacher = Teacher(
@@ -185,6 +195,10 @@ def train(
             with teacher.alongside(module) if teacher else nullcontext():
                 start = checkpoint if resuming else None
                 trainer.fit(module, data, ckpt_path=start, weights_only=True)
+            if threshold == AUTO:
+                module.to(trainer.strategy.root_device)
+                chosen = choose_threshold(module, data.examples(module, "val"), data.batch_size)
+                module.cpu().reports["val"] |= chosen
             if data.documents["test"]:
                 trainer.test(module, data, verbose=False)
         _note_skipped(module, data)

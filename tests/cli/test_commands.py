@@ -9,7 +9,7 @@ import pytest
 import syntaxre
 from examples import aspect_sentiment
 from syntaxre import Relation, Span
-from tests.support import corpus, review, sentence
+from tests.support import corpus, review, sentence, task
 
 SEMEVAL = '{}\t"The <e1>{}</e1> {} the <e2>bowl</e2>."\r\n{}\r\nComment:\r\n\r\n'
 
@@ -252,3 +252,42 @@ def test_a_task_of_ones_own_in_the_working_folder(run, tmp_path, monkeypatch, ba
     assert "unknown task" in run("train reviewing:np --train data.jsonl --out n", status=2)
     study = f"--out s --seeds 1 --epochs 1 --no-control --backbone {backbone_folder} --json"
     assert len(json.loads(run(f"compare {own} --train data.jsonl {study}"))["arms"]) == 2
+
+
+@pytest.mark.parametrize("tool", ["label-studio", "doccano", "prodigy", "brat"])
+def test_predictions_go_to_a_tool_and_train_again(run, tmp_path, tool):
+    task("relation", "plain", labels=["leads", "owns"], pairs="listed").save_pretrained("m")
+    marked = [f"😀 <e1>Zoë</e1> has {i} <e2>firms</e2>." for i in range(6)]
+    given = [syntaxre.Document.from_marked(text, meta={"n": 1}) for text in marked]
+    syntaxre.write(given, "new.jsonl")
+    assert run(f"predict m new.jsonl --to {tool} --out corrected") == ""
+    expected = syntaxre.load("m").predict(given)
+    assert [(d.text, d.meta, d.relations[0].label) for d in syntaxre.read("corrected")] == [
+        (d.text, d.meta, d.relations[0].label) for d in expected
+    ]
+    run("train relation --train corrected --out better --model plain --epochs 1 --val 0")
+    assert expected[0].relations[0].label in syntaxre.load("better").labels
+
+
+def test_out_takes_its_format_from_its_name_and_spares_the_input(run, tmp_path):
+    task("ner", "plain").save_pretrained("m")
+    run("predict m data.jsonl --out found.csv")
+    assert (tmp_path / "found.csv").read_text("utf-8-sig").startswith("id,text,")
+    assert "part of the input" in run("predict m data.jsonl --out ./data.jsonl", 2)
+    assert "part of the input" in run("evaluate m data.jsonl --errors data.jsonl", 2)
+    assert "--resume needs --out" in run("predict m data.jsonl --out found.csv --resume", 2)
+
+
+def test_the_flags_of_extraction(run, tmp_path):
+    run("train extraction --train data.jsonl --out m --epochs 1 --context 20 --threshold auto")
+    model = syntaxre.load("m")
+    assert (model.processor.context, "threshold" in model.reports["val"]) == (20, True)
+    task("relation", "plain", pairs="all").save_pretrained("r")
+    task("ner", "plain").save_pretrained("n")
+    few, many = (
+        json.loads(run(f"evaluate r data.jsonl --entities n --threshold {t} --errors e.csv --json"))
+        for t in (0.999999, 0.000001)
+    )
+    counts = [sum(row["predicted"] for row in r["labels"].values()) for r in (few, many)]
+    assert counts[0] == 0 < counts[1]
+    assert (tmp_path / "e.csv").read_text().count("false alarm") >= counts[1] / 2

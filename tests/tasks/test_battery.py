@@ -13,7 +13,7 @@ from pytorch_lightning.utilities import move_data_to_device
 from tests import support
 from tests.support import FAMILIES, MODELS, TASKS, sentence
 
-PAIRS = [*product([*TASKS, "aspect"], MODELS), ("parsing", "plain")]
+PAIRS = [*product([*TASKS, "aspect", "extraction"], MODELS), ("parsing", "plain")]
 CASES = [(*pair, family) for pair in PAIRS for family in FAMILIES]
 
 
@@ -24,7 +24,9 @@ def documents(name, **changes):
 
 def first_logits(task, given):
     """Those of the first document. A parser's are the scores of the arcs among its words."""
-    logits = task(task.collate(given))
+    logits = task(batch := task.collate(task.examples(given)))
+    if task.name == "extraction":
+        return torch.cat([logits[0, 0, :4].flatten(), task.pair_logits(batch["pairs"])[0]])
     if isinstance(logits, tuple):
         return logits[0].arcs[0, :4, :4]
     return logits[0, :4] if logits.dim() == 3 else logits[0]
@@ -36,7 +38,7 @@ def test_gradients_batching_and_trees(name, model, family):
     if name == "parsing":  # its scorer starts at zero, which hides all below it
         for weights in task.scorer.parameters():
             torch.nn.init.normal_(weights, std=0.1)
-    batch = task.collate(documents(name))
+    batch = task.collate(task.examples(documents(name)))
     together = task(batch)
     task.loss(together, batch).backward()
     idle = [key for key, p in task.named_parameters() if p.grad is None or not p.grad.any()]

@@ -17,6 +17,7 @@ from syntaxre.formats.writers import (
     label_studio,
     prodigy,
     semeval,
+    triples,
     tsv,
 )
 
@@ -27,6 +28,7 @@ WRITERS: dict[str, ModuleType] = {
     "conll2005": conll2005,
     "csv": csv,
     "tsv": tsv,
+    "triples": triples,
     "label-studio": label_studio,
     "doccano": doccano,
     "prodigy": prodigy,

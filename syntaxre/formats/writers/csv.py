@@ -1,10 +1,8 @@
 """A table with a row for each relation, and for each entity or document that has none."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 
-from syntaxre.formats.cells import guarded
+from syntaxre.formats.cells import guarded_rows
 from syntaxre.formats.report import Report
 from syntaxre.formats.writers import parts
 from syntaxre.text.document import Document
@@ -23,16 +21,7 @@ def texts(documents: Iterable[Document], report: Report, delimiter: str = ",") -
     yield delimiter.join(_HEADER) + "\n"
     for number, document in enumerate(documents, 1):
         parts.note_scores(document, report)
-        # Quotes keep a cell whole in a spreadsheet that expects another delimiter.
-        writer = csv.writer(
-            buffer := io.StringIO(),
-            delimiter=delimiter,
-            lineterminator="\n",
-            quoting=csv.QUOTE_NONNUMERIC,
-        )
-        for row in _rows(parts.over_text(document, report), number):
-            writer.writerow(guarded(cell) if isinstance(cell, str) else cell for cell in row)
-        yield buffer.getvalue()
+        yield guarded_rows(_rows(parts.over_text(document, report), number), delimiter)
 
 
 def _rows(document: Document, number: int) -> Iterator[list[object]]:

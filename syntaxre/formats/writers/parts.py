@@ -9,6 +9,7 @@ from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Json, Relation, Span
 from syntaxre.text.bio import outermost
 from syntaxre.text.document import Document
+from syntaxre.text.records import spelled
 
 _BREAKS = re.compile(r"\s")
 
@@ -43,15 +44,9 @@ def note_unwritten(document: Document, report: Report, *fields: str) -> None:
 def over_text(document: Document, report: Report) -> Document:
     """``document`` with a text that its words spell, for formats of entities over characters."""
     note_unwritten(document, report, "frames")
-    if document.offsets is not None:
-        return document
-    if document.text is not None:
+    if document.offsets is None and document.text is not None:
         report.note("the words do not spell the text, and were written instead", document.where)
-    offsets, start = [], 0
-    for word in document.words:
-        offsets.append((start, start + len(word)))
-        start += len(word) + 1
-    return document.replace(text=" ".join(document.words), offsets=offsets)
+    return spelled(document)
 
 
 def flat(spans: Sequence[Span], document: Document, report: Report) -> list[Span]:

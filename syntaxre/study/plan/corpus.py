@@ -12,7 +12,7 @@ from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Json
 from syntaxre.text.controls import TreeControl
-from syntaxre.text.document import Document
+from syntaxre.text.document import Document, with_fixed_sentences
 from syntaxre.training.recipe import data_of
 
 DATA_SETTINGS = ("val", "test", "format", "parser", "soft_heads", "reparse", "trees", "skip_faults")
@@ -36,7 +36,7 @@ def shared_splits(
     soft_heads = arguments.pop("soft_heads", None)
     data = data_of(task, {"train": train, **arguments}, soft_heads)
     data.tree_source.default_for(d for split in data.corpus.values() for d in split)
-    splits = {name: [*map(_with_fixed_sentences, split)] for name, split in data.documents.items()}
+    splits = {name: [*map(with_fixed_sentences, split)] for name, split in data.documents.items()}
     if isinstance(share, float):
         splits["train"], splits["test"] = hold_out(splits["train"], share, data.seed)
     return splits, data
@@ -86,12 +86,6 @@ def attached(documents: Sequence[Document], reference: Sequence[Document]) -> li
         same = [a == b for a, b in zip(document.heads or (), own.heads or (), strict=True)]
         counts += [sum(same[sentence.start : sentence.end]) for sentence in own.sentences]
     return counts
-
-
-def _with_fixed_sentences(document: Document) -> Document:
-    """So that other trees change neither the examples nor the gold."""
-    starts = [sentence.start for sentence in document.sentences]
-    return document.replace(sentence_starts=starts, provisional=False)
 
 
 def _same_text(old: Document, new: Document) -> Document:

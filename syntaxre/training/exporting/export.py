@@ -26,6 +26,7 @@ _UNTRACED = (
     *("examples", "targets", "piece_counts", "make_batch", "collate", "decode", "answer"),
     *("annotate", "prepare", "stream"),
 )
+_METRIC_RULES = ("negative", "entity_types", "symmetric")
 
 
 def export(
@@ -50,8 +51,8 @@ def export(
         task = deepcopy(task).to("cpu", torch.float32)
 
     config, tokenizer = task._config()
-    negative = {"negative": task.metric.negative} if hasattr(task.metric, "negative") else {}
-    tally = {"name": task.metric.name, "options": negative}
+    rules = {name: vars(task.metric)[name] for name in _METRIC_RULES if name in vars(task.metric)}
+    tally = {"name": task.metric.name, "options": rules}
     config["export"] = {**describe_processor(task.processor), "tally": tally, "int8": int8}
     with TemporaryDirectory() as scratch, evaluating(task), warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)  # of the made-up sentences

@@ -26,7 +26,8 @@ CASES = {
         "symmetric": ["owns"],
         "type_pairs": [("PER", "ORG"), ("ORG", "PER")],
     },
-    "srl-joint": {"family": "roberta"},
+    "extraction-late": {"family": "electra", "symmetric": ["owns"], "context": 30, "max_width": 2},
+    "srl-joint": {"family": "roberta", "threshold": 0.8},
     "ner-late": {"family": "modernbert"},
     "parsing-plain": {"family": "distilbert", "pos_tags": ["NOUN", "VERB"]},
 }
@@ -40,6 +41,8 @@ def exported(tmp_path_factory):
         task = support.task(*case.split("-"), **CASES[case])
         for weights in task.parameters():  # a CRF and a parser start at zero
             weights.data += torch.randn_like(weights) / 10
+        if task.name == "extraction":  # or it would find no entity
+            task.spans.classifier.bias.data[0] = 0.3
         return task, syntaxre.export(task, tmp_path_factory.mktemp("export"))
 
     return exported

@@ -1,0 +1,77 @@
+"""A model's misses and false alarms, with their sentences."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from syntaxre.errors import InputError
+from syntaxre.files import replace_file
+from syntaxre.formats.cells import guarded_rows
+from syntaxre.text.annotations import Json, Span
+from syntaxre.text.document import Document
+from syntaxre.text.pairs import sentence_index
+
+COLUMNS = (
+    *("kind", "score", "label", "instead", "head", "head_type", "tail", "tail_type"),
+    *("sentence", "id", "source"),
+)
+_PARTS = {"triples": ("entities", "relations")}
+_Claim = tuple[tuple[Span, ...], str | None]
+
+
+class Mistakes:
+    """Collects what differs between gold and predicted documents, of a task's ``field``."""
+
+    def __init__(self, field: str, negative: str | None, symmetric: Collection[str]) -> None:
+        if field not in ("relations", "entities", "frames", "triples"):
+            raise InputError(f"errors are listed for relations, entities and roles, not {field}")
+        self.parts, self.negative = _PARTS.get(field, (field,)), negative
+        self.symmetric = symmetric
+        self.rows: list[list[Json]] = []
+
+    def add(self, gold: Document, predicted: Document) -> None:
+        for part in self.parts:
+            wanted, found = (dict(self._claims(d, part)) for d in (gold, predicted))
+            for kind, own, other in (("false alarm", found, wanted), ("miss", wanted, found)):
+                rivals = {_place(spans): (label, p) for (spans, label), p in other.items()}
+                for (spans, label), score in own.items():
+                    if label != self.negative and (spans, label) not in other:
+                        instead, its_score = rivals.get(_place(spans), (None, None))
+                        figures = kind, its_score if kind == "miss" else score, label, instead
+                        self.rows.append([*figures, *_shown(gold, spans)])
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """As CSV, the most confident first. A miss has the score of what was said instead."""
+        ranked = sorted(self.rows, key=lambda row: -(row[1] or 0))
+        replace_file(Path(path), "\ufeff" + ",".join(COLUMNS) + "\n" + guarded_rows(ranked))
+
+    def _claims(self, document: Document, part: str) -> Iterator[tuple[_Claim, float | None]]:
+        for span in document.entities if part == "entities" else ():
+            yield ((Span(span.start, span.end),), span.label), span.score
+        for relation in document.relations if part == "relations" else ():
+            ends = [document.entities[i] for i in (relation.head, relation.tail)]
+            if relation.label in self.symmetric:
+                ends.sort(key=lambda span: (span.start, span.end))
+            spans = tuple(Span(span.start, span.end, span.label) for span in ends)
+            yield (spans, relation.label), relation.score
+        for frame in document.frames if part == "frames" else ():
+            predicate = Span(frame.predicate, frame.predicate + 1)
+            for span in (span for span in frame.arguments if span.label not in ("V", "C-V")):
+                yield ((predicate, Span(span.start, span.end)), span.label), span.score
+
+
+def _place(spans: tuple[Span, ...]) -> tuple[tuple[int, int], ...]:
+    return tuple((span.start, span.end) for span in spans)
+
+
+def _shown(document: Document, spans: tuple[Span, ...]) -> list[Json]:
+    sides = [part for span in spans for part in (document.span_text(span), span.label)]
+    numbers = [sentence_index(document, span.start) for span in spans]
+    words = Span(document.sentences[min(numbers)].start, document.sentences[max(numbers)].end)
+    return [
+        *sides,
+        *[None] * (4 - len(sides)),
+        document.span_text(words),
+        document.id,
+        document.source,
+    ]

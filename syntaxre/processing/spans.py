@@ -1,0 +1,101 @@
+"""Entities as classified spans, which may nest and overlap."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from syntaxre.decoding.thresholds import EVEN, best_classes
+from syntaxre.errors import InputError
+from syntaxre.processing.base import Run
+from syntaxre.processing.batch import IGNORED, ArrayBatch, Gold
+from syntaxre.processing.collator import Collator
+from syntaxre.processing.examples import Example, Purpose, warn_of
+from syntaxre.processing.tagging import Found, NERProcessor, Tagged, from_sentence_start
+from syntaxre.text.annotations import Span
+from syntaxre.text.document import Document
+
+
+class SpanProcessor(NERProcessor):
+    """A batch has ``labels``, ``[sentences, words, max_width]``: 0 for no entity, else 1 + the
+    label's id, and -100 for a span that is no candidate. Arguments are `NERTask`'s.
+    """
+
+    settings = ("max_width", "nested", "context", "threshold")
+
+    def __init__(
+        self,
+        collator: Collator,
+        labels: list[str],
+        max_width: int,
+        nested: bool,
+        context: int,
+        threshold: float = EVEN,
+    ) -> None:
+        super().__init__(collator, labels, threshold=threshold)
+        if max_width < 1 or context < 0:
+            raise InputError("max_width must be 1 or more, and context 0 or more")
+        self.max_width, self.nested, self.context = max_width, nested, context
+
+    def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
+        examples = []
+        for document, sentence, _, targets in super().examples(documents, purpose):
+            words = self.collator.widened(document, sentence, self.context)
+            examples.append(
+                Example(document, words, sum(self.piece_counts(document, words)), targets)
+            )
+        return examples
+
+    def collate(self, examples: Sequence[Example]) -> ArrayBatch:
+        batch = self.collator.sentences(examples)
+        targets: list[Tagged] = [example.targets[0] for example in examples]
+        # Only the sentence's own words go on, and not those of its context.
+        sizes = np.array([t.sentence.end - t.sentence.start for t in targets])[:, None]
+        firsts = np.array([e.targets[0].sentence.start - e.context.start for e in examples])
+        words = np.arange(sizes.max())
+        own = firsts[:, None] + np.minimum(words, sizes - 1)
+        batch["stitch"] = np.take_along_axis(batch["stitch"], own, 1)
+        batch["sentence_mask"] = words < sizes
+        labels = batch["labels"] = np.where(self._fits(sizes[:, 0], len(words)), 0, IGNORED)
+        for row, target in enumerate(targets):
+            for start, end, label in from_sentence_start(self.reachable(target), target):
+                if label in self.labels:
+                    labels[row, start, end - start - 1] = 1 + self.labels.index(label)
+        batch["gold"] = Gold(from_sentence_start(target.spans, target) for target in targets)
+        return batch
+
+    def decode(self, batch: ArrayBatch, run: Run) -> list[list[Found]]:
+        return self.chosen(run(batch)[0], batch["sentence_mask"].sum(1))
+
+    def chosen(self, logits: np.ndarray, sizes: np.ndarray) -> list[list[Found]]:
+        """Each sentence's spans in order. Unless ``nested``, the likelier of two overlapping."""
+        best, chances = best_classes(logits, 0, self.threshold)
+        rows: list[list[Found]] = [[] for _ in sizes]
+        for row, start, extra in np.argwhere(
+            (best > 0) & self._fits(sizes, best.shape[1])
+        ).tolist():
+            label, chance = self.labels[best[row, start, extra] - 1], chances[row, start, extra]
+            rows[row].append((start, start + extra + 1, label, float(chance)))
+        return rows if self.nested else [*map(_apart, rows)]
+
+    def reachable(self, target: Tagged) -> list[Span]:
+        first, end = target.sentence.start, target.sentence.end
+        inside = (s for s in target.spans if first <= s.start and s.end <= end)
+        return [
+            *{(s.start, s.end): s for s in inside if s.end - s.start <= self.max_width}.values()
+        ]
+
+    def _warn_unreached(self, documents: list[Document], fate: str) -> None:
+        causes = "are wider than max_width, leave their sentence or have a second label"
+        warn_of(documents, f"gold spans {causes}, and {fate}")
+
+    def _fits(self, sizes: np.ndarray, words: int) -> np.ndarray:
+        return np.arange(words)[:, None] + np.arange(self.max_width) < sizes[:, None, None]
+
+
+def _apart(spans: list[Found]) -> list[Found]:
+    kept, taken = [], set[int]()
+    for span in sorted(spans, key=lambda span: -span[3]):
+        if taken.isdisjoint(words := range(*span[:2])):
+            taken.update(words)
+            kept.append(span)
+    return sorted(kept)

@@ -1,0 +1,65 @@
+"""Annotations as flat rows, for a table."""
+
+from collections.abc import Iterable, Iterator
+
+from syntaxre.errors import InputError
+from syntaxre.text.annotations import Json, Span
+from syntaxre.text.document import Document
+from syntaxre.text.labels import find_negative
+
+Record = dict[str, Json]
+TRIPLE = (
+    *("id", "head", "label", "tail", "head_type", "tail_type"),
+    *("head_start", "head_end", "tail_start", "tail_end", "score"),
+)
+
+
+def to_records(documents: Iterable[Document], field: str = "relations") -> list[Record]:
+    """A dict for each annotation, as ``pandas.DataFrame`` takes them.
+
+    ``id`` is the document's, or else its number from 1. Offsets count characters of the text,
+    or without one, of the words joined by spaces.
+
+    Args:
+        documents: Predictions or gold.
+        field: ``relations`` gives ``head``, ``label``, ``tail``, each side's ``_type``,
+            ``_start`` and ``_end``, and ``score``; pairs with a label such as ``no_relation`` or
+            ``Other`` are no facts, and have no row. ``frames`` gives the same from each predicate
+            to each argument. ``entities`` gives ``text``, ``label``, ``start``, ``end``, ``score``.
+    """
+    if field not in ("relations", "entities", "frames"):
+        raise InputError(f"field must be relations, entities or frames, got {field!r}")
+    return [row for n, document in enumerate(documents, 1) for row in rows_of(document, n, field)]
+
+
+def rows_of(document: Document, number: int, field: str) -> Iterator[Record]:
+    id, document = str(number) if document.id is None else document.id, spelled(document)
+
+    def link(head: Span, label: str | None, tail: Span, score: float | None) -> Record:
+        words = document.span_text(head), label, document.span_text(tail), head.label, tail.label
+        offsets = *document.char_span(head), *document.char_span(tail)
+        return dict(zip(TRIPLE, (id, *words, *offsets, score), strict=True))
+
+    for span in document.entities if field == "entities" else ():
+        start, end = document.char_span(span)
+        named = {"id": id, "text": document.span_text(span), "label": span.label}
+        yield {**named, "start": start, "end": end, "score": span.score}
+    for r in document.relations if field == "relations" else ():
+        if not find_negative([r.label or ""]):
+            yield link(document.entities[r.head], r.label, document.entities[r.tail], r.score)
+    for frame in document.frames if field == "frames" else ():
+        predicate = Span(frame.predicate, frame.predicate + 1)
+        yield from (
+            link(predicate, s.label, Span(s.start, s.end), s.score) for s in frame.arguments
+        )
+
+
+def spelled(document: Document) -> Document:
+    """The document, with its words joined by spaces as the text if they spell no other."""
+    if document.offsets is not None:
+        return document
+    offsets, start = [], 0
+    for word in document.words:
+        offsets.append((start, start + len(word)))
+        start += len(word) + 1
+    return document.replace(text=" ".join(document.words), offsets=offsets)

@@ -1,0 +1,204 @@
+import csv
+import json
+import random
+
+import pytest
+import spacy
+
+import syntaxre
+from syntaxre import Document, ExtractionF1, InputError, InputWarning, Relation, Span
+from syntaxre.cli.main import main
+from syntaxre.scoring.triples import Facts
+from tests import support
+from tests.support import FIRMS, PEOPLE
+
+QUICK = {"accelerator": "cpu", "lr": 5e-3, "new_lr": 5e-3, "batch_size": 8, "dropout": 0.0}
+
+
+def story(rng, sentences=2):
+    """Sentences such as ``Mia owns the Una firm .``, where the firm's name holds a person's."""
+    words, entities, relations = [], [], []
+    for _ in range(sentences):
+        n, verb, nests = len(words), rng.choice(["runs", "owns", "sees"]), rng.random() < 0.5
+        firm = [rng.choice(PEOPLE), "firm"] if nests else [rng.choice(FIRMS)]
+        if verb != "sees":
+            label = "leads" if verb == "runs" else "owns"
+            relations.append(Relation(len(entities), len(entities) + 1 + nests, label))
+        entities += [Span(n, n + 1, "PER"), *[Span(n + 3, n + 4, "PER")] * nests]
+        entities.append(Span(n + 3, n + 3 + len(firm), "ORG"))
+        words += [rng.choice(PEOPLE), verb, "the", *firm, "."]
+    starts = [0, *(i + 1 for i, word in enumerate(words[:-1]) if word == ".")]
+    return Document(words, entities=entities, relations=relations, sentence_starts=starts)
+
+
+def stories(count, seed=0):
+    return [story(random.Random(f"{seed}/{i}")) for i in range(count)]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, backbone_folder):
+    folder = tmp_path_factory.mktemp("extraction")
+    syntaxre.train("extraction", stories(80), folder, backbone=backbone_folder, epochs=12, **QUICK)
+    return folder
+
+
+def test_from_raw_text_to_nested_entities_and_triples(folder, capsys, tmp_path):
+    model = syntaxre.load(folder)
+    assert model.evaluate(stories(10, seed=1))["f1"] == 100
+    text = "Lev sees the Hexa.  Mia owns the Una firm."
+    [found] = model.predict(text)
+    entities = syntaxre.to_records([found], "entities")
+    assert [row["text"] for row in entities] == ["Lev", "Hexa", "Mia", "Una", "Una firm"]
+    [row] = syntaxre.to_records([found])
+    assert [*row.values()][:-1] == ["1", "Mia", "owns", "Una firm", "PER", "ORG", 20, 23, 33, 41]
+    assert 0.5 < row["score"] <= 1
+
+    (tmp_path / "notes.txt").write_text(text)
+    with pytest.raises(SystemExit):
+        main(["predict", str(folder), str(tmp_path / "notes.txt"), "--to", "triples"])
+    [written] = csv.DictReader(capsys.readouterr().out.splitlines())
+    assert written == {name: str(value) for name, value in row.items()}
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("syntaxre", config={"model": str(folder)})
+    doc = nlp(text)
+    assert [len(doc.ents), len(doc.spans["entities"])] == [4, 5]
+    assert [doc[r["tail"]["start"] : r["tail"]["end"]].text for r in doc._.relations] == [
+        "Una firm"
+    ]
+    assert ["owns (" in picture.svg for picture in syntaxre.show(model, text)] == [False, True]
+
+
+def test_span_entities_alone_with_context(tmp_path, backbone_folder):
+    options = {"model": "plain", "spans": True, "context": 20, "backbone": backbone_folder}
+    syntaxre.train("ner", stories(80), tmp_path, epochs=10, **options, **QUICK)
+    model, [given] = syntaxre.load(tmp_path), stories(1, seed=2)
+    assert (model.hparams["max_width"], model.hparams["nested"]) == (2, True)
+    assert model.evaluate(stories(10, seed=1))["f1"] == 100
+    first, _ = model.examples([given], "predict")
+    assert first.context.end > given.sentences[0].end
+    assert first.size <= 20
+
+
+def test_flat_entities_keep_the_likelier_of_two():
+    task = support.task("ner", "plain", spans=True, nested=False)
+    task.classifier.classifier.bias.data[0] = -5
+    [found] = task.predict(stories(1))
+    covered = [word for span in found.entities for word in range(span.start, span.end)]
+    assert covered == [*range(len(found.words))]
+
+
+def counted_by_hand(predicted, gold):
+    """Ent, Rel and Rel+, by matching one item after another."""
+
+    def f1(key):
+        found, wanted = (
+            [(i, item) for i, document in enumerate(side) for item in set(key(document))]
+            for side in (predicted, gold)
+        )
+        return 200 * sum(item in wanted for item in found) / (len(found) + len(wanted))
+
+    def links(document, width):
+        for r in document.relations:
+            ends = [document.entities[i] for i in (r.head, r.tail)]
+            ends = [(e.start, e.end, e.label)[:width] for e in ends]
+            yield r.label, frozenset(ends) if r.label == "owns" else tuple(ends)
+
+    return {
+        "entity_f1": pytest.approx(f1(lambda d: [(e.start, e.end, e.label) for e in d.entities])),
+        "relation_f1": pytest.approx(f1(lambda d: links(d, 2))),
+        "f1": pytest.approx(f1(lambda d: links(d, 3))),
+    }
+
+
+def test_the_scores_against_a_count_by_hand():
+    rng = random.Random(0)
+
+    def drawn():
+        entities = [Span(i, i + 1, rng.choice("ab")) for i in rng.sample(range(5), 4)]
+        pairs = (rng.sample(range(4), 2) for _ in range(6))
+        relations = [Relation(*pair, rng.choice(["leads", "owns"])) for pair in pairs]
+        return Document(["w"] * 5, entities=entities, relations=relations)
+
+    predicted, gold = ([drawn() for _ in range(30)] for _ in range(2))
+    metric = ExtractionF1(["leads", "owns"], None, "ab", ["owns"])
+    metric.update([*map(Facts.of, predicted)], [*map(Facts.of, gold)])
+    report, expected = metric.report(), counted_by_hand(predicted, gold)
+    assert {name: report[name] for name in expected} == expected
+    assert 0 < report["f1"] < report["relation_f1"]
+    assert sum(row["gold"] for row in report["entity_labels"].values()) == 120
+
+
+@pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
+@pytest.mark.parametrize("chained", [False, True])
+def test_evaluate_counts_what_predict_gives_and_lists_its_errors(chained, folder, tmp_path):
+    gold = stories(12, seed=3)
+    for i, document in enumerate(gold[:6]):  # so that there is something to get wrong
+        first, *rest = document.entities
+        relations = [*document.relations, Relation(0, len(rest), "leads"), Relation(1, 0, "owns")]
+        entities = [Span(0, 1, "ORG") if i % 2 else first, *rest]
+        gold[i] = document.replace(entities=entities, relations=relations)
+    model, options = syntaxre.load(folder, symmetric=["owns"]), {}
+    if chained:
+        options = {"entities": model}
+        model = support.task("relation", "plain", pairs="all", symmetric=["owns"], threshold=0.02)
+    report = model.evaluate(gold, errors=tmp_path / "errors.csv", **options)
+    predicted = model.predict([d.replace(entities=(), relations=()) for d in gold], **options)
+    expected = counted_by_hand(predicted, gold)
+    assert {name: report[name] for name in expected} == expected
+
+    rows = [*csv.DictReader((tmp_path / "errors.csv").read_text("utf-8-sig").splitlines())]
+    counts = [*report["labels"].values(), *report["entity_labels"].values()]
+    for kind, column in (("miss", "gold"), ("false alarm", "predicted")):
+        wrong = sum(row[column] - row["correct"] for row in counts)
+        assert sum(row["kind"] == kind for row in rows) == wrong > 0
+    scores = [float(row["score"] or 0) for row in rows]
+    assert scores == sorted(scores, reverse=True)
+    assert all(row["head"] in row["sentence"] for row in rows)
+
+
+def test_gold_that_is_out_of_reach_is_named_and_missed(folder):
+    [document] = stories(1, seed=1)
+    far = Relation(0, len(document.entities) - 1, "owns")
+    with pytest.warns(InputWarning, match="1 gold relations leave their sentence"):
+        report = syntaxre.load(folder).evaluate(
+            document.replace(relations=[*document.relations, far])
+        )
+    assert (report["precision"], report["recall"] < 100) == (100, True)
+
+
+def test_a_step_without_pairs_reaches_every_weight():
+    task = support.task("extraction", "agcn")
+    batch = task.collate(task.examples([support.sentence(entities=(), relations=())]))
+    task.step_loss(batch, 0).backward()
+    assert all(weights.grad is not None for weights in task.parameters())
+    assert not task.classifier.weight.grad.any()
+
+
+def test_a_study_with_a_teacher_scores_as_the_task_does(tmp_path, backbone_folder, monkeypatch):
+    monkeypatch.setenv("SYNTAXRE_CACHE", str(tmp_path / "cache"))
+    data = [
+        d.replace(relations=[r for r in d.relations if r.label != "no_relation"])
+        for d in support.corpus(60)
+    ]
+    options = {"models": "gcn", "treebank": "parser", "treebank_parser": "chain", "control": False}
+    options |= {"seeds": 1, "epochs": 14, "keep_models": True, "backbone": backbone_folder}
+    study = syntaxre.compare("extraction", data, tmp_path / "s", **options, **QUICK)
+    for arm in study.results["arms"]:
+        model = syntaxre.load(study.folder / arm["folder"] / "seed-0")
+        assert arm["mean"] == model.evaluate(study.folder / "test.jsonl")["f1"] > 0
+    assert json.loads((study.folder / "gold.json").read_text()).keys() == {"leads", "owns"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"entity_types": []}, "needs entity_types"),
+        ({"sentence_gap": 1}, "leave sentence_gap out"),
+        ({"graph": "local"}, "share their tree"),
+        ({"max_width": 0}, "max_width must be"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(InputError, match=message):
+        support.task("extraction", **options)
