@@ -24,7 +24,8 @@ class Forwarded(Generic[T]):
         return getattr(getattr(instance, self.helper), str(self.name))
 
     def __set__(self, instance: object, value: T) -> None:
-        setattr(getattr(instance, self.helper), str(self.name), value)
+        if hasattr(instance, self.helper):  # else the owner's constructor is yet to set it
+            setattr(getattr(instance, self.helper), str(self.name), value)
 
 
 def is_built_in(cls: type) -> bool:

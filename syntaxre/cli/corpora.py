@@ -62,11 +62,13 @@ def check_apart(out: Path | None, files: list[str] | None) -> None:
             raise InputError("is part of the input; write somewhere else", str(out))
 
 
-def write_to(documents: Iterable[Document], out: Path | None, context: typer.Context) -> None:
+def write_to(
+    documents: Iterable[Document], out: Path | None, context: typer.Context, **options: str | None
+) -> None:
     """In the format of ``--to``, or if that was not given, of the file's extension."""
     source = context.get_parameter_source("to")
     named = source is None or source.name != "DEFAULT"
-    syntaxre.write(documents, out or sys.stdout, *[context.params["to"]] * named)
+    syntaxre.write(documents, out or sys.stdout, *[context.params["to"]] * named, **options)
 
 
 def _stdin_has_more() -> bool:

@@ -124,7 +124,10 @@ def predict(
         documents = documents_in(files or ["-"], format, trees, faults.on_fault, "test")
         stream = partial(opened.stream, **arguments, **skipping(faults))
         if not (out and resumable):
-            write_to(in_bursts(stream, documents, files or ["-"]), out, context)
+            field = "relations" if opened.field == "triples" else opened.field
+            own = {"field": field, "negative": getattr(opened.processor, "negative", None)}
+            found = in_bursts(stream, documents, files or ["-"])
+            write_to(found, out, context, **own if to == "triples" else {})
             return
         settings = {name: context.params[name] for name in context.params.keys() - _ANY_RUN}
         settings["model"] = read_config(model_folder(model)).get("sha256", model)

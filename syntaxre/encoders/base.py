@@ -14,7 +14,7 @@ from syntaxre.encoders.tensors import TensorBatch, WordAligner, as_tensors, with
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
 from syntaxre.nn.layer import GraphLayer
-from syntaxre.nn.lifting import lift_graph
+from syntaxre.nn.lifting import LiftSizes, lift_graph
 from syntaxre.nn.pooling import check_pooling, first_pieces, pool_words
 from syntaxre.overriding import lend_overrides, overrides
 from syntaxre.processing.collator import UNNAMED_DEPRELS, Collator
@@ -205,8 +205,10 @@ class Encoder(nn.Module):
 
     def piece_graph(self, batch: TensorBatch) -> Graph:
         """The batch's graph over wordpieces; see `lift_graph`."""
-        pieces = batch["word_ids"], batch["attention_mask"]
-        return lift_graph(batch["graph"], *pieces, batch.get("lift_sizes"))
+        known = batch.get("lift_sizes")
+        usable = isinstance(known, LiftSizes) and not torch.compiler.is_compiling()
+        sizes = cast(LiftSizes, known).of(batch) if usable else None
+        return lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"], sizes)
 
     def run_backbone(self, embeddings: Tensor, batch: TensorBatch, **options: object) -> Tensor:
         """The backbone's last states, ``[batch, pieces, dim]``."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
 TensorBatch = Batch[Tensor, Graph]
+_PADDED = ("input_ids", "attention_mask", "word_ids")
 
 
 def as_tensors(batch: ArrayBatch) -> TensorBatch:
@@ -61,8 +62,11 @@ class WordAligner(Aligner):
 
     def pad(self, alignments: Sequence[Alignment]) -> dict[str, Tensor]:
         """``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``."""
-        tensors = map(torch.from_numpy, self.padded(alignments))
-        return dict(zip(("input_ids", "attention_mask", "word_ids"), tensors, strict=True))
+        return dict(zip(_PADDED, map(torch.from_numpy, super().padded(alignments)), strict=True))
+
+    def padded(self, alignments: Sequence[Alignment]) -> tuple[np.ndarray, ...]:
+        tensors = self.pad(alignments)  # which a subclass may have changed
+        return tuple(tensors[name].numpy() for name in _PADDED)
 
 
 def without_torch(aligner: Aligner) -> Aligner:

@@ -28,7 +28,9 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _JSONL = Default("jsonl")
 
 
-def write(documents: Iterable[Document], target: Target, format: str = _JSONL) -> None:
+def write(
+    documents: Iterable[Document], target: Target, format: str = _JSONL, **options: str | None
+) -> None:
     """Write ``documents`` as they come.
 
     Args:
@@ -40,6 +42,7 @@ def write(documents: Iterable[Document], target: Target, format: str = _JSONL) -
             ``triples`` the same without the text.
             ``semeval`` is an answer file, ``conll`` has entities as BIO columns, and
             ``conll2005`` has frames as props columns. Left out, a path's extension decides.
+        options: For ``triples``, the ``field`` and the ``negative`` of `to_records`.
     """
     if format is _JSONL and isinstance(target, str | os.PathLike):
         format = _format_of(os.fspath(target))
@@ -60,7 +63,7 @@ def write(documents: Iterable[Document], target: Target, format: str = _JSONL) -
     with _opened(target, getattr(writer, "ENCODING", "utf-8")) as output:
         encoding = getattr(output, "encoding", None) or "utf-8"
         unsafe = _UNSAFE if encoding.lower().startswith("utf") else _NOT_ASCII
-        for text in writer.texts(remembered(), report):
+        for text in writer.texts(remembered(), report, **options):
             if getattr(writer, "JSON", False):
                 text = unsafe.sub(lambda match: json.dumps(match[0])[1:-1], text)
             try:

@@ -2,13 +2,39 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph, both_ways, with_deprels, with_loops
 from syntaxre.nn.pooling import first_pieces
+from syntaxre.processing.batch import Batch
 from syntaxre.processing.edges import SELF_LOOP, WORDPIECE
+
+
+class LiftSizes:
+    """What lifting counts, taken on the host. It holds until a batch's tensors are changed."""
+
+    def __init__(self, host: Batch[Tensor, Graph], moved: Batch[Tensor, Graph]) -> None:
+        firsts = first_pieces(host["word_ids"])
+        flags: tuple[Tensor, ...] = (
+            firsts,
+            (host["word_ids"] >= 0) & ~firsts,
+            host["attention_mask"],
+        )
+        flags += (host["graph"].types != SELF_LOOP,)
+        self._sizes = [int(np.count_nonzero(own.numpy())) for own in flags]
+        self._tensors = [(tensor, tensor._version) for tensor in self._counted(moved)]
+
+    def of(self, batch: Batch[Tensor, Graph]) -> list[int] | None:
+        pairs = zip(self._counted(batch), self._tensors, strict=True)
+        same = all(now is then and now._version == version for now, (then, version) in pairs)
+        return self._sizes if same else None
+
+    @staticmethod
+    def _counted(batch: Batch[Tensor, Graph]) -> tuple[Tensor, ...]:
+        return batch["word_ids"], batch["attention_mask"], batch["graph"].types
 
 
 def lift_graph(
@@ -23,8 +49,8 @@ def lift_graph(
         graph: The graph over words.
         word_ids: ``[batch, pieces]``, each piece's word or -1, as `WordAligner.pad` gives.
         attention_mask: ``[batch, pieces]``, 1 at real pieces.
-        sizes: The numbers of first, later and real pieces, and of edges: a batch's
-            ``lift_sizes``. With them, nothing waits for the device.
+        sizes: The numbers of first, later and real pieces, and of edges that are no self-loop.
+            With them, nothing waits for the device.
     """
     words, later, real, edges = sizes or (None,) * 4
     is_first = first_pieces(word_ids).flatten()
@@ -38,10 +64,7 @@ def lift_graph(
     owners = firsts[is_first.long().cumsum(0)[others] - 1]
     targets, sources, types = both_ways(owners, others, torch.full_like(others, WORDPIECE))
 
-    as_collated = edges is not None and edges == len(graph.types)  # a user may have dropped some
-    arcs = places_of(
-        graph.types != SELF_LOOP, len(graph.types) - len(firsts) if as_collated else None
-    )
+    arcs = places_of(graph.types != SELF_LOOP, edges)
     weights = graph.weights
     lifted = with_loops(
         attention_mask.bool(),

@@ -41,6 +41,7 @@ def write_resumably(
         inputs = _Inputs(documents)
         size = _go_to(marks, inputs, settings, out) if resume and marks.exists() else 0
         done = inputs.count
+        inputs.peek()  # input that cannot be read at all leaves the old output as it is
         with out.open("a", encoding="utf-8", newline="\n") as file:
             while True:
                 mark = {"inputs": inputs.count, "digest": inputs.digest(), "bytes": size}
@@ -63,13 +64,17 @@ class _Inputs(Iterator[Document]):
     """Counts and digests the documents that pass."""
 
     def __init__(self, documents: Iterable[Document]) -> None:
-        self.remaining, self.count, self._hash = iter(documents), 0, hashlib.sha256()
+        self.remaining: Iterator[Document] = iter(documents)
+        self.count, self._hash = 0, hashlib.sha256()
 
     def __next__(self) -> Document:
         document = next(self.remaining)
         self.count += 1
         self._hash.update(json.dumps(formats.to_dict(document)).encode())
         return document
+
+    def peek(self) -> None:
+        self.remaining = chain([*islice(self.remaining, 1)], self.remaining)
 
     def digest(self) -> str:
         return self._hash.hexdigest()[:16]

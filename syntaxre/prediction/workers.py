@@ -29,6 +29,7 @@ class BatchPredictor:
         lines: The column that holds unparsed JSON lines, if that is what the rows are.
         device: Such as ``cuda``.
         task: As for `load`.
+        threshold: Likewise.
         options: Those of the model's ``predict``.
     """
 
@@ -39,10 +40,11 @@ class BatchPredictor:
         lines: str | None = None,
         device: str = "cpu",
         task: str | None = None,
+        threshold: float | None = None,
         **options: Any,
     ) -> None:
         self.folder = str(Path(folder).absolute() if Path(folder).exists() else folder)
-        self.lines, self.device, self.task, self.options = lines, device, task, options
+        self.lines, self.options, self.loading = lines, options, (device, task, threshold)
         # Also keeps `datasets` from serving the answers of a model that was since trained anew.
         self.version = read_config(model_folder(self.folder)).get("sha256")
 
@@ -67,15 +69,20 @@ class BatchPredictor:
                 except InputError as fault:
                     faults[number] = fault.problem
 
-        model = _loaded(self.folder, self.version, self.device, self.task)
+        model = _loaded(self.folder, self.version, *self.loading)
         for document in model.stream(documents(), skip_faults=note, **self.options):
             found[int(str(document.source))] = json.dumps(formats.to_dict(document))
         return {"id": ids, "document": found, "fault": faults}
 
 
 @lru_cache(maxsize=2)
-def _loaded(folder: str, version: str | None, device: str, task: str | None) -> Model:
-    return syntaxre.load(folder, task=task).to(device)
+def _loaded(
+    folder: str, version: str | None, device: str, task: str | None, threshold: float | None
+) -> Model:
+    model = syntaxre.load(folder, task=task).to(device)
+    if threshold is not None:
+        model.decision_threshold = threshold
+    return model
 
 
 def _parsed(line: str) -> dict[str, Json]:

@@ -82,5 +82,5 @@ class Processor:
 
     def label_ids(self, labels: Iterable[str | None]) -> list[int]:
         """Each label's place among the logits; for an unknown one -100, which losses skip."""
-        ids: dict[str | None, int] = {label: i for i, label in enumerate(self.labels)}
-        return [ids.get(label, IGNORED) for label in labels]
+        ids = {label: i for i, label in enumerate(self.labels)}
+        return [IGNORED if label is None else ids.get(str(label), IGNORED) for label in labels]

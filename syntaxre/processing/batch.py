@@ -37,7 +37,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         word_mask: ``[views, words]``, true at real words.
         rows: ``[views]``, each view's row, if some share one.
         graph: The views' `Graph`, if there are trees.
-        lift_sizes: What `lift_graph` would wait for a device to count, if there are trees.
+        lift_sizes: What `lift_graph` would wait for a device to count. A Trainer's batch has it.
         span_masks: ``[views, spans, words]``, true within each of a target's spans.
         head_mask: ``[pairs, words]``, true within the head entity.
         tail_mask: The same for the tail.
@@ -53,6 +53,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         soft_heads: How many likely heads to decode for each word.
         gold: Each target's right answer, for `Task.score`.
         pairs: In extraction's training, the batch of the gold entities' pairs.
+        pair_logits: Their logits, where `forward` could compute them in the same pass.
         sentences: In extraction, the targets, from which the second pass is made.
         states: The word states that the head read. `Task.encoded` leaves them here for the loss.
         filler: Marks an empty batch, which keeps processes in step.
@@ -68,7 +69,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     word_mask: Array
     rows: Array
     graph: Trees
-    lift_sizes: list[int]
+    lift_sizes: object
     span_masks: Array
     head_mask: Array
     tail_mask: Array
@@ -84,6 +85,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     soft_heads: int
     gold: list[Answer]
     pairs: "Batch[Array, Trees]"
+    pair_logits: Array
     sentences: list[Target]
     states: Array
     filler: bool

@@ -64,11 +64,7 @@ class Collator:
         if self.needs_trees or all(document.heads is not None for document in documents):
             if self.deprels is None:
                 raise InputError(UNNAMED_DEPRELS)
-            graph = batch["graph"] = edges_of(documents, self.deprels)
-            inside = word_ids >= 0
-            later = inside[:, 1:] & (word_ids[:, 1:] == word_ids[:, :-1])
-            counts = inside.sum() - later.sum(), later.sum(), attention_mask.sum(), len(graph.types)
-            batch["lift_sizes"] = [*map(int, counts)]
+            batch["graph"] = edges_of(documents, self.deprels)
         return batch
 
     def sentences(

@@ -44,6 +44,7 @@ class ExtractionProcessor(RelationProcessor):
     """Its targets are `Sentence`s, and their answers `Extracted`.
 
     A batch is that of a `SpanProcessor`. In training it has that of the gold ``pairs`` inside.
+    Where those are packed, its rows are theirs.
     """
 
     entity_types: list[str] = field(default_factory=list)
@@ -93,9 +94,23 @@ class ExtractionProcessor(RelationProcessor):
         targets: list[Sentence] = [example.targets[0] for example in examples]
         batch = self.spans.collate([target.tagging for target in targets])
         batch["gold"], batch["sentences"] = Gold(t.gold for t in targets), Gold(targets)
-        if pairs := [example for target in targets for example in target.pairs]:
-            batch["pairs"] = super().collate(pairs)
-        return batch
+        if not (pairs := [example for target in targets for example in target.pairs]):
+            return batch
+        if not self.is_packed or any(e.size > self.collator.budget for e in (*examples, *pairs)):
+            return batch | {"pairs": super().collate(pairs)}
+        # The text sees no marker, so the pairs' pass serves the spans as well.
+        rows = [target.pairs or [target.tagging._replace(targets=[])] for target in targets]
+        shared = super().collate([example for own in rows for example in own])
+        firsts = np.cumsum([0, *map(len, rows)])[:-1, None]
+        words = batch["stitch"] % batch["word_mask"].shape[1]
+        return shared | {
+            "stitch": firsts * shared["word_mask"].shape[1] + words,
+            "sentence_mask": batch["sentence_mask"],
+            "labels": batch["labels"],
+            "gold": batch["gold"],
+            "sentences": batch["sentences"],
+            "pairs": shared,
+        }
 
     def decode(self, batch: ArrayBatch, run: Run) -> list[Answer]:
         spans, _ = run(self._for_both_heads(batch))

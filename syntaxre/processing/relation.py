@@ -112,7 +112,7 @@ class RelationProcessor(Processor):
 
     def chosen(self, logits: np.ndarray) -> list[dict[str, float]]:
         """Each pair's predicted labels, with their probabilities."""
-        negative = None if self.negative is None else self.labels.index(self.negative)
+        negative = self.labels.index(self.negative) if self.negative in self.labels else None
         if not self.multi_label:
             best = (part.tolist() for part in best_classes(logits, negative, self.threshold))
             return [{self.labels[i]: p} for i, p in zip(*best, strict=True)]

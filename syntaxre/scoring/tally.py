@@ -49,7 +49,7 @@ class Tally:
         result = self.compute()
         return {
             "metric": self.name,
-            **{name: result[name].item() for name in result if not name.endswith("counts")},
+            **{name: result[name].item() for name in result if not result[name].ndim},
             "labels": by_label(self.labels, result["counts"]),
         }
 

@@ -18,10 +18,13 @@ from syntaxre.data.base import DataModule
 from syntaxre.data.batches import collated
 from syntaxre.encoders.base import Encoder, EncoderOutput
 from syntaxre.encoders.description import Description, rebuild_encoder
+from syntaxre.encoders.joint_fusion import JointFusion
+from syntaxre.encoders.late_fusion import LateFusion
 from syntaxre.encoders.models import DEFAULT_MODEL
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.metrics.reports import empty_report, on_this_process, parts_of, report_of
+from syntaxre.nn.lifting import LiftSizes
 from syntaxre.nn.pooling import stitched
 from syntaxre.overriding import is_built_in, lend_overrides, overrides
 from syntaxre.prediction.model import Model
@@ -143,6 +146,8 @@ class Task(StoredTask, Model):
 
     @processor.setter
     def processor(self, processor: Processor) -> None:
+        if not isinstance(processor, Processor):
+            raise InputError("a task's processor must be a Processor; give your own another name")
         self._processor = processor
         lend_overrides(self, processor, "check_known", "piece_counts", "targets")
 
@@ -212,7 +217,7 @@ class Task(StoredTask, Model):
     def answer(self, examples: Sequence[Example], *, scored: bool = False) -> list[Answer]:
         batch = move_data_to_device(self.collate(examples), self.device)
         with evaluating(self), autocast_for(self.predict_precision, self.device):
-            predictions = self.decode(self(batch), batch)
+            predictions = [*self.decode(self(batch), batch)]
             if len(predictions) != (wanted := sum(len(e.targets) for e in examples)):
                 raise InputError(f"decode gave {len(predictions)} predictions for {wanted} targets")
             if scored:
@@ -256,6 +261,14 @@ class Task(StoredTask, Model):
         if data.deprels and typed and not self.encoder.deprels:
             message = "the layer was built without deprels, so it ignores the trees' labels"
             warnings.warn(f"{message}; pass it data.deprels", InputWarning, stacklevel=2)
+
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
+        moved = move_data_to_device(batch, device)
+        if self.training and isinstance(self.encoder, LateFusion | JointFusion):
+            _add_lift_sizes(batch, moved)
+        return moved
 
     def on_fit_start(self) -> None:
         if not self.training:  # a loaded model; Lightning would leave its dropout off
@@ -353,3 +366,11 @@ class Task(StoredTask, Model):
                 # The counts are summed already; syncing again only keeps Lightning from warning.
                 on_bar = name == self.monitor
                 self.log(f"{split}_{name}", value, prog_bar=on_bar, sync_dist=True, reduce_fx="max")
+
+
+def _add_lift_sizes(host: Any, moved: Any) -> None:
+    if not isinstance(host, dict) or torch.is_inference_mode_enabled():
+        return
+    if host.keys() >= {"graph", "word_ids", "attention_mask"} and host["word_ids"].is_cpu:
+        moved["lift_sizes"] = LiftSizes(host, moved)
+    _add_lift_sizes(host.get("pairs"), moved.get("pairs"))

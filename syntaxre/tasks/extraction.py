@@ -29,8 +29,9 @@ _OF_LISTED_PAIRS = ("pairs", "sentence_gap", "encode_once", "metric")
 class ExtractionTask(PairTask):
     """Finds the entities of each sentence, and then the relations among them, with one encoder.
 
-    Logits are those of the spans, as for ``NERTask(spans=True)``. The relations need a second
-    pass: `loss` makes it over the gold entities, and `decode` over those that it has found.
+    Logits are those of the spans, as for ``NERTask(spans=True)``. `decode` makes a second
+    pass for the relations among the entities that it has found. So does `loss` for the gold ones,
+    unless their markers are packed into the first.
     Predictions replace a document's entities and relations.
 
     Args:
@@ -87,7 +88,11 @@ class ExtractionTask(PairTask):
         return super().options_from(data, given) | {k: given.get(k, v) for k, v in own.items()}
 
     def forward(self, batch: TensorBatch) -> Tensor:
-        return self.spans(self.dropout(self.encoded(batch).words))
+        words, pieces = self.encoder(batch)
+        if "pair_rows" in batch:
+            batch["pair_logits"] = self._classified(words, pieces, batch)
+        batch["states"] = stitched(words, batch["stitch"])
+        return self.spans(self.dropout(batch["states"]))
 
     def pair_logits(self, pairs: TensorBatch) -> Tensor:
         """``[pairs, labels]``, for a batch as a `RelationTask` has it."""
@@ -98,7 +103,8 @@ class ExtractionTask(PairTask):
         # With no pair, one that counts for nothing keeps several processes' gradients in step.
         pairs = batch.get("pairs") or self._here(self._extractor.idle_pair(batch["sentences"][0]))
         count = len(pairs["labels"]) * ("pairs" in batch)
-        relations = count * super().loss(self.pair_logits(pairs), pairs)
+        found = batch["pair_logits"] if "pair_logits" in batch else self.pair_logits(pairs)
+        relations = count * super().loss(found, pairs)
         return (summed_loss(logits, batch["labels"]) + relations) / len(logits)
 
     def decode(self, logits: Tensor, batch: TensorBatch) -> list[Extracted]:  # type: ignore[override]

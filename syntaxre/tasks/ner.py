@@ -50,6 +50,7 @@ class NERTask(TaggingTask):
     ) -> None:
         super().__init__(encoder, labels, **options)
         shared, threshold = (self.encoder.collator, self.labels), self.decision_threshold
+        self._note_given(spans=spans, max_width=max_width, nested=nested, context=context)
         self.metric = SpanF1(self.labels)
         self.processor = NERProcessor(*shared, threshold=threshold)
         if spans:

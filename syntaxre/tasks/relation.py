@@ -109,6 +109,7 @@ class PairTask(Task):
             context,
         )
         self._set_threshold(threshold)
+        self._note_given(features=features, context=context, threshold=threshold)
 
         self.pair_features = features or (MarkerStates() if packed else MaxPooling())
         dim, width = self.encoder.dim, self.pair_features.width(self.encoder.dim)

@@ -5,7 +5,7 @@ import os
 import warnings
 from contextlib import nullcontext
 from functools import partial
-from inspect import Parameter
+from inspect import Parameter, signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, Self
@@ -22,16 +22,23 @@ from syntaxre.encoders.rebuilding import sized_by_its_weights
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import current_file, replacing_files
 from syntaxre.overriding import is_built_in
-from syntaxre.processing.base import Processor
 from syntaxre.storage import hub
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.model_card import model_card
-from syntaxre.tasks.arguments import arguments_of, check_type, construct, fixed_argument
+from syntaxre.tasks.arguments import arguments_of, check_type, construct, fixed_argument, make_plain
 from syntaxre.text.annotations import Json
 
 _TRAINING_ONLY = "auxiliaries"
 # In a folder that does not list a subclass's arguments, these can only be a subclass's.
-_NEWER_THAN_OWN_ARGUMENTS = ("features", "threshold", "context", "spans", "max_width", "nested")
+_NEWER_THAN_OWN_ARGUMENTS = (
+    "auxiliaries",
+    "features",
+    "threshold",
+    "context",
+    "spans",
+    "max_width",
+    "nested",
+)
 
 
 class StoredTask(LightningModule):
@@ -41,7 +48,7 @@ class StoredTask(LightningModule):
     monitor: ClassVar[str] = "f1"
     encoder: Encoder
     metric: Any
-    _processor: Processor
+    _given: dict[str, Json] = {}  # noqa: RUF012 (it is replaced, and never changed)
     provenance: dict[str, Json]
     reports: dict[str, dict[str, Json]]
 
@@ -134,7 +141,7 @@ class StoredTask(LightningModule):
                 check_type(name, saved[name], ours[name].annotation, strict=False)
             except InputError as error:
                 raise files.damaged(Path(where), error) from None
-        if not is_built_in(cls) and "lr" in known:  # its **options may hold some of its own
+        if not is_built_in(cls) and _takes_any(cls):  # its **options may hold some of its own
             return saved
         if unknown := sorted(saved.keys() - {*known, *ours, *config.get("own_arguments", ())}):
             problem = f"has the argument {unknown[0]!r}, which {cls.__name__} does not take"
@@ -142,6 +149,11 @@ class StoredTask(LightningModule):
                 raise InputError(f"{problem}; upgrade syntaxre, or mend the file", where)
             warnings.warn(f"{where}: {problem}; it is left out", InputWarning, stacklevel=3)
         return {name: value for name, value in saved.items() if name in known}
+
+    def _note_given(self, **arguments: Json) -> None:
+        """What reached our own constructor under names that are newer than the first release."""
+        make_plain(arguments)
+        self._given = self._given | arguments
 
     def _predicts_as_its_base(self) -> bool:
         raise NotImplementedError
@@ -161,14 +173,12 @@ class StoredTask(LightningModule):
         encoder = describe_encoder(self.encoder)
         tokenizer = encoder.pop("tokenizer")["json"]
         config = {**self._header(), "arguments": dict(self.hparams), "encoder": encoder}
+        own = self.hparams.keys() - self._built_in_arguments().keys()
         # A subclass may mean something else by a name that we took after it was written.
-        in_effect = {"context": 0, "threshold": 0.5} | vars(self._processor)
-        own = {
-            k for k in ("context", "threshold") if self.hparams.get(k, in_effect[k]) != in_effect[k]
-        }
-        config["own_arguments"] = sorted(
-            own | self.hparams.keys() - self._built_in_arguments().keys()
-        )
+        own |= {name for name, ours in self._given.items() if self.hparams.get(name, ours) != ours}
+        if self.hparams.get("threshold") == getattr(self, "decision_threshold", None):
+            own.discard("threshold")  # it was set or chosen since
+        config["own_arguments"] = sorted(own)
         return config, tokenizer
 
     def _save(self, folder: Path, overwrite: bool) -> None:
@@ -213,6 +223,10 @@ class _Weights(torch.nn.Module):
     def __init__(self, tensors: dict[str, torch.Tensor]) -> None:
         super().__init__()
         self.register_state_dict_post_hook(lambda _, state, *__: state.update(tensors))
+
+
+def _takes_any(cls: type) -> bool:
+    return any(p.kind is p.VAR_KEYWORD for p in signature(cls.__init__).parameters.values())  # type: ignore[misc]
 
 
 def _module_of(key: str) -> str:

@@ -50,6 +50,7 @@ class TaggingTask(Task):
         super().__init__(encoder, labels, **options)
         self.processor = TaggingProcessor(self.encoder.collator, self.labels)
         self._set_threshold(threshold)
+        self._note_given(threshold=threshold)
         self.classifier: nn.Module = nn.Linear(self.encoder.dim, len(self.tags))
         self.crf, self.use_crf = CRF(self.tags, learned=crf), crf
 

@@ -14,7 +14,9 @@ TRIPLE = (
 )
 
 
-def to_records(documents: Iterable[Document], field: str = "relations") -> list[Record]:
+def to_records(
+    documents: Iterable[Document], field: str = "relations", *, negative: str | None = None
+) -> list[Record]:
     """A dict for each annotation, as ``pandas.DataFrame`` takes them.
 
     ``id`` is the document's, or else its number from 1. Offsets count characters of the text,
@@ -23,16 +25,21 @@ def to_records(documents: Iterable[Document], field: str = "relations") -> list[
     Args:
         documents: Predictions or gold.
         field: ``relations`` gives ``head``, ``label``, ``tail``, each side's ``_type``,
-            ``_start`` and ``_end``, and ``score``; pairs with a label such as ``no_relation`` or
-            ``Other`` are no facts, and have no row. ``frames`` gives the same from each predicate
+            ``_start`` and ``_end``, and ``score``. ``frames`` gives the same from each predicate
             to each argument. ``entities`` gives ``text``, ``label``, ``start``, ``end``, ``score``.
+        negative: The label for "no relation", whose pairs have no row. By default it is recognised
+            by its name, such as ``no_relation`` or ``Other``.
     """
     if field not in ("relations", "entities", "frames"):
         raise InputError(f"field must be relations, entities or frames, got {field!r}")
-    return [row for n, document in enumerate(documents, 1) for row in rows_of(document, n, field)]
+    return [
+        row
+        for n, document in enumerate(documents, 1)
+        for row in rows_of(document, n, field, negative)
+    ]
 
 
-def rows_of(document: Document, number: int, field: str) -> Iterator[Record]:
+def rows_of(document: Document, number: int, field: str, negative: str | None) -> Iterator[Record]:
     id, document = str(number) if document.id is None else document.id, spelled(document)
 
     def link(head: Span, label: str | None, tail: Span, score: float | None) -> Record:
@@ -45,7 +52,7 @@ def rows_of(document: Document, number: int, field: str) -> Iterator[Record]:
         named = {"id": id, "text": document.span_text(span), "label": span.label}
         yield {**named, "start": start, "end": end, "score": span.score}
     for r in document.relations if field == "relations" else ():
-        if not find_negative([r.label or ""]):
+        if r.label is None or r.label != (negative or find_negative([r.label])):
             yield link(document.entities[r.head], r.label, document.entities[r.tail], r.score)
     for frame in document.frames if field == "frames" else ():
         predicate = Span(frame.predicate, frame.predicate + 1)

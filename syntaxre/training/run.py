@@ -149,14 +149,8 @@ def train(
         settings["choice"] = "of a threshold" if threshold == AUTO else None
         teacher = None
         if treebank is not None:
-            teacher = Teacher(
-                treebank,
-                treebank_parser,
-                treebank_epochs,
-                treebank_weight,
-                data.documents,
-                data.parser,
-            )
+            amounts = treebank_parser, treebank_epochs, treebank_weight
+            teacher = Teacher(treebank, *amounts, data.documents, data.parser, data.skip_faults)
             for overlap in teacher.overlaps():
                 warnings.warn(overlap, InputWarning, stacklevel=2)
         settings["treebank"] = teacher and teacher.record

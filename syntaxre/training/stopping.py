@@ -1,5 +1,6 @@
 """Ending on Ctrl-C or SIGTERM with a word on how to go on, and with the status 128 + the signal."""
 
+import os
 import signal
 import sys
 import threading
@@ -53,7 +54,8 @@ def stoppable(remedy: str) -> Iterator[Listener]:
                 raise Stopped(listener.pending) from None
             raise
     except Stopped as stop:
-        if not isinstance(before[signal.SIGTERM], Listener):
+        is_first = os.environ.get("LOCAL_RANK", "0") == "0"
+        if is_first and not isinstance(before[signal.SIGTERM], Listener):
             print(f"stopped by {stop.signal.name}; {remedy}", file=sys.stderr, flush=True)
         raise
     finally:

@@ -52,6 +52,7 @@ class Teacher:
     weight: float
     splits: Mapping[str, Sequence[Document]]
     own_parser: Parser | None
+    skip_faults: bool = False
 
     def __post_init__(self) -> None:
         numbers = type(self.epochs) is int and isinstance(self.weight, int | float)
@@ -70,7 +71,7 @@ class Teacher:
             documents = [*{tuple(d.words): d for d in self.splits["train"]}.values()]
             parser = parser or self.own_parser or DEFAULT_PARSER
         else:
-            documents = read(self.source)
+            documents = read(self.source, skip_faults=self.skip_faults)
         documents = TreeSource(parser, reparse=parser is not None).parse(documents)
         if bare := next((d for d in documents if d.words and d.deprels is None), None):
             problem = "has no labelled tree to teach with; give CoNLL-U, or set treebank_parser"

@@ -275,6 +275,9 @@ def test_out_takes_its_format_from_its_name_and_spares_the_input(run, tmp_path):
     assert (tmp_path / "found.csv").read_text("utf-8-sig").startswith("id,text,")
     assert "part of the input" in run("predict m data.jsonl --out ./data.jsonl", 2)
     assert "part of the input" in run("evaluate m data.jsonl --errors data.jsonl", 2)
+    assert "no such file" in run("predict m nope.txt --out data.jsonl", 2)
+    assert len(syntaxre.read("data.jsonl")) == 20
+    assert "--to csv" in run("predict m data.jsonl --to triples", 2)
     assert "--resume needs --out" in run("predict m data.jsonl --out found.csv --resume", 2)
 
 
@@ -291,3 +294,12 @@ def test_the_flags_of_extraction(run, tmp_path):
     counts = [sum(row["predicted"] for row in r["labels"].values()) for r in (few, many)]
     assert counts[0] == 0 < counts[1]
     assert (tmp_path / "e.csv").read_text().count("false alarm") >= counts[1] / 2
+
+
+@pytest.mark.parametrize(("negative", "rows"), [("unrelated", 0), ("NA", 20)])
+def test_triples_are_the_models_own_facts(run, negative, rows):
+    labels = ["unrelated", "Other", "NA"]
+    model = task("relation", "plain", labels=labels, negative=negative)
+    model.classifier.bias.data[labels.index("Other" if rows else negative)] = 99
+    model.save_pretrained("m")
+    assert len(run("predict m data.jsonl --to triples").splitlines()) == 1 + rows

@@ -66,7 +66,7 @@ def test_half_precision_weights_still_load(folder):
         ("encoder.options", {"width": 3}, "syntaxre.json"),
         ("encoder.backbone.config.hidden_size", "16", "syntaxre.json"),
         ("encoder.backbone.config.model_type", "other", "syntaxre.json"),
-        ("arguments.threshold", 0.5, "'threshold'.*upgrade syntaxre"),
+        ("arguments.temperature", 0.5, "'temperature'.*upgrade syntaxre"),
         ("encoder.backbone.config.attn_implementation", "owner/kernel", "names code"),
         ("encoder.backbone.config._attn_implementation", "flash_attention_2", "names code"),
         ("encoder.backbone.config.vocab_size", 50_000_000, "far more than"),

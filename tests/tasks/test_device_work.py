@@ -23,12 +23,13 @@ WAITING = {"_local_scalar_dense", "nonzero", "masked_select", "is_nonzero", "equ
 
 
 @pytest.mark.parametrize(
-    ("name", "model"), [*((n, m) for n in TASKS for m in MODELS), ("parsing", "plain")]
+    ("name", "model"),
+    [*((n, m) for n in (*TASKS, "extraction") for m in MODELS), ("parsing", "plain")],
 )
 def test_a_step_needs_no_value_from_the_device(name, model, monkeypatch):
     """A meta tensor has no values, so any call that would wait for them raises."""
     task = support.task(name, model).train()
-    batch = move_data_to_device(task.collate(corpus(4)), "meta")
+    batch = task.transfer_batch_to_device(task.collate(task.examples(corpus(4))), "meta", 0)
     task.to("meta")
 
     def backbone(inputs_embeds, **_):  # transformers' own looks at the mask
@@ -59,13 +60,20 @@ def test_nor_does_logging_or_the_progress_line(tmp_path, backbone_folder, monkey
     assert waits == []
 
 
-def test_known_sizes_lift_the_same_graph_and_follow_a_changed_one():
-    task = support.task("relation", "late")
-    batch = task.collate([sentence("Ravi"), sentence(padding=3)])
-    chain = Graph.from_documents([sentence(heads=[None] * 4), sentence(padding=3)])
-    for graph in (batch["graph"], chain):
-        counted = lift_graph(graph, batch["word_ids"], batch["attention_mask"])
-        torch.testing.assert_close(task.encoder.piece_graph(batch | {"graph": graph}), counted)
+@pytest.mark.parametrize("change", [None, "graph", "in place", "mask"])
+def test_known_sizes_lift_the_same_graph_and_yield_to_a_change(change):
+    task = support.task("relation", "late").train()
+    host = task.collate([sentence("Ravi"), sentence(padding=3)])
+    batch = task.transfer_batch_to_device(host, "cpu", 0)
+    if change == "graph":
+        batch["graph"] = Graph.from_documents([sentence(heads=[None] * 4), sentence(padding=3)])
+    elif change == "in place":
+        batch["attention_mask"][:, 0] = 0
+    elif change == "mask":
+        batch["attention_mask"] = torch.ones_like(batch["attention_mask"])
+    assert (batch["lift_sizes"].of(batch) is None) == bool(change)
+    counted = lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
+    torch.testing.assert_close(task.encoder.piece_graph(batch), counted)
 
 
 def test_workers_last_and_get_no_weights():

@@ -6,8 +6,9 @@ import pytest
 import spacy
 
 import syntaxre
-from syntaxre import Document, ExtractionF1, InputError, InputWarning, Relation, Span
+from syntaxre import Document, ExtractionF1, InputError, InputWarning, Relation, Span, TreeControl
 from syntaxre.cli.main import main
+from syntaxre.processing import relation
 from syntaxre.scoring.triples import Facts
 from tests import support
 from tests.support import FIRMS, PEOPLE
@@ -165,6 +166,18 @@ def test_gold_that_is_out_of_reach_is_named_and_missed(folder):
             document.replace(relations=[*document.relations, far])
         )
     assert (report["precision"], report["recall"] < 100) == (100, True)
+
+
+@pytest.mark.parametrize("model", ["plain", "joint"])
+def test_one_pass_in_training_gives_the_loss_of_two(model, monkeypatch):
+    monkeypatch.setattr(relation, "_PACKED_PAIRS", 2)
+    task = support.task("extraction", model, context=25)
+    documents = [support.sentence(entities=(), relations=()), *TreeControl("random")(stories(3))]
+    examples = task.examples(documents)
+    shared = task.collate(examples)
+    apart = task.collate(task.examples(documents, "evaluate")) | {"pairs": shared["pairs"]}
+    assert len(shared["input_ids"]) > len(apart["input_ids"])
+    assert task.step_loss(shared, 0).item() == pytest.approx(task.step_loss(apart, 0).item(), 1e-5)
 
 
 def test_a_step_without_pairs_reaches_every_weight():

@@ -262,3 +262,16 @@ def test_a_marking_and_features_are_objects_that_are_passed_again(tmp_path):
         with pytest.raises(InputError, match=f"pass one again as {name}="):
             syntaxre.load(tmp_path, **{k: v for k, v in own.items() if k != name})
     torch.testing.assert_close(logits(syntaxre.load(tmp_path, **own)), logits(task))
+
+
+def test_a_subclass_that_names_some_arguments_or_took_a_name_first(tmp_path):
+    class Narrow(syntaxre.RelationTask):
+        def __init__(self, encoder, labels, lr=1e-4, features=()):
+            self.graph = "set too early"
+            super().__init__(encoder, labels, lr=lr)
+            self.features = features
+
+    Narrow(support.encoder(), ["a", "NA"], 0.5, ["pos"]).save_pretrained(tmp_path)
+    own, base = Narrow.from_pretrained(tmp_path), syntaxre.load(tmp_path)
+    assert (own.hparams["lr"], own.features, own.graph) == (0.5, ["pos"], "local+global")
+    assert own.predict(support.sentence()) == base.predict(support.sentence())

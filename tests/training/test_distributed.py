@@ -59,9 +59,13 @@ def write(self, entries, write=ParseCache.write):
 
 ParseCache.write = write
 rows = [{"text": f"<e1>Mia</e1> has {i} <e2>firms</e2>.", "label": "ab"[i % 2]} for i in range(12)]
+parser = syntaxre.SpacyParser(cache=sys.argv[1])
+parser.nlp
+os.environ["SYNTAXRE_CACHE"] = sys.argv[1]
 syntaxre.train(
     "relation", rows, sys.argv[1] + "/m", backbone=sys.argv[2], epochs=1, nodes=2,
-    accelerator="cpu", parser=syntaxre.SpacyParser(cache=sys.argv[1]), treebank="parser",
+    accelerator="cpu", parser=parser,
+    treebank="parser", treebank_parser="chain",
 )
 """
 
@@ -84,4 +88,5 @@ def test_torchrun_with_two_nodes_parses_and_teaches_once(tmp_path, backbone_fold
         for node in nodes:
             node.terminate()
     assert len((tmp_path / "parsed").read_text()) == 12
+    assert len([*tmp_path.glob("taught/*/model.safetensors")]) == 1
     assert syntaxre.load(tmp_path / "m").labels == ["a", "b", "no_relation"]

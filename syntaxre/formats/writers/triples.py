@@ -1,7 +1,8 @@
-"""A table of the facts alone: `to_records` of relations and frames, without the text."""
+"""A table of the facts alone: `to_records` of relations or frames, without the text."""
 
 from collections.abc import Iterable, Iterator
 
+from syntaxre.errors import InputError
 from syntaxre.formats.cells import guarded_rows
 from syntaxre.formats.report import Report
 from syntaxre.formats.writers.csv import ENCODING as ENCODING
@@ -9,11 +10,17 @@ from syntaxre.text.document import Document
 from syntaxre.text.records import TRIPLE, rows_of
 
 
-def texts(documents: Iterable[Document], report: Report) -> Iterator[str]:
+def texts(
+    documents: Iterable[Document],
+    report: Report,
+    field: str = "relations",
+    negative: str | None = None,
+) -> Iterator[str]:
+    if field not in ("relations", "frames"):
+        raise InputError(f"triples hold relations or roles, and no {field}; use --to csv or jsonl")
     yield ",".join(TRIPLE) + "\n"
     for number, document in enumerate(documents, 1):
-        relations = [*rows_of(document, number, "relations")]
-        for _ in range(len(document.relations) - len(relations)):
+        rows = [*rows_of(document, number, field, negative)]
+        for _ in range(len(document.relations) - len(rows) if field == "relations" else 0):
             report.note("a pair with the label for no relation has no row", document.where)
-        rows = *relations, *rows_of(document, number, "frames")
         yield guarded_rows(row.values() for row in rows)

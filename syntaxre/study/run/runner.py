@@ -168,7 +168,9 @@ class Runner:
     def _teacher(self, arm: Arm) -> Teacher:
         own = {**self._shared, **arm.settings}
         settings = source, parser, epochs, weight = [own[name] for name in TEACHER_SETTINGS]
-        new = Teacher(source, parser, epochs, weight, self.splits, self.data.parser)
+        new = Teacher(
+            source, parser, epochs, weight, self.splits, self.data.parser, self.data.skip_faults
+        )
         return self._teachers.setdefault(repr(settings), new)
 
     def _teaching(self, arm: Arm) -> dict[str, Json]:

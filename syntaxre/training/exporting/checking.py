@@ -8,7 +8,6 @@ import numpy as np
 from syntaxre.encoders.tensors import as_array, as_tensors
 from syntaxre.errors import InputError
 from syntaxre.prediction.exported import ExportedModel
-from syntaxre.processing.batch import ArrayBatch
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
 from syntaxre.text.document import Document
@@ -18,8 +17,8 @@ _WORDS = ("the", "committee", "unsurprisingly", "sent", "Zoë", "to", "Kraków",
 _TOLERANCE = 1e-3  # of the largest output
 
 
-def made_up(task: Task, lengths: Sequence[int], *, soft: bool = False) -> ArrayBatch:
-    """A batch of sentences of these lengths, with something to predict for every task."""
+def made_up(task: Task, lengths: Sequence[int], *, soft: bool = False) -> list[Document]:
+    """Sentences of these lengths, with something to predict for every task."""
     rng, documents = random.Random(repr(lengths)), []
     for n in lengths:
         heads = [None, *map(rng.randrange, range(1, n))]
@@ -29,16 +28,18 @@ def made_up(task: Task, lengths: Sequence[int], *, soft: bool = False) -> ArrayB
         words, frames = rng.choices(_WORDS, k=n), [Frame(rng.randrange(n))]
         fields = words, heads, labels, entities, pairs[: 1 + (n > 1)], frames
         documents.append(Document(*fields, soft_heads=likely if soft else None))
-    return task.processor.trial(documents)
+    return documents
 
 
 def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None:
     """Raise unless the export runs on other shapes than it traced, and if ``exact``, agrees."""
     longest = min(task.encoder.max_pieces, 300)
     for lengths, soft in (((1,), False), ((2, 23, 5, 4, 16), True), ((longest,), False)):
-        batch = made_up(task, lengths, soft=soft)
+        batch = task.processor.trial(documents := made_up(task, lengths, soft=soft))
         try:
             found = exported.outputs(batch)
+            if max(lengths) < longest:  # an untrained model would find entities everywhere
+                exported.answer(exported.examples(documents[:1], "predict"))
         except Exception as error:  # ONNX Runtime's share no base class
             problem = f"fails on sentences of {lengths} words ({str(error).strip():.300})"
             raise InputError(f"the export {problem}; keep using the model folder") from error

@@ -44,8 +44,12 @@ def export(
     for library in ("onnxruntime", "onnxscript"):
         require(library, "onnx")
     folder = Path(out)
-    if not overwrite or (folder / files.WEIGHTS).exists():
-        files.check_free(folder, "ask to overwrite an export; a trained model is never replaced")
+    if (folder / files.WEIGHTS).exists():
+        raise InputError(
+            "holds a trained model, which is never replaced; choose another folder", str(folder)
+        )
+    if not overwrite:
+        files.check_free(folder, "ask to overwrite it")
     check_room(folder)
     if task.device.type != "cpu" or next(task.parameters()).dtype != torch.float32:
         task = deepcopy(task).to("cpu", torch.float32)
@@ -66,7 +70,9 @@ def export(
             checking.check_agreement(task, model := EXPORTS[task.name](draft), exact=exact)
             return model
 
-        tracing.write_graph(task, checking.made_up(task, checking.TRACED), draft / files.GRAPH)
+        tracing.write_graph(
+            task, task.processor.trial(checking.made_up(task, checking.TRACED)), draft / files.GRAPH
+        )
         exported = checked(exact=True)
         if int8:
             tracing.write_int8(draft / files.GRAPH, draft / files.GRAPH)

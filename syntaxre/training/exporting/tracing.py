@@ -18,6 +18,7 @@ from syntaxre.processing.batch import ArrayBatch
 from syntaxre.tasks.base import Task
 
 _GOLD = ("labels", "heads", "pos")
+_FOUR_WIDE = ("marker_pieces", "marker_words")
 
 
 class _Readout(nn.Module):
@@ -39,7 +40,8 @@ def write_graph(task: Task, batch: ArrayBatch, path: Path) -> None:
         for name, array in graph_inputs(batch).items()
         if name not in _GOLD and (task.encoder.needs_trees or not name.startswith("graph_"))
     }
-    free = [dict.fromkeys(range(t.dim()), torch.export.Dim.DYNAMIC) for t in inputs.values()]
+    axes = (1 if name in _FOUR_WIDE else tensor.dim() for name, tensor in inputs.items())
+    free = [dict.fromkeys(range(count), torch.export.Dim.DYNAMIC) for count in axes]
     try:
         with _quietly():
             traced = torch.export.export(
@@ -53,7 +55,10 @@ def write_graph(task: Task, batch: ArrayBatch, path: Path) -> None:
             "write x.shape[0] for len(x), and do not branch on a tensor's values"
         ) from error
     assert program is not None
-    for node in program.model.graph.all_nodes():
+    graph = program.model.graph
+    for unused in [value for value in graph.inputs if not value.uses()]:
+        graph.inputs.remove(unused)
+    for node in graph.all_nodes():
         node.metadata_props.clear()  # they name this machine's files
     program.save(path, external_data=False)
 

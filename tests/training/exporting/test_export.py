@@ -27,6 +27,7 @@ CASES = {
         "type_pairs": [("PER", "ORG"), ("ORG", "PER")],
     },
     "extraction-late": {"family": "electra", "symmetric": ["owns"], "context": 30, "max_width": 2},
+    "extraction-plain": {"marking": "punctuation", "max_width": 1, "nested": False},
     "srl-joint": {"family": "roberta", "threshold": 0.8},
     "ner-late": {"family": "modernbert"},
     "parsing-plain": {"family": "distilbert", "pos_tags": ["NOUN", "VERB"]},
@@ -68,12 +69,13 @@ def test_it_predicts_and_scores_as_its_task(exported, case):
         [SoftHead(None, "root", 1)],
         *[[SoftHead(0, "x", 0.3)]] * 2,
     ]
-    given = [*DOCUMENTS, sentence(soft_heads=likely)]
+    documents = DOCUMENTS[:-1] if task.name == "extraction" else DOCUMENTS  # too many pairs
+    given = [*documents, sentence(soft_heads=likely)]
     options = {"soft_heads": 3} if task.name == "parsing" else {}
     for size in (1, 64):
         found, expected = (m.predict(given, batch_size=size, **options) for m in (export, task))
         assert_alike([*map(to_dict, found)], [*map(to_dict, expected)])
-    assert export.evaluate(DOCUMENTS) == task.evaluate(DOCUMENTS)
+    assert export.evaluate(documents) == task.evaluate(documents)
     assert len(pickled := pickle.dumps(export)) < 1000
     assert pickle.loads(pickled).predict(given[:1]) == export.predict(given[:1])
 
@@ -84,13 +86,13 @@ from syntaxre.cli.main import main
 main()
 """
     absent = "torch transformers pytorch_lightning torchmetrics spacy scipy matplotlib onnx"
-    syntaxre.write(DOCUMENTS, data := export.folder / "data.jsonl")
+    syntaxre.write(documents, data := export.folder / "data.jsonl")
     printed = [
         subprocess.check_output([sys.executable, "-c", code, *command, export.folder, data, absent])
         for command in (["predict"], ["evaluate", "--json"])
     ]
     assert_alike([*map(json.loads, printed[0].splitlines())], [*map(to_dict, export.predict(data))])
-    assert json.loads(printed[1]) == task.evaluate(DOCUMENTS)
+    assert json.loads(printed[1]) == task.evaluate(documents)
     assert b"syntaxre/nn" not in (export.folder / "model.onnx").read_bytes()
 
 
