@@ -10,7 +10,8 @@ import typer
 
 import syntaxre
 from syntaxre.cli.tables import print_report, print_table
-from syntaxre.text.annotations import Json
+from syntaxre.text.annotations import Json, Span
+from syntaxre.text.document import Document
 
 _NEW_SENTENCES = (
     "The <e1>milk</e1> was poured into the <e2>bowl</e2>.",
@@ -20,6 +21,11 @@ _NEW_SENTENCES = (
     "These <e1>baskets</e1> are woven by <e2>farmers</e2> in the off season.",
     "A <e1>heron</e1> stood not far from the <e2>bridge</e2>.",
 )
+_NEW_TEXT = (
+    "The storm caused a blackout. The cook poured the soup into a flask. "
+    "The handle of the kettle was loose. These baskets are woven by farmers."
+)
+_SETTINGS: dict[str, Json] = {"lr": 2e-4, "batch_size": 16}
 
 
 def demo(
@@ -28,7 +34,7 @@ def demo(
         str, typer.Option(help="A Hub name or a folder.")
     ] = "sentence-transformers/all-MiniLM-L6-v2",
 ) -> None:
-    """Parse a small bundled corpus, train A-GCN on it, and predict on raw text."""
+    """Train on a small bundled corpus, classify marked pairs, and turn plain text into triples."""
     with resources.as_file(resources.files(__package__) / "demo_corpus.tsv") as path:
         corpus = syntaxre.read(path)
     test = corpus[::5]
@@ -36,7 +42,7 @@ def demo(
     print(f"Training on {len(rest)} model-labelled sentences.", file=sys.stderr)
     with TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
-        settings: dict[str, Json] = {"epochs": 8, "lr": 2e-4, "batch_size": 16}
+        settings = {"epochs": 3, **_SETTINGS}
         syntaxre.train("relation", rest, folder, val=0.15, test=test, backbone=backbone, **settings)
         model = syntaxre.load(folder)
     print_report(model.reports["test"], f"On {len(test)} held-out sentences,")
@@ -45,3 +51,17 @@ def demo(
         for text, document in zip(_NEW_SENTENCES, model.predict(_NEW_SENTENCES), strict=True)
     ]
     print_table(["new text", "relation", "score"], rows)
+
+    print("Now to find the entities too.", file=sys.stderr)
+    pretrained = {"backbone": model.encoder.backbone, "tokenizer": model.encoder.tokenizer}
+    with TemporaryDirectory() as scratch:
+        settings = {"epochs": 4, "new_lr": 2e-3, "val": None, **_SETTINGS, **pretrained}
+        extractor = syntaxre.train("extraction", [*map(_typed, corpus)], scratch, **settings)
+    print(_NEW_TEXT)
+    columns = ["head", "label", "tail", "score"]
+    triples = syntaxre.to_records(extractor.predict(_NEW_TEXT))
+    print_table(columns, ([triple[name] for name in columns] for triple in triples))
+
+
+def _typed(document: Document) -> Document:
+    return document.replace(entities=[Span(e.start, e.end, "thing") for e in document.entities])

@@ -262,12 +262,13 @@ class Task(StoredTask, Model):
             message = "the layer was built without deprels, so it ignores the trees' labels"
             warnings.warn(f"{message}; pass it data.deprels", InputWarning, stacklevel=2)
 
-    def transfer_batch_to_device(
-        self, batch: Any, device: torch.device, dataloader_idx: int
-    ) -> Any:
-        moved = move_data_to_device(batch, device)
+    # Not the public hook: Lightning warns of that beside a DataModule, and users override it.
+    def _apply_batch_transfer_handler(self, batch: Any, *args: Any, **options: Any) -> Any:
+        moved = super()._apply_batch_transfer_handler(batch, *args, **options)
         if self.training and isinstance(self.encoder, LateFusion | JointFusion):
-            _add_lift_sizes(batch, moved)
+            owners = self, getattr(self._trainer, "datamodule", None)
+            if not any(_edits_moved_batches(owner) for owner in owners):
+                _add_lift_sizes(batch, moved)
         return moved
 
     def on_fit_start(self) -> None:
@@ -366,6 +367,15 @@ class Task(StoredTask, Model):
                 # The counts are summed already; syncing again only keeps Lightning from warning.
                 on_bar = name == self.monitor
                 self.log(f"{split}_{name}", value, prog_bar=on_bar, sync_dist=True, reduce_fx="max")
+
+
+def _edits_moved_batches(owner: object) -> bool:
+    """Whether a class beside Lightning's own has a say after the batch has left the host."""
+    ours = ("pytorch_lightning.", "lightning.")
+    classes = (cls for cls in type(owner).__mro__ if not cls.__module__.startswith(ours))
+    return any(
+        vars(c).keys() & {"transfer_batch_to_device", "on_after_batch_transfer"} for c in classes
+    )
 
 
 def _add_lift_sizes(host: Any, moved: Any) -> None:

@@ -142,6 +142,7 @@ def test_check_counts_and_lists_every_fault(run, tmp_path):
 def test_the_demo_learns(run):
     out = run("demo --out m")
     assert float(re.search(r"held-out sentences, micro-f1: f1 (\S+),", out)[1]) > 60
+    assert re.search(r"storm +causes +blackout", out)
     assert (
         syntaxre.load("m")
         .predict("We put the <e1>keys</e1> into a <e2>drawer</e2>.")[0]

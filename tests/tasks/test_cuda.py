@@ -122,7 +122,7 @@ def test_a_compiled_encoder_gives_the_same(model):
 @pytest.mark.parametrize(("name", "model"), PAIRINGS)
 def test_only_the_backbone_may_wait_for_the_device(name, model):
     task = support.task(name, model).cuda().train()
-    batch = task.transfer_batch_to_device(task.collate(DOCUMENTS), task.device, 0)
+    batch = task._apply_batch_transfer_handler(task.collate(DOCUMENTS), task.device, 0)
     backbone = task.encoder.backbone
     backbone.register_forward_pre_hook(lambda *_: torch.cuda.set_sync_debug_mode("default"))
     backbone.register_forward_hook(lambda *_: torch.cuda.set_sync_debug_mode("error"))

@@ -29,7 +29,7 @@ WAITING = {"_local_scalar_dense", "nonzero", "masked_select", "is_nonzero", "equ
 def test_a_step_needs_no_value_from_the_device(name, model, monkeypatch):
     """A meta tensor has no values, so any call that would wait for them raises."""
     task = support.task(name, model).train()
-    batch = task.transfer_batch_to_device(task.collate(task.examples(corpus(4))), "meta", 0)
+    batch = task._apply_batch_transfer_handler(task.collate(task.examples(corpus(4))), "meta", 0)
     task.to("meta")
 
     def backbone(inputs_embeds, **_):  # transformers' own looks at the mask
@@ -47,7 +47,9 @@ def test_nor_does_logging_or_the_progress_line(tmp_path, backbone_folder, monkey
 
     class Watching(TorchDispatchMode, Callback):
         def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-            if operation.overloadpacket.__name__ in WAITING and args[0].is_floating_point():
+            name = operation.overloadpacket.__name__
+            # Lightning counts its steps in integers on the host.
+            if name == "nonzero" or (name in WAITING and args[0].is_floating_point()):
                 waits.append(operation)
             return operation(*args, **kwargs or {})
 
@@ -64,7 +66,7 @@ def test_nor_does_logging_or_the_progress_line(tmp_path, backbone_folder, monkey
 def test_known_sizes_lift_the_same_graph_and_yield_to_a_change(change):
     task = support.task("relation", "late").train()
     host = task.collate([sentence("Ravi"), sentence(padding=3)])
-    batch = task.transfer_batch_to_device(host, "cpu", 0)
+    batch = task._apply_batch_transfer_handler(host, "cpu", 0)
     if change == "graph":
         batch["graph"] = Graph.from_documents([sentence(heads=[None] * 4), sentence(padding=3)])
     elif change == "in place":
