@@ -1,6 +1,7 @@
 """Every task and model against its export. Run it as ``python -m benchmarks.export_battery``.
 
-The backbone families take turns; with ``--all``, each case meets every one.
+The backbone families take turns; with ``--all``, each case meets every one. Name tasks to run only
+those.
 """
 
 import sys
@@ -25,13 +26,17 @@ def leaves(value):
 
 
 warnings.simplefilter("ignore")
-pairs = [pair for pair in PAIRS if pair[0] != "aspect"]
-documents = [*support.corpus(20), support.sentence(padding=150)]
+named = {*sys.argv[1:]} - {"--all"} or {name for name, _ in PAIRS} - {"aspect"}
+pairs = [pair for pair in PAIRS if pair[0] in named]
 pairing = product if "--all" in sys.argv else lambda a, b: zip(a, cycle(b))
 for (name, model), family in pairing(pairs, support.FAMILIES):
     task = support.task(name, model, family)
     for weights in task.parameters():  # a CRF and a parser start at zero
         weights.data += torch.randn_like(weights) / 10
+    long = [support.sentence(padding=150)] * (name != "extraction")  # too many pairs
+    documents = [*support.corpus(20), *long]
+    if name == "extraction":  # or it may find no entity
+        task.spans.classifier.bias.data[0] = 0.3
     with TemporaryDirectory() as folder:
         both = task, syntaxre.export(task, folder)
         columns = [[*leaves([*map(to_dict, one.predict(documents))])] for one in both]

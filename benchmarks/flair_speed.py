@@ -51,8 +51,15 @@ def compare(python: str) -> None:
     documents = syntaxre.read(args.data / "semeval" / "TEST_FILE_FULL.TXT")
     parser, labels = SpacyParser(cache=False), [*map(str, range(18)), "Other"]
     deprels = parser.nlp.get_pipe("parser").labels
-    ours = {m: RelationTask(build_encoder(m, MINILM, deprels), labels) for m in ("plain", "agcn+")}
-    ours["agcn+, int8 export"] = syntaxre.export(ours["agcn+"], mkdtemp(), int8=True)
+    # flair marks a pair with four tokens, as `markers` does; `punctuation` spells out the types.
+    ours = {
+        f"{model}, {marking}": RelationTask(
+            build_encoder(model, MINILM, deprels), labels, marking=marking
+        )
+        for model in ("plain", "agcn+")
+        for marking in ("markers", "punctuation")
+    }
+    ours["the last, as int8"] = syntaxre.export(ours["agcn+, punctuation"], mkdtemp(), int8=True)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     flair = subprocess.Popen([python, __file__, "--serve"], **pipes)
     totals = {name: [0.0, 0] for name in ("flair", *ours)}
@@ -67,7 +74,7 @@ def compare(python: str) -> None:
                 Document.from_text(text, [Span(*a, "a"), Span(*b, "b")], pair)
                 for text, (a, b) in texts
             ]
-            found = model.predict(raw, parser=None if name == "plain" else parser)
+            found = model.predict(raw, parser=None if "plain" in name else parser)
             took[name] = time.process_time() - started, sum(len(d.relations) for d in found)
         for name, figures in took.items() if part else ():
             totals[name] = [a + float(b) for a, b in zip(totals[name], figures, strict=True)]

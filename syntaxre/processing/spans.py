@@ -1,11 +1,12 @@
 """Entities as classified spans, which may nest and overlap."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from syntaxre.decoding.thresholds import EVEN, best_classes
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.processing.base import Run
 from syntaxre.processing.batch import IGNORED, ArrayBatch, Gold
 from syntaxre.processing.collator import Collator
@@ -13,6 +14,8 @@ from syntaxre.processing.examples import Example, Purpose, warn_of
 from syntaxre.processing.tagging import Found, NERProcessor, Tagged, from_sentence_start
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
+
+_ALWAYS_KEPT = 16
 
 
 class SpanProcessor(NERProcessor):
@@ -75,7 +78,9 @@ class SpanProcessor(NERProcessor):
         ).tolist():
             label, chance = self.labels[best[row, start, extra] - 1], chances[row, start, extra]
             rows[row].append((start, start + extra + 1, label, float(chance)))
-        return rows if self.nested else [*map(_apart, rows)]
+        if not self.nested:
+            return [*map(_apart, rows)]
+        return [_likeliest(row, size) for row, size in zip(rows, sizes.tolist(), strict=True)]
 
     def reachable(self, target: Tagged) -> list[Span]:
         first, end = target.sentence.start, target.sentence.end
@@ -90,6 +95,15 @@ class SpanProcessor(NERProcessor):
 
     def _fits(self, sizes: np.ndarray, words: int) -> np.ndarray:
         return np.arange(words)[:, None] + np.arange(self.max_width) < sizes[:, None, None]
+
+
+def _likeliest(spans: list[Found], words: int) -> list[Found]:
+    """An untrained model finds entities everywhere, and their pairs would never end."""
+    if len(spans) <= (most := max(words, _ALWAYS_KEPT)):
+        return spans
+    message = "a sentence got more entities than it has words; only that many are kept"
+    warnings.warn(message, InputWarning, stacklevel=2)
+    return sorted(sorted(spans, key=lambda span: -span[3])[:most])
 
 
 def _apart(spans: list[Found]) -> list[Found]:

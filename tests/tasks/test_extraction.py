@@ -89,6 +89,13 @@ def test_flat_entities_keep_the_likelier_of_two():
     assert covered == [*range(len(found.words))]
 
 
+def test_a_sentence_has_no_more_entities_than_words():
+    task = support.task("ner", "plain", spans=True)
+    task.classifier.classifier.bias.data[0] = -5
+    with pytest.warns(InputWarning, match="more entities than it has words"):
+        assert len(task.predict(support.sentence(padding=26))[0].entities) == 30
+
+
 def counted_by_hand(predicted, gold):
     """Ent, Rel and Rel+, by matching one item after another."""
 
