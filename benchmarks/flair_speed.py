@@ -24,7 +24,15 @@ def serve_flair() -> None:
     for number in range(19):
         labels.add_item(str(number))
     embeddings = TransformerDocumentEmbeddings(MINILM)
-    model = RelationClassifier(embeddings, labels, "relation", "ner", {("a", "b")}).eval()
+    # With these types each sentence has one pair, however far apart its entities are.
+    model = RelationClassifier(
+        embeddings,
+        labels,
+        "relation",
+        "ner",
+        {("a", "b")},
+        max_allowed_tokens_between_entities=None,
+    ).eval()
     for line in sys.stdin:
         started, sentences = time.process_time(), []
         for text, spans in json.loads(line):
@@ -36,7 +44,7 @@ def serve_flair() -> None:
                 sentence[inside[0] - 1 : inside[-1]].add_label("ner", kind)
         model.predict(sentences, mini_batch_size=64)
         seconds = time.process_time() - started
-        print("took", seconds, sum(len(s.get_labels("relation")) for s in sentences), flush=True)
+        print("took", seconds, len(sentences), flush=True)
 
 
 def compare(python: str) -> None:

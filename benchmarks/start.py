@@ -38,7 +38,6 @@ def score(model: str, torch_start: bool = False) -> float:
 
 
 print(f"F1 after {args.steps} steps")
-for model in ("plain", "agcn", "agcn+", "gcn", "gat"):
+for model in ("plain", "agcn"):
     print(f"  {model:34}{score(model):6.1f}", flush=True)
-    if model == "agcn":
-        print(f"  {'agcn, with the start of torch':34}{score(model, True):6.1f}", flush=True)
+print(f"  {'agcn, with the start of torch':34}{score('agcn', True):6.1f}", flush=True)

@@ -97,3 +97,11 @@ def batch_loader(
         persistent_workers=num_workers > 0,
         pin_memory=pinned,
     )
+
+
+def edits_moved_batches(owner: object) -> bool:
+    """Whether a module or a DataModule has a hook of its own for batches on the device."""
+    stock = ("pytorch_lightning.", "lightning.")
+    classes = (cls for cls in type(owner).__mro__ if not cls.__module__.startswith(stock))
+    hooks = {"transfer_batch_to_device", "on_after_batch_transfer"}
+    return any(hooks & vars(cls).keys() for cls in classes)

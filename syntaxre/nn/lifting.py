@@ -1,6 +1,7 @@
 """A graph over words as a graph over wordpieces."""
 
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -35,6 +36,14 @@ class LiftSizes:
     @staticmethod
     def _counted(batch: Batch[Tensor, Graph]) -> tuple[Tensor, ...]:
         return batch["word_ids"], batch["attention_mask"], batch["graph"].types
+
+
+def add_lift_sizes(host: Any, moved: Any) -> None:
+    """Give a batch that has just been moved its `LiftSizes`."""
+    if isinstance(host, dict) and not torch.is_inference_mode_enabled():
+        if host.keys() >= {"graph", "word_ids", "attention_mask"} and host["word_ids"].is_cpu:
+            moved["lift_sizes"] = LiftSizes(cast(Batch, host), moved)
+        add_lift_sizes(host.get("pairs"), moved.get("pairs"))
 
 
 def lift_graph(

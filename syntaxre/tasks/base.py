@@ -15,7 +15,7 @@ from torch import Tensor
 
 from syntaxre import formats
 from syntaxre.data.base import DataModule
-from syntaxre.data.batches import collated
+from syntaxre.data.batches import collated, edits_moved_batches
 from syntaxre.encoders.base import Encoder, EncoderOutput
 from syntaxre.encoders.description import Description, rebuild_encoder
 from syntaxre.encoders.joint_fusion import JointFusion
@@ -24,7 +24,7 @@ from syntaxre.encoders.models import DEFAULT_MODEL
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.metrics.reports import empty_report, on_this_process, parts_of, report_of
-from syntaxre.nn.lifting import LiftSizes
+from syntaxre.nn.lifting import add_lift_sizes
 from syntaxre.nn.pooling import stitched
 from syntaxre.overriding import is_built_in, lend_overrides, overrides
 from syntaxre.prediction.model import Model
@@ -267,8 +267,8 @@ class Task(StoredTask, Model):
         moved = super()._apply_batch_transfer_handler(batch, *args, **options)
         if self.training and isinstance(self.encoder, LateFusion | JointFusion):
             owners = self, getattr(self._trainer, "datamodule", None)
-            if not any(_edits_moved_batches(owner) for owner in owners):
-                _add_lift_sizes(batch, moved)
+            if not any(edits_moved_batches(owner) for owner in owners):
+                add_lift_sizes(batch, moved)
         return moved
 
     def on_fit_start(self) -> None:
@@ -367,20 +367,3 @@ class Task(StoredTask, Model):
                 # The counts are summed already; syncing again only keeps Lightning from warning.
                 on_bar = name == self.monitor
                 self.log(f"{split}_{name}", value, prog_bar=on_bar, sync_dist=True, reduce_fx="max")
-
-
-def _edits_moved_batches(owner: object) -> bool:
-    """Whether a class beside Lightning's own has a say after the batch has left the host."""
-    ours = ("pytorch_lightning.", "lightning.")
-    classes = (cls for cls in type(owner).__mro__ if not cls.__module__.startswith(ours))
-    return any(
-        vars(c).keys() & {"transfer_batch_to_device", "on_after_batch_transfer"} for c in classes
-    )
-
-
-def _add_lift_sizes(host: Any, moved: Any) -> None:
-    if not isinstance(host, dict) or torch.is_inference_mode_enabled():
-        return
-    if host.keys() >= {"graph", "word_ids", "attention_mask"} and host["word_ids"].is_cpu:
-        moved["lift_sizes"] = LiftSizes(host, moved)
-    _add_lift_sizes(host.get("pairs"), moved.get("pairs"))
