@@ -22,7 +22,6 @@ ARMS = {
     "semeval-bert": 2,
     "ewt-roles": 5,
     "taught-roles": 3,
-    "taught-semeval": 3,
 }
 
 

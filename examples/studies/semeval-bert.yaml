@@ -1,5 +1,4 @@
 # The A-GCN paper's BERT-base setting. Needs its authors' copy of SemEval: see docs/results.md.
-# The stored run of agcn is of an earlier initialisation, so add no seeds to its folder.
 task: relation
 train: semeval-corenlp/train.txt
 test: semeval-corenlp/test.txt

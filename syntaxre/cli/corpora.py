@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -63,7 +63,7 @@ def check_apart(out: Path | None, files: list[str] | None) -> None:
 
 
 def write_to(
-    documents: Iterable[Document], out: Path | None, context: typer.Context, **options: str | None
+    documents: Iterable[Document], out: Path | None, context: typer.Context, **options: Any
 ) -> None:
     """In the format of ``--to``, or if that was not given, of the file's extension."""
     source = context.get_parameter_source("to")
