@@ -1,6 +1,7 @@
 """``nox`` runs every check; with ``--no-venv --no-install``, in the current environment."""
 
 import re
+import shlex
 from pathlib import Path
 
 import nox
@@ -39,7 +40,7 @@ def served(session: nox.Session) -> None:
     """An export, in an environment that has only what docs/deployment.md installs."""
     page = Path("docs/deployment.md").read_text(encoding="utf-8")
     [libraries] = re.findall(r"(?m)^pip install (onnxruntime .*)", page)
-    session.install(*libraries.split())
+    session.install(*shlex.split(libraries))
     session.install("--no-deps", ".")
     samples = Path("tests/release").absolute()
     session.chdir(session.create_tmp())
