@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
@@ -61,7 +62,6 @@ class ExportedModel(Model):
     ) -> None:
         self.folder, self.threads = Path(folder).absolute(), threads
         config, tokenizer = files.read_config(folder), files.read_tokenizer(self.folder)
-        files.check_weights(self.folder, config, files.GRAPH)
         self.provenance, self.reports, self.parser = config["provenance"], config["scores"], None
         try:
             self.processor = rebuild_processor(config["export"], tokenizer)
@@ -72,7 +72,12 @@ class ExportedModel(Model):
         self.labels = self.processor.labels
         if threshold is not None:
             self.decision_threshold = threshold
-        self._session = self._start()
+        with ThreadPoolExecutor(1) as thread:  # each takes a second for a base-size model
+            checked = thread.submit(files.check_weights, self.folder, config, files.GRAPH)
+            try:
+                self._session = self._start()
+            finally:
+                checked.result()  # its message is the plainer
 
     def to(self, device: object) -> Self:
         """Run on ``cpu``, or on ``cuda`` with the package onnxruntime-gpu."""
