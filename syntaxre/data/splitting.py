@@ -54,5 +54,10 @@ def leaks(splits: Mapping[str, Sequence[Document]]) -> Iterator[str]:
             )
 
 
+def wording(document: Document) -> str:
+    """What two copies of a text share, however their words are split."""
+    return "".join(document.words)
+
+
 def _keys(documents: Sequence[Document]) -> list[str]:
-    return ["".join(document.words) for document in documents]
+    return [*map(wording, documents)]

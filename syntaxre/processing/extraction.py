@@ -12,7 +12,7 @@ from syntaxre.processing.examples import Answer, Answers, Example, Purpose, exce
 from syntaxre.processing.fields import Place, typed_place
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.processing.spans import SpanProcessor
-from syntaxre.scoring.triples import Facts, Mention
+from syntaxre.scoring.triples import Facts, mention
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import Pair, sentence_index
@@ -83,8 +83,8 @@ class ExtractionProcessor(RelationProcessor):
 
         examples = []
         for number, (sentence, relations) in enumerate(zip(sentences, links, strict=True)):
-            triples = [(_mention(head), label, _mention(tail)) for head, label, tail in relations]
-            gold = Facts([*map(_mention, sentence.targets[0].spans)], triples)
+            triples = [(mention(head), label, mention(tail)) for head, label, tail in relations]
+            gold = Facts([*map(mention, sentence.targets[0].spans)], triples)
             own = pairs.get(id(golden[number]), []) if golden else []
             for part in [*_bounded(own, _PIECES_A_STEP)] or [[]]:
                 examples.append(sentence._replace(targets=[Sentence(sentence, gold, part)]))
@@ -149,7 +149,7 @@ class ExtractionProcessor(RelationProcessor):
     def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
         facts = []
         for entities, relations in (answer or ([], []) for answer in predictions):
-            found = [*map(_mention, entities)]
+            found = [*map(mention, entities)]
             facts.append(Facts(found, [(found[r.head], r.label, found[r.tail]) for r in relations]))
         return facts, gold
 
@@ -230,7 +230,3 @@ def _bounded(examples: Sequence[Example], pieces: int) -> Iterator[list[Example]
         count = max(pieces // examples[start].size, 1)
         yield [*examples[start : start + count]]
         start += count
-
-
-def _mention(span: Span) -> Mention:
-    return span.start, span.end, span.label

@@ -15,9 +15,14 @@ from syntaxre.scoring.tally import (
     counted,
     scores,
 )
+from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 
 Mention = tuple[int, int, str | None]  # a start, an end and a type
+
+
+def mention(span: Span) -> Mention:
+    return span.start, span.end, span.label
 
 
 class Facts(NamedTuple):
@@ -28,7 +33,7 @@ class Facts(NamedTuple):
 
     @classmethod
     def of(cls, document: Document) -> "Facts":
-        found = [(span.start, span.end, span.label) for span in document.entities]
+        found = [*map(mention, document.entities)]
         return cls(
             found, [(found[r.head], str(r.label), found[r.tail]) for r in document.relations]
         )

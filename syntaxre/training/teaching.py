@@ -11,6 +11,7 @@ from functools import cached_property
 import torch
 
 from syntaxre.data.base import Source
+from syntaxre.data.splitting import wording
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.word import WordEncoder
 from syntaxre.errors import InputError, InputWarning
@@ -89,10 +90,10 @@ class Teacher:
 
     def overlaps(self) -> Iterator[str]:
         """A warning for each of ``val`` and ``test`` that has sentences of the treebank."""
-        taught = {_key(s) for s in self.sentences if len(s.words) >= _TELLING_WORDS}
+        taught = {wording(s) for s in self.sentences if len(s.words) >= _TELLING_WORDS}
         for split in () if self.source == OWN_TEXT else ("val", "test"):
             own = [*_sentences(self.splits[split])]
-            if shared := [sentence for sentence in own if _key(sentence) in taught]:
+            if shared := [sentence for sentence in own if wording(sentence) in taught]:
                 yield (
                     f"{len(shared):,} of the {len(own):,} {split} {OVERLAP}, "
                     f"such as {' '.join(shared[0].words):.40}; the model has seen their trees"
@@ -136,10 +137,6 @@ class Teacher:
 
 def _sentences(documents: Sequence[Document]) -> Iterator[Document]:
     return (excerpt(d, range(s.start, s.end)) for d in documents for s in d.sentences)
-
-
-def _key(sentence: Document) -> str:
-    return "".join(sentence.words)  # corpora split words differently
 
 
 def _digest(encoder: Encoder, settings: Json) -> str:

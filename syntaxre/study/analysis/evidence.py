@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from syntaxre.data.splitting import wording
 from syntaxre.metrics.counts import SemEvalF1
 from syntaxre.processing.fields import FIELDS
 from syntaxre.study.analysis.statistics import Array, Interval, Scores, interval
@@ -72,7 +73,7 @@ class Evidence:
     def _groups(self) -> list[int]:
         """Copies of a sentence, one for each of its pairs, are one piece of evidence."""
         numbers: dict[str, int] = {}
-        return [numbers.setdefault("".join(d.words), len(numbers)) for d in self.documents]
+        return [numbers.setdefault(wording(d), len(numbers)) for d in self.documents]
 
     def _counts(self, name: str, seed: int, part: Part | None) -> Array:
         found, gold = self.found[name][seed], self.gold
