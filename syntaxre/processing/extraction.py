@@ -65,9 +65,8 @@ class ExtractionProcessor(RelationProcessor):
         crossing, golden = [], []
         for sentence, relations in zip(sentences, links, strict=True):
             document, [tagged] = sentence.document, sentence.targets
-            inside = {
-                s: i for i, s in enumerate(s for s in tagged.spans if s.end <= tagged.sentence.end)
-            }
+            spans = dict.fromkeys(s for s in tagged.spans if s.end <= tagged.sentence.end)
+            inside = {span: i for i, span in enumerate(spans)}
             kept = [
                 Relation(inside[h], inside[t], k)
                 for h, k, t in relations

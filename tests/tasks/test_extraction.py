@@ -187,6 +187,14 @@ def test_one_pass_in_training_gives_the_loss_of_two(model, monkeypatch):
     assert task.step_loss(shared, 0).item() == pytest.approx(task.step_loss(apart, 0).item(), 1e-5)
 
 
+def test_an_entity_that_is_listed_twice_shifts_no_relation():
+    person, firm = support.sentence().entities
+    document = support.sentence(entities=[person, person, firm], relations=[Relation(0, 2, "owns")])
+    [example] = support.task("extraction").examples([document])
+    [alone] = {pairs.document for pairs in example.targets[0].pairs}
+    assert (alone.entities, alone.relations) == ((person, firm), (Relation(0, 1, "owns"),))
+
+
 def test_a_step_without_pairs_reaches_every_weight():
     task = support.task("extraction", "agcn")
     batch = task.collate(task.examples([support.sentence(entities=(), relations=())]))
