@@ -1,7 +1,9 @@
 """What the CoNLL family shares: one word a line, and blank lines between sentences."""
 
+import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from syntaxre import limits
@@ -60,8 +62,16 @@ def split_tabs(text: str) -> list[str]:
 
 def split_cells(text: str) -> list[str]:
     """Split at tabs, keeping the empty cells inside; in a line without any, at runs of spaces."""
-    text = text.strip(" \t")
+    text = unquoted(text).strip(" \t")
     return [cell.strip(" ") for cell in re.split("\t" if "\t" in text else " {2,}", text)]
+
+
+def unquoted(text: str) -> str:
+    """A row of ids without the quotes of a table's writer, which its first cell gives away."""
+    if text.startswith('"'):
+        with suppress(csv.Error):
+            return "\t".join(next(csv.reader([text], delimiter="\t", strict=True)))
+    return text
 
 
 def blocks(

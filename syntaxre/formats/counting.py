@@ -76,11 +76,8 @@ def counting_of(
             if most == len(mentions):
                 break
         return best
-    if accents := _accents(text):
-        composed = _counting(text, utf16, accents)
-        if _are_whole(text, mentions, composed) and not _are_whole(text, mentions, usual):
-            report.note("offsets were read as counting a letter and its accents as one", where)
-            return composed
+    if composed := composed_counting(text, mentions, report, where, utf16):
+        return composed
     if not _WIDE.search(text):
         return usual
     other = _counting(text, not utf16, {})
@@ -99,6 +96,18 @@ def counting_of(
             where,
         )
     return usual
+
+
+def composed_counting(
+    text: str, mentions: Sequence[Mention], report: Report, where: str | None, utf16: bool
+) -> Counting | None:
+    """The counting from before the text's accents were taken apart, if only that one fits."""
+    if accents := _accents(text):
+        usual, composed = _counting(text, utf16, {}), _counting(text, utf16, accents)
+        if _are_whole(text, mentions, composed) and not _are_whole(text, mentions, usual):
+            report.note("offsets were read as counting a letter and its accents as one", where)
+            return composed
+    return None
 
 
 def _are_whole(text: str, mentions: Sequence[Mention], counting: Counting) -> bool:

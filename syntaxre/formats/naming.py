@@ -1,5 +1,6 @@
 """Relations whose arguments are given as text, without offsets."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from syntaxre.formats.counting import Mention
 from syntaxre.formats.report import Report
 from syntaxre.text.document import Document
 from syntaxre.text.segmentation import cuts_word
+
+_SPACE = re.compile(r"\s")  # a name may stand with a no-break space, or across lines
 
 
 class Name(NamedTuple):
@@ -26,13 +29,14 @@ def document(
     """The text with the names that occur in it once, and the triples between those."""
     mentions: dict[Name, Mention] = {}
     links: dict[standoff.Link, None] = {}
+    spaced = _SPACE.sub(" ", text)
 
     @cache
     def occurrences(name: Name) -> int:
         if name.bounds:
             mentions[name] = Mention(name, [name.bounds], name.label, name.text)
             return 1
-        starts = _find(text, name.text)
+        starts = _find(spaced, _SPACE.sub(" ", name.text))
         if len(starts) == 1:
             bounds = starts[0], starts[0] + len(name.text)
             mentions[name] = Mention(name, [bounds], name.label, name.text)

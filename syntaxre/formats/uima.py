@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from syntaxre.errors import InputError
 from syntaxre.formats import standoff
-from syntaxre.formats.counting import Mention, from_utf16
+from syntaxre.formats.counting import Mention, composed_counting, from_utf16
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import integer, label, string
 from syntaxre.text.annotations import Json
@@ -68,7 +68,7 @@ def document(
         report.note("of several views, only the first was read", where)
     sofa = next((s for s in sofas if s.features.get("sofaid") == "_InitialView"), sofas[0])
     text = string(sofa.features["sofastring"], "the text")
-    counting, by_id = from_utf16(text), {item.id: item for item in structures}
+    by_id = {item.id: item for item in structures}
     layers, views = defaultdict(list), [view.id for view in sofas]
     for item in structures:
         if item.features.get("sofa") == sofa.id and "end" in item.features:
@@ -78,7 +78,7 @@ def document(
 
     def bounds(item: Structure) -> tuple[int, int]:
         start, end = (integer(item.features.get(key, 0), key) for key in ("begin", "end"))
-        return counting(start), counting(end)
+        return start, end
 
     mentions, links, starts, unlabelled = [], [], [], []
     for layer, items in layers.items():
@@ -108,8 +108,10 @@ def document(
     kept = [link for link in links if left_out.isdisjoint((link.head, link.tail))]
     for _ in range(len(links) - len(kept)):
         report.note("a relation was left out with its entity", where)
+    counting = composed_counting(text, mentions, report, where, True) or from_utf16(text)
+    firsts = [*map(counting, starts)] or None
     return standoff.document(
-        text, mentions, kept, report, where, id=name, counting=int, sentence_starts=starts or None
+        text, mentions, kept, report, where, id=name, counting=counting, sentence_starts=firsts
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import TypedDict, Unpack
 
 from syntaxre.errors import InputError
@@ -13,7 +14,7 @@ from syntaxre.text.document import Document
 
 ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 ESCAPE = re.compile("|".join(ESCAPES), re.IGNORECASE)
-_INTEGER = re.compile(r"\s*(-?\d{1,18})(\.0+)?\s*")
+_NUMBER = re.compile(r"\s*-?\d{1,18}(\.\d+)?([eE]\+?\d\d?)?\s*")
 
 Record = Mapping[str, Json]
 
@@ -113,8 +114,11 @@ def string(value: object, what: str) -> str:
 def integer(value: object, what: str) -> int:
     if type(value) is int:
         return value
-    if isinstance(value, str | float) and (match := _INTEGER.fullmatch(str(value))):
-        return int(match[1])
+    if isinstance(value, str | float) and _NUMBER.fullmatch(str(value)):
+        number = Decimal(str(value))
+        # 1.9E+01 is 19, but 2E+01 may have been rounded.
+        if number == int(number) and int(number.as_tuple().exponent) <= 0:
+            return int(number)
     raise InputError(f"{what} must be a whole number, got {value!r:.40}")
 
 

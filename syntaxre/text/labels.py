@@ -1,6 +1,7 @@
 """Label names: which one means "no relation", and which look like slips of the pen."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -15,8 +16,9 @@ KINDS = ("relations", "entities", "roles")
 
 
 def spelling_key(label: str) -> str:
-    """``label`` without letter case, spaces, and hyphens or underscores between letters."""
-    return re.sub(r"\s|(?<=\w)[-_](?=[^\W\d])", "", label).casefold()
+    """``label`` without case, width, spaces, a last period, and ``-`` or ``_`` between letters."""
+    narrow = unicodedata.normalize("NFKC", label)
+    return re.sub(r"\s|(?<=\w)([-_](?=[^\W\d])|\.$)", "", narrow).casefold()
 
 
 def find_negative(labels: Iterable[str]) -> str | None:

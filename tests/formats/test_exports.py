@@ -249,7 +249,7 @@ def test_label_studio_as_csv(save):
 
 
 @pytest.mark.parametrize(
-    "name", ["doccano.jsonl", "label-studio.json", "offsets.csv", "pubtator.txt"]
+    "name", ["doccano.jsonl", "label-studio.json", "offsets.csv", "pubtator.txt", "cas.xmi"]
 )
 def test_offsets_survive_accents_that_were_taken_apart(samples, save, name):
     text = (samples / name).read_text(encoding="utf-8").replace("ë", "e\u0308")
@@ -391,3 +391,49 @@ def test_a_column_of_sentence_numbers_parts_the_sentences(save):
 def test_relations_that_index_entities_are_no_triples():
     with pytest.raises(InputError, match="but there are 0 entities"):
         read([{"text": "Bo met Eva", "relations": [{"head": 0, "tail": 1, "label": "r"}]}])
+
+
+def test_a_table_may_number_only_a_sentences_first_word(save):
+    rows = ["Sentence: 1,Mia,NNP,B-per", ",runs,VBZ,O", ',",",",",O', "Sentence: 2,Ben,NNP,B-per"]
+    documents = read(save("\n".join(["Sentence #,Word,POS,Tag", *rows, ",left,VBD,O"])))
+    assert [d.words for d in documents] == [("Mia", "runs", ","), ("Ben", "left")]
+    assert found(documents)[0] == "Mia/per, Ben/per"
+
+
+def test_spacys_training_pairs(save):
+    pairs = [("Mia runs", {"entities": [(0, 3, "PER")]}), ("It rains", {"entities": []})]
+    for source in (pairs, save(json.dumps(pairs))):
+        assert [found([d])[0] for d in read(source)] == ["Mia/PER", ""]
+
+
+def in_quotes(text):
+    rows = (line.split("\t") for line in text.splitlines())
+    return "\n".join("\t".join(f'"{c}"' if len(row) > 1 else c for c in row) for row in rows)
+
+
+@pytest.mark.parametrize("name", ["webanno-relation.tsv", "nyt10.txt"])
+def test_rows_that_a_tables_writer_put_in_quotes(save, name):
+    assert read(save(in_quotes((FAULTS / name).read_text()), name)) == read(FAULTS / name)
+
+
+@pytest.mark.parametrize("change", [in_quotes, lambda text: text.replace("7\t", "7.0\t")])
+def test_chemprot_after_a_spreadsheet(samples, save, change):
+    for path in samples.glob("own_*.tsv"):
+        text = path.read_text(encoding="utf-8")
+        if "entities" in path.name:
+            changed = save(change(text), "own_Entities.TSV")
+        else:
+            save(text, path.name)
+    assert read(changed) == read(changed.parent) == read(samples / "own_abstracts.tsv")
+
+
+def test_an_exponent_is_read_unless_it_may_be_rounded(save):
+    table = "text,start,end,label\nIt is raining in Oslo,1.7E+01,{},LOC\n"
+    assert found(read(save(table.format("2.1E+01"))))[0] == "Oslo/LOC"
+    with pytest.raises(InputError, match=r"data:2: .*whole number, got '2E\+01'"):
+        read(save(table.format("2E+01")))
+
+
+def test_a_name_is_found_across_any_space():
+    [document] = read([{"text": "Mia runs Zorbo\xa0Labs", "triples": [["Mia", "r", "Zorbo Labs"]]}])
+    assert found([document])[1] == "Mia r Zorbo\xa0Labs"

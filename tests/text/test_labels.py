@@ -27,7 +27,8 @@ def test_the_negative_label_is_found_by_name():
 
 def test_labels_that_differ_in_meaning_have_different_keys():
     assert spelling_key("Part of") == spelling_key("part-of") == spelling_key("PART_OF")
-    assert len({*map(spelling_key, ["C", "C#", "C++", "1", "-1", "P1-2", "P12"])}) == 7
+    assert spelling_key("PER") == spelling_key("PER.") == spelling_key("\uff30\uff25\uff32")
+    assert len({*map(spelling_key, ["C", "C#", "C++", "1", "-1", "P1-2", "P12", ".", ""])}) == 9
 
 
 def test_another_scheme_is_noticed_in_one_short_sentence():

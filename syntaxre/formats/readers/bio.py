@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from syntaxre.errors import InputError
@@ -25,6 +25,7 @@ from syntaxre.text.document import Document
 
 SUFFIXES = (".bio", ".conll", ".iob", ".iob2")
 _POINTER = re.compile(r"\d+\b|[\[(].*\w|[BI]-")
+_INDEX = re.compile(r"(?i)((sentence\W*)?\d+)?")
 _TAG = re.compile(r"O|[BIESLU]-\S.*")
 _HEADER = re.compile(r"(?i)(ner|bio|iob2?|entity)?[ _-]?(tags?|labels?)?")
 
@@ -105,7 +106,8 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
 
 def _sentences(block: Block, layout: _Layout) -> list[Block]:
     """``block``, parted at each new number if the first column counts sentences and not words."""
-    groups = [[*rows] for _, rows in groupby(block.rows, lambda row: row.cells[0])]
+    numbers = accumulate((row.cells[0] for row in block.rows), lambda last, own: own or last)
+    groups = [[*rows] for _, rows in groupby(block.rows, lambda _: next(numbers))]
     if layout.word and len(groups) > 1 and 2 * len(groups) <= len(block.rows):
         return [Block(rows, {}) for rows in groups]
     return [block]
@@ -131,6 +133,11 @@ def _split_at(delimiter: str, line: str) -> list[str]:
     return line.split(delimiter)
 
 
+def _is_indexed(row: list[str]) -> bool:
+    """A table may give a sentence's number only beside its first word."""
+    return bool(_INDEX.fullmatch(row[0]))
+
+
 def layout_of(file: File) -> _Layout | None:
     lines = [line for line in file.head if not line.startswith(("#", "-DOCSTART-"))] or file.head
     splits: list[Callable[[str], list[str]]] = [split_tabs, *(partial(_split_at, d) for d in ",;")]
@@ -146,7 +153,7 @@ def layout_of(file: File) -> _Layout | None:
         ]
         prose = len(lines) < 3 and width > 2 and "\t" not in lines[0]
         if tags and not prose:
-            indexed = tags[0] > 1 and 2 * sum(row[0].isdigit() for row in rows) > len(rows)
+            indexed = tags[0] > 1 and 2 * sum(map(_is_indexed, rows)) > len(rows)
             tabbed = 2 * sum("\t" in line for line in lines) > len(lines)
             # CoNLL-2003 has chunks before entities; indexed files have the outer entities first.
             return _Layout(split, width, int(indexed), tags[0 if indexed else -1], tags, tabbed)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from syntaxre.errors import InputError
@@ -15,18 +16,19 @@ from syntaxre.text.document import Document
 
 # DrugProt's release spells one name "abstracs".
 _PART = re.compile(r"(?i)(.*)(abstract?s|entities|relations|gold_standard)(.*\.tsv(?:\.gz)?)")
-_ROW = re.compile(r"\s*\d+\s")
+_ROW = re.compile(r'[\s"]*\d[\d.eE+]*+[\s",;]')
 _ANNOTATION = re.compile(r"\d+\s+T\d+\s+\S+\s+\d+\s+\d+\s|\d+\s.*\sArg1:T\d+\s+Arg2:T\d+")
 
 
 def matches(file: File) -> bool:
-    abstracts = file.path and served(file.path) and any(map(_ROW.match, file.head))
-    return bool(abstracts or any(map(_ANNOTATION.match, file.head[:TITLE_LINES])))
+    abstracts = file.path and _beside(file.path, "abstracts", "abstracs")
+    named = abstracts and served(abstracts) and any(map(_ROW.match, file.head))
+    return bool(named or any(map(_ANNOTATION.match, file.head[:TITLE_LINES])))
 
 
 def served(path: Path) -> list[Path]:
     """The files that are read with ``path``, if it holds abstracts."""
-    if not (_PART.fullmatch(path.name) and path == _beside(path, "abstracts", "abstracs")):
+    if not ((match := _PART.fullmatch(path.name)) and match[2].lower().startswith("abstrac")):
         return []
     others = [_beside(path, part) for part in ("entities", "relations", "gold_standard")]
     return [other for other in others if other] if others[0] else []
@@ -62,8 +64,11 @@ def read(file: File) -> Iterator[Document]:
 
 
 def _beside(path: Path, *parts: str) -> Path | None:
-    match = _PART.fullmatch(path.name)
-    others = (path.with_name(f"{match[1]}{part}{match[3]}") for part in parts if match)
+    if not (match := _PART.fullmatch(path.name)):
+        return None
+    spelled = [own for part in parts for own in (part, part.title(), part.upper())]
+    ends = [match[3], *(re.sub(r"(?i)\.tsv", suffix, match[3]) for suffix in (".tsv", ".TSV"))]
+    others = (path.with_name(f"{match[1]}{part}{end}") for part in spelled for end in ends)
     return next((other for other in others if other.is_file()), None)
 
 
@@ -72,7 +77,10 @@ def _rows(path: Path | None, file: File) -> Iterator[tuple[str, list[str]]]:
         with open_file(path, file.report) as table:
             for number, line in after_title(table, _ROW.match):
                 if line.strip():
-                    yield table.at(number), split_cells(line)
+                    id, *cells = split_cells(line)
+                    with suppress(InputError):  # a spreadsheet may have made 7.0 of it
+                        id = id if id.isascii() and id.isdigit() else str(integer(id, "an id"))
+                    yield table.at(number), [id, *cells]
 
 
 def _mention(cells: list[str], where: str) -> Mention:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from syntaxre.errors import InputError
 from syntaxre.formats import naming, values
-from syntaxre.formats.columns import TITLE_LINES, after_title, split_spaces
+from syntaxre.formats.columns import TITLE_LINES, after_title, unquoted
 from syntaxre.formats.files import File
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
@@ -16,15 +16,15 @@ _ROW = re.compile(rf"\s*(?=(m\.|/m/|/guid/)|.*{_END})(\S+\s+){{4}}(NA|/\S+)\s")
 
 
 def matches(file: File) -> bool:
-    return any(map(_ROW.match, file.head[:TITLE_LINES]))
+    return any(map(_is_row, file.head[:TITLE_LINES]))
 
 
 def read(file: File) -> Iterator[Document]:
-    for number, line in after_title(file, _ROW.match):
+    for number, line in after_title(file, _is_row):
         if not line.strip():
             continue
         with file.report.guard(file.at(number)) as where:
-            cells = split_spaces(line.rstrip().removesuffix(_END))
+            cells = unquoted(line).rstrip().removesuffix(_END).split()
             if len(cells) < 6 or _END in cells:
                 raise InputError(
                     "expected two ids, two names, a relation and the sentence, and no more"
@@ -40,3 +40,7 @@ def read(file: File) -> Iterator[Document]:
                 id=str(number),
                 source=where,
             )
+
+
+def _is_row(line: str) -> bool:
+    return bool(_ROW.match(unquoted(line)))

@@ -74,7 +74,7 @@ def from_dict(record: Mapping[str, Json]) -> Document:
 def detect(value: Json) -> str:
     if fewrel.is_grouped(value):
         return "fewrel"
-    return _format_of(mapping(value, "a record"))
+    return _format_of(mapping(_as_object(value), "a record"))
 
 
 def read_all(
@@ -96,7 +96,7 @@ def read(value: Json, format: str | None, where: str | None, report: Report) -> 
     if format in (None, "label-studio") and label_studio.is_unannotated(value):
         report.note(label_studio.UNANNOTATED, where)
         return
-    record = mapping(value, "a record")
+    record = mapping(value := _as_object(value), "a record")
     own = meta(record.pop("meta"), where, report) if "meta" in record else {}
     module = RECORDS[format or _format_of(record)]
     documents = [*module.read(record, where, report)]
@@ -142,6 +142,14 @@ def with_names(value: Json, feature: object) -> Json:
     names = getattr(feature, "names", ())
     if names and type(value) is int and value < len(names):
         return names[value] if value >= 0 else None  # hidden test labels are -1
+    return value
+
+
+def _as_object(value: Json) -> Json:
+    """spaCy's training examples are pairs: ``(text, {"entities": [(start, end, label)]})``."""
+    match value:
+        case [str(text), {"entities": [*spans], **rest}]:
+            return {**rest, "text": text, "label": spans}
     return value
 
 

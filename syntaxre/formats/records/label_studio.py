@@ -10,6 +10,7 @@ from syntaxre.formats.report import Report
 from syntaxre.formats.values import Record, items, label, objects, required
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
+from syntaxre.text.labels import spelling_key
 
 KEYS = {
     *("id", "document_id", "data", "annotations", "completions", "predictions", "drafts"),
@@ -116,14 +117,21 @@ def _document(
 ) -> Document:
     if _LINK.fullmatch(text):
         raise InputError(f"the task only links to its text, {text:.80}; put the text in its place")
-    if len(targets := {str(r.get("to_name")) for r in results if r.get("type") == "labels"}) > 1:
+    if (
+        len(
+            targets := {
+                str(r["to_name"]) for r in results if _kind(r) == "labels" and "to_name" in r
+            }
+        )
+        > 1
+    ):
         raise InputError(
             f"the spans lie on several texts, {sorted(targets)!r:.80}; give each a task of its own"
         )
     mentions, links = [], []
     for number, result in enumerate(results):
         value = values.mapping(result.get("value", {}), "a result's value")
-        kind = result.get("type", "labels")
+        kind = _kind(result)
         if kind == "relation":
             head, tail = (str(required(result, key)) for key in ("from_id", "to_id"))
             ends = {"left": [(tail, head)], "bi": [(head, tail), (tail, head)]}
@@ -141,6 +149,10 @@ def _document(
             control = result.get("from_name")
             report.note(f"the {kind!s:.40} of the control {control!r:.40} were left out", where)
     return standoff.document(text, mentions, links, report, where, id=id)
+
+
+def _kind(result: Record) -> str:
+    return spelling_key(str(result.get("type", "labels")))
 
 
 def _labels(item: Record) -> list[str | None]:
