@@ -78,6 +78,8 @@ def compare(
     lr: options.Lr = None,
     new_lr: options.NewLr = None,
     batch_size: options.TrainBatch = None,
+    accumulate: options.Accumulate = None,
+    patience: options.Patience = None,
     accelerator: options.Accelerator = None,
     precision: options.Precision = None,
     checkpoint_minutes: options.CheckpointMinutes = None,

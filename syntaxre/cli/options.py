@@ -84,6 +84,10 @@ Settings = Annotated[
 ]
 
 Epochs = Annotated[int | None, flag("Training", "Passes over the data (5).")]
+Patience = Annotated[
+    int | None, flag("Training", "Stop after this many epochs without a better validation score.")
+]
+Accumulate = Annotated[int | None, flag("Training", "Batches whose gradients make one step (1).")]
 Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate (5e-5).")]
 NewLr = Annotated[float | None, flag("Training", "That of the new weights (5e-4).")]
 TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]

@@ -55,6 +55,14 @@ def train(
     lr: options.Lr = None,
     new_lr: options.NewLr = None,
     batch_size: options.TrainBatch = None,
+    accumulate: options.Accumulate = None,
+    patience: options.Patience = None,
+    max_time: Annotated[
+        str | None, flag("Training", "Stop after this long, such as 45m or 1h30m.")
+    ] = None,
+    logger: Annotated[
+        list[str] | None, flag("Training", "csv, tensorboard, wandb or mlflow. May be repeated.")
+    ] = None,
     seed: options.Seed = 0,
     devices: Annotated[int, flag("Training", "Processes on each machine.")] = 1,
     nodes: Annotated[int, flag("Training", "Machines.")] = 1,

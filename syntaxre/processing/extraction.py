@@ -86,7 +86,11 @@ class ExtractionProcessor(RelationProcessor):
             gold = Facts([*map(mention, sentence.targets[0].spans)], triples)
             own = pairs.get(id(golden[number]), []) if golden else []
             for part in [*_bounded(own, _PIECES_A_STEP)] or [[]]:
-                examples.append(sentence._replace(targets=[Sentence(sentence, gold, part)]))
+                size = max(
+                    e.size for e in (sentence, *part)
+                )  # markers count, or batches are padded
+                target = Sentence(sentence, gold, part)
+                examples.append(sentence._replace(size=size, targets=[target]))
         return examples
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:

@@ -3,10 +3,20 @@
 import re
 from pathlib import Path
 
+from syntaxre.drawing.charts import as_svg, training_curve
+from syntaxre.storage.model_folder import CARD, CURVE
 from syntaxre.text.annotations import Json
 
+_EPOCHS_TO_PLOT = 3
 
-def model_card(config: dict[str, Json]) -> str:
+
+def write_card(folder: Path, config: dict[str, Json]) -> None:
+    (folder / CARD).write_text(_card(config), encoding="utf-8")
+    if len(rows := _curve(config)) >= _EPOCHS_TO_PLOT:
+        (folder / CURVE).write_text(as_svg("curve", lambda: training_curve(rows)), encoding="utf-8")
+
+
+def _card(config: dict[str, Json]) -> str:
     """What the model is, what it learned from, and what it scored."""
     encoder, provenance = config["encoder"], config["provenance"]
     parser = provenance["parser"]
@@ -38,8 +48,26 @@ def model_card(config: dict[str, Json]) -> str:
             f"# A syntaxre {config['task']} model\n",
             *(f"- {name}: {_literal(value.strip())}" for name, value in facts.items() if value),
             f'\n```python\nimport syntaxre\n\nmodel = syntaxre.load("this/folder"{own})\n```\n',
+            *_training(_curve(config)),
         ]
     )
+
+
+def _curve(config: dict[str, Json]) -> list[dict[str, float]]:
+    return [row for row in config["provenance"].get("curve", ()) if "epoch" in row and len(row) > 1]
+
+
+def _training(rows: list[dict[str, float]]) -> list[str]:
+    if not rows:
+        return []
+    names = [*dict.fromkeys(name for row in rows for name in row)]
+    table = [
+        [_literal(name).replace("|", "\\|") for name in names],
+        ["---:"] * len(names),
+        *([f"{row[name]:.4g}" if name in row else "" for name in names] for row in rows),
+    ]
+    plot = [f"![Loss and score by epoch]({CURVE})\n"] * (len(rows) >= _EPOCHS_TO_PLOT)
+    return ["## Training\n", *plot, *(f"| {' | '.join(cells)} |" for cells in table), ""]
 
 
 def _public(name: str) -> str:

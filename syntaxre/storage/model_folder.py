@@ -18,7 +18,8 @@ CONFIG, WEIGHTS, TOKENIZER, CARD = (
     "README.md",
 )
 GRAPH, GRAPH_DATA = "model.onnx", "model.onnx.data"  # an export's; the second only beyond 2 GB
-FILES = CONFIG, WEIGHTS, TOKENIZER, CARD, GRAPH, GRAPH_DATA
+CURVE = "curve.svg"
+FILES = CONFIG, WEIGHTS, TOKENIZER, CARD, CURVE, GRAPH, GRAPH_DATA
 CHECKPOINT = "last.ckpt"
 
 

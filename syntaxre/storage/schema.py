@@ -20,6 +20,7 @@ class _Provenance(BaseModel):
     data: dict[str, str | None] = {}
     entity_types: list[str] = []
     run: dict[str, Json] = {}
+    curve: list[dict[str, float]] = []
 
 
 class _Part(BaseModel):

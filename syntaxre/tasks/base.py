@@ -48,6 +48,7 @@ _PREDICTION_HOOKS = (
     *("examples", "targets", "make_batch", "collate", "encoded", "forward", "decode", "answer"),
     *("annotate", "prepare", "stream"),
 )
+_LOSS_HOOKS = ("loss", "training_step", "validation_step", "on_validation_epoch_end")
 
 
 class Task(StoredTask, Model):
@@ -80,12 +81,15 @@ class Task(StoredTask, Model):
         provenance: What the model was trained on: the parser, the trees' labels and the files.
         predict_precision: ``32-true``, ``bf16-mixed`` or ``16-mixed``, for `predict` and
             `evaluate`. By default ``bf16-mixed`` on a GPU that has it.
+        logs_val_loss: Run `loss` on validation batches too, and log ``val_loss``. By default it
+            does, unless a subclass has its own `loss`, training step or validation.
         parser: The parser for raw text; if None, the one in ``provenance`` is loaded when needed.
     """
 
     data_module: ClassVar[type[DataModule]] = DataModule
     default_model: ClassVar[str] = DEFAULT_MODEL
     predict_precision: str | None = None
+    logs_val_loss: bool | None = None
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -277,15 +281,20 @@ class Task(StoredTask, Model):
 
     def training_step(self, batch: TensorBatch, batch_idx: int) -> Tensor:
         loss = self.step_loss(batch, batch_idx)
-        size = len(batch["gold"] if "gold" in batch else batch["word_mask"])
         # Lightning waits for the device to read whatever is meant for a bar, even with no bar.
         on_bar = getattr(self._trainer, "progress_bar_callback", None) is not None
-        self.log("train_loss", loss, prog_bar=on_bar, batch_size=size)
+        self.log("train_loss", loss, prog_bar=on_bar, batch_size=_size(batch))
         return loss
 
     def validation_step(self, batch: TensorBatch, batch_idx: int) -> None:
+        loss, size = torch.zeros((), device=self.device), 0
         if "filler" not in batch:
-            self.score(self.decode(self(batch), batch), batch)
+            logits, size = self(batch), _size(batch)
+            if self._wants_val_loss():  # unknown labels may be all that a batch has
+                loss = self.loss(logits, batch).float().nan_to_num(0.0)
+            self.score(self.decode(logits, batch), batch)
+        if self._wants_val_loss():
+            self.log("val_loss", loss, batch_size=size, sync_dist=True)
 
     def test_step(self, batch: TensorBatch, batch_idx: int) -> None:
         self.validation_step(batch, batch_idx)
@@ -344,6 +353,14 @@ class Task(StoredTask, Model):
         changed = any(overrides(self, hook) for hook in _PREDICTION_HOOKS)
         return not changed and is_built_in(type(self._processor))
 
+    def _wants_val_loss(self) -> bool:
+        if self._trainer is None or not (self.trainer.validating or self.trainer.sanity_checking):
+            return False
+        if self.logs_val_loss is not None:
+            return self.logs_val_loss
+        # A user's hooks may count on the loss being for training alone.
+        return not any(overrides(self, hook) for hook in _LOSS_HOOKS)
+
     def _lacks(self, hook: str) -> NotImplementedError:
         return NotImplementedError(f"{type(self).__name__} must define {hook}")
 
@@ -367,3 +384,7 @@ class Task(StoredTask, Model):
                 # The counts are summed already; syncing again only keeps Lightning from warning.
                 on_bar = name == self.monitor
                 self.log(f"{split}_{name}", value, prog_bar=on_bar, sync_dist=True, reduce_fx="max")
+
+
+def _size(batch: TensorBatch) -> int:
+    return len(batch["gold"] if "gold" in batch else batch["word_mask"])

@@ -24,7 +24,7 @@ from syntaxre.files import current_file, replacing_files
 from syntaxre.overriding import is_built_in
 from syntaxre.storage import hub
 from syntaxre.storage import model_folder as files
-from syntaxre.storage.model_card import model_card
+from syntaxre.storage.model_card import write_card
 from syntaxre.tasks.arguments import arguments_of, check_type, construct, fixed_argument, make_plain
 from syntaxre.text.annotations import Json
 
@@ -188,7 +188,7 @@ class StoredTask(LightningModule):
         kept = _Weights({k: v for k, v in self.state_dict().items() if _is_saved(k)})
         with replacing_files(folder) as staging:
             (staging / files.TOKENIZER).write_text(tokenizer, encoding="utf-8")
-            (staging / files.CARD).write_text(model_card(config), encoding="utf-8")
+            write_card(staging, config)
             save_model(kept, os.fspath(weights := staging / files.WEIGHTS))
             weights.chmod((staging / files.CARD).stat().st_mode)  # safetensors writes 0600
             config["sha256"] = files.checksum(weights)

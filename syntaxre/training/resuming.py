@@ -83,6 +83,8 @@ class Resumable(Callback):
     ) -> None:
         if batch_idx + 1 >= trainer.num_training_batches:  # the epoch's own checkpoint follows
             return
+        if (batch_idx + 1) % trainer.accumulate_grad_batches:  # a checkpoint holds no gradients
+            return
         due = time.monotonic() - self.saved_at >= 60 * self.minutes
         asked, due_somewhere = _highest(trainer, self.listener.pending, due)
         if asked or due_somewhere:

@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from datetime import timedelta
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -18,7 +19,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 
 from syntaxre.data.base import DataModule, Source
 from syntaxre.encoders.backbone import Backbone
-from syntaxre.encoders.models import Model
+from syntaxre.encoders.models import Model, options_of
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import check_room, current_file
 from syntaxre.overriding import Default, is_built_in
@@ -31,6 +32,7 @@ from syntaxre.tasks.precision import FULL, best_device, default_precision
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint
 from syntaxre.training.cluster import check_slurm, claiming, environment, under_slurm
+from syntaxre.training.habits import Habits, Logging
 from syntaxre.training.progress import Progress
 from syntaxre.training.recipe import Recipe
 from syntaxre.training.resuming import (
@@ -49,7 +51,13 @@ from syntaxre.training.thresholds import AUTO, check_choosable, choose_threshold
 _COPIES_ON_DISK = 8
 _UNNAMED = Default(FULL)
 _GPU_WORKERS = 2
-_NEEDLESS_ADVICE = ("many workers", "exists and is not empty", "LeafSpec", "ended before the epoch")
+_NEEDLESS_ADVICE = (
+    "many workers",
+    "exists and is not empty",
+    "LeafSpec",
+    "ended before the epoch",
+    "smaller than the logging interval",
+)
 
 
 def train(
@@ -66,6 +74,10 @@ def train(
     treebank_weight: float = 0.3,
     threshold: float | str | None = None,
     epochs: int = 5,
+    patience: int | None = None,
+    max_time: str | timedelta | None = None,
+    accumulate: int | None = None,
+    logger: Logging | None = None,
     seed: int = 0,
     devices: int = 1,
     nodes: int = 1,
@@ -96,6 +108,10 @@ def train(
         treebank_weight: That of their loss beside the task's, on a batch at each step.
         threshold: The `Task.decision_threshold`, or ``"auto"`` for the best on validation data.
         epochs: Passes over the data.
+        patience: Stop after this many epochs without a better validation score.
+        max_time: Stop after this long, such as ``"1h30m"``, and save the best model so far.
+        accumulate: Add up the gradients of this many batches for each step.
+        logger: ``csv``, ``tensorboard``, ``wandb``, ``mlflow``, a Lightning logger, or a list.
         seed: Seeds weights, dropout and the order of batches, but not the validation split.
         devices: Processes on each machine.
         nodes: Machines.
@@ -118,6 +134,12 @@ def train(
     model = model or cls.default_model
     if threshold not in (None, AUTO):
         options["threshold"] = threshold
+    given: dict[str, Any] = {"patience": patience, "max_time": max_time}
+    given |= {"accumulate": accumulate, "logger": logger}
+    # A user's class or builder that has an argument of such a name gets it.
+    theirs = {*arguments_of(cls), *arguments_of(cls.data_module), *options_of(model)}
+    options |= {k: v for k, v in given.items() if k in theirs and v is not None}
+    habits = Habits(**{k: v for k, v in given.items() if k not in theirs})
     recipe = Recipe(cls, model, backbone, {"train": train, **options}, soft_heads)
     if min(epochs, devices, nodes) < 1 or not 0 <= seed < 2**32:
         raise InputError("epochs, devices and nodes must be 1 or more, and the seed 0 or more")
@@ -138,8 +160,10 @@ def train(
             if checkpoint.exists():
                 raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
 
+        usual = habits.trainer_options(folder)
         seed_everything(seed, verbose=False)
         module, data = recipe.build()
+        stoppers = habits.callbacks(module, bool(data.documents["val"]))
         if threshold == AUTO:
             check_choosable(module, data)
         size = sum(weights.nbytes for weights in module.parameters())
@@ -147,6 +171,7 @@ def train(
         settings = _settings(module, data, model)
         settings |= {"epochs": epochs, "seed": seed, "processes": devices * nodes}
         settings["choice"] = "of a threshold" if threshold == AUTO else None
+        settings["accumulated"] = None if habits.accumulate == 1 else habits.accumulate
         teacher = None
         if treebank is not None:
             amounts = treebank_parser, treebank_epochs, treebank_weight
@@ -172,9 +197,11 @@ def train(
             seed_everything(seed, verbose=False)
 
         stamp = stamp._replace(settings=settings, precision=precision)
+        resumable = Resumable(folder / CHECKPOINT, stamp, checkpoint_minutes, listener)
         trainer = _trainer(
             folder,
-            [Resumable(folder / CHECKPOINT, stamp, checkpoint_minutes, listener), *callbacks],
+            [*stoppers, resumable, *callbacks],
+            **usual,
             max_epochs=epochs,
             precision=precision,
             num_sanity_val_steps=0 if is_built_in(cls) else 1,  # finds the faults of new hooks
@@ -209,11 +236,11 @@ def defaults_of(task: type[Task]) -> dict[str, Json]:
     return {name: p.default for name, p in named.items() if p.default is not p.empty}
 
 
-def unlogged_trainer(**options: Any) -> Trainer:
-    """A Trainer without a logger. Options that Lightning refuses raise an `InputError`."""
+def checked_trainer(**options: Any) -> Trainer:
+    """A Trainer, by default without a logger. What Lightning refuses is an `InputError`."""
     plugins = [SafeCheckpointIO(), *environment(options["devices"] * options.get("num_nodes", 1))]
     try:
-        return Trainer(logger=False, plugins=plugins, **options)  # type: ignore[arg-type]
+        return Trainer(plugins=plugins, **{"logger": False, **options})  # type: ignore[arg-type]
     except (MisconfigurationException, ValueError) as error:
         raise InputError(" ".join(str(error).split())) from error
 
@@ -280,9 +307,9 @@ def _trainer(folder: Path, callbacks: Sequence[Callback], **options: Any) -> Tra
     saver = ModelCheckpoint(
         folder, Path(CHECKPOINT).stem, enable_version_counter=False, save_on_train_epoch_end=True
     )
-    return unlogged_trainer(
+    return checked_trainer(
         gradient_clip_val=1.0,
-        callbacks=[*callbacks, Progress(), saver],
+        callbacks=[Progress(), *callbacks, saver],
         default_root_dir=folder if under_slurm() else None,  # where no stale hpc_ckpt lies
         enable_progress_bar=False,
         enable_model_summary=False,

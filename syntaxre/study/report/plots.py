@@ -1,36 +1,22 @@
 """A study's results as SVG plots."""
 
-import io
 import textwrap
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import cycle
-from typing import Any
 
-from matplotlib import style as mpl_style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from syntaxre.drawing.charts import COLOURS, as_svg
 from syntaxre.text.annotations import Json
 from syntaxre.text.escaping import printable
 
 Results = Mapping[str, Json]
 Styles = dict[str, dict[str, Json]]
 
-# Okabe and Ito's, which colour-blind readers can tell apart.
-_COLOURS = ("#444444", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _VERDICTS = {"helps": "#009e73", "hurts": "#d55e00"}
-_STYLE: Any = {
-    "svg.fonttype": "none",  # text stays text, in any script
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "figure.constrained_layout.use": True,
-}
 
 
 def plots(results: Results) -> dict[str, str]:
@@ -51,29 +37,18 @@ def plots(results: Results) -> dict[str, str]:
         makers["accuracy"] = partial(_accuracy, arms, results["shared"]["trees"], styles)
     if results["attachment"]:
         makers["attachment"] = partial(_attachment, results["attachment"], styles)
-    return {name: _svg(name, make) for name, make in makers.items()}
+    return {name: as_svg(name, make) for name, make in makers.items()}
 
 
 def _styles(names: Iterable[str]) -> Styles:
-    looks = zip(names, cycle(_COLOURS), cycle("osD^vP"), strict=False)
+    looks = zip(names, cycle(COLOURS), cycle("osD^vP"), strict=False)
     return {name: {"color": colour, "marker": mark} for name, colour, mark in looks}
-
-
-def _svg(name: str, make: Callable[[], Figure]) -> str:
-    text = io.StringIO()
-    # The salt makes ids the same from run to run, and distinct among the plots of a page.
-    with mpl_style.context(["default", _STYLE | {"svg.hashsalt": name}]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the viewer has the fonts
-        make().savefig(
-            text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
-        )
-    return "<svg" + text.getvalue().partition("<svg")[2]
 
 
 def _effects(comparisons: Sequence[Results]) -> Figure:
     figure, axes = _rows([f"{c['arm']}  vs  {c['against']}" for c in comparisons])
     for row, c in enumerate(comparisons):
-        colour = _VERDICTS.get(c["verdict"], _COLOURS[0])
+        colour = _VERDICTS.get(c["verdict"], COLOURS[0])
         axes.errorbar(c["mean"], row, xerr=_half(c), fmt="o", color=colour, capsize=3)
     axes.axvline(0, color="#999999", linewidth=0.8)
     axes.set_xlabel("Difference in test F1, with its 95% interval")

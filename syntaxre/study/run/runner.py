@@ -31,7 +31,7 @@ from syntaxre.text.document import Document
 from syntaxre.text.fingerprints import fingerprint_fields
 from syntaxre.training.cluster import ALONE
 from syntaxre.training.recipe import Recipe
-from syntaxre.training.run import defaults_of, train, unlogged_trainer
+from syntaxre.training.run import checked_trainer, defaults_of, train
 from syntaxre.training.teaching import OVERLAP, TEACHER_SETTINGS, Teacher
 
 _TRAIN = signature(train).parameters
@@ -226,7 +226,7 @@ class Runner:
     def _trainer(self, precision: str | int | None = None) -> Trainer:
         """Never run: it resolves the device and the precision as a run's own will."""
         accelerator = self._shared["accelerator"]
-        return unlogged_trainer(accelerator=accelerator, devices=1, precision=precision)
+        return checked_trainer(accelerator=accelerator, devices=1, precision=precision)
 
     @property
     def _device_name(self) -> str:

@@ -16,7 +16,7 @@ from syntaxre.overriding import is_built_in, overrides
 from syntaxre.prediction.exported import EXPORTS, TALLIES, ExportedModel
 from syntaxre.processing.description import describe_processor
 from syntaxre.storage import model_folder as files
-from syntaxre.storage.model_card import model_card
+from syntaxre.storage.model_card import write_card
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.evaluation import evaluating
 from syntaxre.training.exporting import checking, tracing
@@ -62,7 +62,7 @@ def export(
         warnings.simplefilter("ignore", InputWarning)  # of the made-up sentences
         draft = Path(scratch)
         (draft / files.TOKENIZER).write_text(tokenizer, encoding="utf-8")
-        (draft / files.CARD).write_text(model_card(config), encoding="utf-8")
+        write_card(draft, config)
 
         def checked(*, exact: bool) -> ExportedModel:
             config["sha256"] = files.checksum(draft / files.GRAPH)
