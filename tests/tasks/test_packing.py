@@ -87,3 +87,19 @@ def test_check_advises_it_for_crowded_sentences():
     crowded = CROWDED.replace(relations=[Relation(0, 1, "owns")])
     advice = [syntaxre.check([d])["candidates"].get("marking") for d in (sentence(), crowded)]
     assert advice == [None, "packed"]
+
+
+def test_the_last_feature_is_the_maximum_between_the_entities():
+    task = packed()
+    examples = task.examples([CROWDED, sentence()], "predict")
+    batch = task.collate(examples)
+    words, pieces = task.encoder(batch)
+    features = task.pair_features(words, pieces, batch)[:, -task.encoder.dim :]
+    wanted = []
+    for row, example in enumerate(examples):
+        for pair in example.targets:
+            a, b = sorted((example.document.entities[i] for i in pair[:2]), key=lambda s: s.start)
+            between = words[row, a.end : b.start]
+            wanted.append(between.amax(0) if len(between) else torch.zeros(task.encoder.dim))
+    assert {bool(row.any()) for row in wanted} == {True, False}
+    torch.testing.assert_close(features, torch.stack(wanted))

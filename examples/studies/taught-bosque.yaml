@@ -1,0 +1,15 @@
+# Needs the folders "UD_Portuguese-Bosque" and "UNER_Portuguese-Bosque".
+task: ner
+train: UNER_Portuguese-Bosque/pt_bosque-ud-train.iob2
+val: 0
+test: UNER_Portuguese-Bosque/pt_bosque-ud-test.iob2
+out: examples/studies/taught-bosque
+backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+treebank: UD_Portuguese-Bosque/pt_bosque-ud-train.conllu
+limit: 500
+epochs: 4
+batch-size: 16
+lr: 2.0e-4
+new-lr: 2.0e-3
+precision: bf16-mixed
+seeds: 3

@@ -1,0 +1,15 @@
+# Needs the folder "UD_English-EWT".
+task: relation
+train: semeval
+val: 0
+test: semeval
+out: examples/studies/taught-semeval
+backbone: sentence-transformers/all-MiniLM-L6-v2
+treebank: UD_English-EWT/en_ewt-ud-train.conllu
+limit: 500
+epochs: 6
+batch-size: 16
+lr: 3.0e-4
+new-lr: 2.0e-3
+precision: bf16-mixed
+seeds: 3
