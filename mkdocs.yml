@@ -5,7 +5,16 @@ nav:
   - Getting started: index.md
   - Your own data: [formats.md, training.md, extraction.md, prediction.md, deployment.md, studies.md]
   - Trees: [parsing.md, trees.md]
-  - Models: [models.md, extending.md, scaling.md]
+  - Models: [models.md, scaling.md]
+  - Extending:
+      - Overview: extending.md
+      - extending/layers.md
+      - extending/encoders.md
+      - extending/trees.md
+      - extending/markings.md
+      - extending/pair-features.md
+      - extending/auxiliaries.md
+      - extending/tasks.md
   - Evidence: [results.md, performance.md, limits.md]
   - Reference: [api.md, contributing.md]
 validation:

@@ -12,14 +12,18 @@ from syntaxre.training.run import defaults_of
 from tests.support import DIM, corpus, task
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def code_of(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
 
 
-@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=name_of)
 def test_examples_run_on_a_small_backbone_and_corpus(page, tmp_path, monkeypatch, backbone_folder):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "corpus").mkdir()
@@ -38,7 +42,7 @@ def test_examples_run_on_a_small_backbone_and_corpus(page, tmp_path, monkeypatch
         assert repr(eval(expression, names)) == shown
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
