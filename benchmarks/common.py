@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import resource
 import statistics
 import time
 import warnings
@@ -64,6 +65,11 @@ def clock(args: argparse.Namespace) -> float:
         torch.cuda.synchronize()
     alone = args.device.type == "cpu" and args.threads == 1
     return time.process_time() if alone else time.perf_counter()
+
+
+def peak() -> float:
+    """The most memory that this process has held, in MB."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
 
 
 def side_by_side(

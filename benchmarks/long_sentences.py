@@ -3,16 +3,9 @@
 The parser is untrained, so its best heads are full of cycles that the decoder must break.
 """
 
-import resource
-
-from common import MINILM, arguments, backbone, semeval, show, side_by_side
+from common import MINILM, arguments, backbone, peak, semeval, show, side_by_side
 
 from syntaxre import Document, ParsingTask, WordEncoder
-
-
-def peak() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-
 
 args = arguments(__doc__, rounds=5, longest=2000)
 words = [word for document in semeval(args)[:1000] for word in document.words]

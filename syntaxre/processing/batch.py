@@ -55,6 +55,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         pairs: In extraction's training, the batch of the gold entities' pairs.
         pair_logits: Their logits, where `forward` could compute them in the same pass.
         sentences: In extraction, the targets, from which the second pass is made.
+        decoded: In extraction, the logits that were last decoded, and their second passes.
         states: The word states that the head read. `Task.encoded` leaves them here for the loss.
         filler: Marks an empty batch, which keeps processes in step.
         records: Documents as JSON, in place of all else, under ``Trainer.predict``.
@@ -87,6 +88,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     pairs: "Batch[Array, Trees]"
     pair_logits: Array
     sentences: list[Target]
+    decoded: tuple[Array, dict[object, np.ndarray]]
     states: Array
     filler: bool
     records: list[Json]

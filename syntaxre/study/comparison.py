@@ -79,7 +79,7 @@ def compare(
         sizes: Run every arm on each of these numbers of training examples.
         seeds: How many seeds, or which.
         baseline: Add the plain model that each arm is compared with.
-        control: Add each arm on random trees.
+        control: Add each arm on random trees, and a taught one as taught by chains.
         control_for: Do so only for the arms with these names.
         test_parsers: Arms that train on the study's own trees are also tested on those of these
             parsers, and on those of the other arms.

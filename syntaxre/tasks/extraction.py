@@ -109,9 +109,16 @@ class ExtractionTask(PairTask):
 
     def decode(self, logits: Tensor, batch: TensorBatch) -> list[Extracted]:  # type: ignore[override]
         """Each sentence's entities and relations."""
+        # Choosing a threshold decodes the same logits many times, and so the same pairs.
+        if "decoded" not in batch or batch["decoded"][0] is not logits:
+            batch["decoded"] = logits, {}
+        known = batch["decoded"][1]
 
         def second_pass(pairs: ArrayBatch) -> np.ndarray:
-            return as_array(self.pair_logits(self._here(pairs)))
+            key = tuple(part.tobytes() for part in pairs.values() if isinstance(part, np.ndarray))
+            if key not in known:
+                known[key] = as_array(self.pair_logits(self._here(pairs)))
+            return known[key]
 
         return self._extractor.extracted(as_array(logits), batch["sentences"], second_pass)
 

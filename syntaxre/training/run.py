@@ -103,7 +103,7 @@ def train(
         soft_heads: Have a ``parser`` of our own give each word up to this many heads.
         treebank: Trees that the backbone learns to parse as well, such as a CoNLL-U file; or
             ``"parser"`` for the parser's trees of the training text.
-        treebank_parser: Teach this parser's trees of those sentences; ``random`` is the control.
+        treebank_parser: Teach this parser's trees of those sentences; ``chain`` is the control.
         treebank_epochs: Passes over them before the task. The cache keeps the result.
         treebank_weight: That of their loss beside the task's, on a batch at each step.
         threshold: The `Task.decision_threshold`, or ``"auto"`` for the best on validation data.

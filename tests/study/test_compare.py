@@ -266,7 +266,7 @@ def test_a_teacher_at_several_sizes(compare, tmp_path, monkeypatch, capsys):
     compare("ner", sizes=[8], **options)
     study = compare("ner", sizes=[8, 4], **options)
 
-    taught, control = "plain, taught by bank.jsonl", "plain, taught by random trees of bank.jsonl"
+    taught, control = "plain, taught by bank.jsonl", "plain, taught by chain trees of bank.jsonl"
     assert [(c["arm"], c["against"]) for c in study.results["comparisons"]] == [
         (f"{arm}, {size} examples", f"{other}, {size} examples")
         for pairs in ([(taught, "plain"), (control, "plain")], [(taught, control)])

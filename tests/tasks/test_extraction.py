@@ -4,6 +4,7 @@ import random
 
 import pytest
 import spacy
+import torch
 
 import syntaxre
 from syntaxre import Document, ExtractionF1, InputError, InputWarning, Relation, Span, TreeControl
@@ -230,3 +231,18 @@ def test_a_study_with_a_teacher_scores_as_the_task_does(tmp_path, backbone_folde
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         support.task("extraction", **options)
+
+
+@torch.no_grad()
+def test_another_threshold_on_the_same_logits_makes_no_further_pass(folder):
+    model, passes = syntaxre.load(folder), []
+    batch = model.collate(stories(3))
+    logits = model(batch)
+    model.encoder.register_forward_hook(lambda *_: passes.append(1))
+    counts = [
+        sum(len(answer.relations) for answer in model.decode(logits, batch))
+        for model.decision_threshold in (1e-9, 1 - 1e-9)
+    ]
+    assert (len(passes), counts[0] > counts[1]) == (1, True)
+    model.decode(logits.clone(), batch)
+    assert len(passes) == 2

@@ -106,7 +106,8 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
 
 def _sentences(block: Block, layout: _Layout) -> list[Block]:
     """``block``, parted at each new number if the first column counts sentences and not words."""
-    numbers = accumulate((row.cells[0] for row in block.rows), lambda last, own: own or last)
+    firsts = [row.cells[0] for row in block.rows]
+    numbers = accumulate(firsts, lambda last, own: own or last)
     groups = [[*rows] for _, rows in groupby(block.rows, lambda _: next(numbers))]
     if layout.word and len(groups) > 1 and 2 * len(groups) <= len(block.rows):
         return [Block(rows, {}) for rows in groups]

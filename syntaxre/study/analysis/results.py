@@ -14,12 +14,12 @@ def results_of(evidence: Evidence) -> dict[str, Json]:
     comparisons = _comparisons(evidence)
     controls = [arm.name for arm in evidence.planned if not arm.has_syntax]
     arms = [_summary(evidence, arm) for arm in evidence.arms.values()]
-    added = "training" if any(arm.is_taught for arm in evidence.planned) else "layers"
+    taught = any(arm.is_taught for arm in evidence.planned)
     by_size = curves.curves_of(evidence.arms, arms)
     worth = [*curves.worth(evidence.arms, by_size, comparisons)]
     return {
         "format": FORMAT,
-        "verdict": verdicts.headline(comparisons, controls, added),
+        "verdict": verdicts.headline(comparisons, controls, taught),
         "notes": [*_notes(evidence)],
         "shared": evidence.plan["shared"],
         "metric": evidence.metric,

@@ -9,9 +9,10 @@ Comparison = Mapping[str, Json]
 
 
 def headline(
-    comparisons: Sequence[Comparison], controls: Sequence[str], added: str = "layers"
+    comparisons: Sequence[Comparison], controls: Sequence[str], taught: bool = False
 ) -> str:
     """The answer to "does syntax help?". A gain counts as the trees' only if the control agrees."""
+    added, control = ("training", "control trees") if taught else ("layers", "random trees")
     real = [c for c in comparisons if c["arm"] not in controls]
 
     def arms(kind: str, verdict: str) -> list[str]:
@@ -24,7 +25,7 @@ def headline(
         return f"Cannot tell: that takes {LEAST_SEEDS} seeds of each arm, and two test documents."
     better, worse = arms("baseline", "helps"), arms("baseline", "hurts")
     if proven := [name for name in better if name in arms("control", "helps")]:
-        return f"Syntax helps: {_listed(proven, 'beat')} both the plain model and random trees."
+        return f"Syntax helps: {_listed(proven, 'beat')} both the plain model and {control}."
     if better:
         return (
             f"The model helps: {_listed(better, 'beat')} the plain model. It is not shown that "
@@ -34,7 +35,7 @@ def headline(
     if not baselines:
         used = arms("control", "helps")
         finding = _listed(used, "beat") if used else "no arm detectably beats"
-        return f"With no plain model to compare: {finding} random trees."
+        return f"With no plain model to compare: {finding} {control}."
     if len(worse) == len(baselines):
         return f"Syntax hurts: {_listed(worse, 'trail')} the plain model."
     unseen = max(c["detectable"] for c in baselines if c["arm"] not in worse)

@@ -27,6 +27,7 @@ _SHARED_ONLY = (
     *("negative", "pairs", "symmetric", "type_pairs", "metric"),
 )
 _INVENTED = ("random", "chain", "self-loops")
+_TEACHERS_CONTROL = "chain"  # random trees cannot be learnt, and trying wrecks the backbone
 _FOR_ANY_MODEL = {
     *signature(train).parameters,
     *arguments_of(DataModule),
@@ -44,7 +45,7 @@ class Arm:
         name: What reports call it.
         settings: Its ``model``, and the arguments of `train` in which it differs from the study.
         baseline: The name of the plain, untaught arm that it is compared with.
-        control: The name of the arm that is the same but for random trees.
+        control: The name of the arm that is the same but for trees without syntax.
         task_options: The arguments that only a user's task, or its DataModule, has.
     """
 
@@ -76,7 +77,8 @@ class Arm:
 
     @property
     def is_control(self) -> bool:
-        return "random" in (self.settings.get("parser"), self.settings.get("treebank_parser"))
+        own = self.settings.get
+        return own("parser") == "random" or own("treebank_parser") == _TEACHERS_CONTROL
 
     @property
     def has_syntax(self) -> bool:
@@ -274,5 +276,5 @@ def _control_of(arm: Arm) -> Arm:
     if not arm.is_plain:
         settings["parser"] = "random"
     if arm.is_taught:
-        settings["treebank_parser"] = "random"
+        settings["treebank_parser"] = _TEACHERS_CONTROL
     return replace(arm, name=describe(settings), settings=settings)

@@ -24,7 +24,10 @@ _LATEX = {
 def main_table(results: Mapping[str, Json]) -> list[list[str]]:
     """A header, and a row for each arm."""
     leads = {(c["arm"], c["kind"]): _lead(c) for c in results["comparisons"]}
-    header = ["Arm", "Seeds", "Test F1", "Against plain", "Against random trees"]
+    control = (
+        "control" if any("treebank" in arm["settings"] for arm in results["arms"]) else "random"
+    )
+    header = ["Arm", "Seeds", "Test F1", "Against plain", f"Against {control} trees"]
     rows = [[*header, "Parameters", "Epoch (s)", "Words/s"]]
     for arm in results["arms"]:
         size, seconds = arm["parameters"], arm["epoch_seconds"]
