@@ -22,6 +22,9 @@ ARMS = {
     "semeval-bert": 2,
     "ewt-roles": 5,
     "taught-roles": 3,
+    "taught-semeval": 3,
+    "taught-crossre": 3,
+    "taught-bosque": 3,
 }
 
 

@@ -6,7 +6,7 @@ test: ewt/test.jsonl
 out: examples/studies/taught-roles
 backbone: sentence-transformers/all-MiniLM-L6-v2
 treebank: UD_English-EWT/en_ewt-ud-train.conllu
-sizes: [1000]
+sizes: [250, 1000]
 epochs: 6
 batch-size: 16
 lr: 3.0e-4
