@@ -40,7 +40,7 @@ def report(name: str, seconds: float, found: list) -> None:
 
 def chain(name: str, *stages: tuple[str, dict]) -> None:
     started, models = time.process_time(), []
-    shared = {"val": None, "model": "plain", "backbone": MINILM, "precision": "bf16-mixed", **RATES}
+    shared = {"val": None, "model": "plain", "backbone": MINILM, **RATES}
     for task, options in stages:
         with TemporaryDirectory() as folder:
             models.append(syntaxre.train(task, train, folder, **shared, **options))

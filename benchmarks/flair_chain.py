@@ -33,7 +33,6 @@ def fit(model: flair.nn.Model, corpus: Corpus, epochs: int, batch: int) -> None:
             decoder_learning_rate=job["new_lr"],
             mini_batch_size=batch,
             max_epochs=epochs,
-            use_amp=True,
             save_final_model=False,
         )
 

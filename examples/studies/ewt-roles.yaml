@@ -3,7 +3,7 @@ task: srl
 train: ewt/train.jsonl
 val: ewt/dev.jsonl
 test: ewt/test.jsonl
-out: examples/studies/ewt-roles
+out: studies/ewt-roles
 backbone: sentence-transformers/all-MiniLM-L6-v2
 limit: 12000
 epochs: 2

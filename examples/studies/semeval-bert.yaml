@@ -2,7 +2,7 @@
 task: relation
 train: semeval-corenlp/train.txt
 test: semeval-corenlp/test.txt
-out: examples/studies/semeval-bert
+out: studies/semeval-bert
 backbone: google-bert/bert-base-uncased
 models: [agcn]
 marking: markers

@@ -2,7 +2,7 @@
 task: relation
 train: semeval
 test: semeval
-out: examples/studies/semeval
+out: studies/semeval
 backbone: sentence-transformers/all-MiniLM-L6-v2
 marking: punctuation
 epochs: 2

@@ -3,7 +3,7 @@ task: ner
 train: UNER_Portuguese-Bosque/pt_bosque-ud-train.iob2
 val: 0
 test: UNER_Portuguese-Bosque/pt_bosque-ud-test.iob2
-out: examples/studies/taught-bosque
+out: studies/taught-bosque
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 treebank: UD_Portuguese-Bosque/pt_bosque-ud-train.conllu
 limit: 500

@@ -3,7 +3,7 @@ task: relation
 train: [crossre/ai-train.json, crossre/literature-train.json, crossre/music-train.json]
 val: 0
 test: crossre/politics-test.json
-out: examples/studies/taught-crossre
+out: studies/taught-crossre
 backbone: sentence-transformers/all-MiniLM-L6-v2
 treebank: UD_English-EWT/en_ewt-ud-train.conllu
 pairs: listed
@@ -12,5 +12,4 @@ epochs: 6
 batch-size: 8
 lr: 3.0e-4
 new-lr: 2.0e-3
-precision: bf16-mixed
 seeds: 3

@@ -3,7 +3,7 @@ task: srl
 train: ewt/train.jsonl
 val: 0
 test: ewt/test.jsonl
-out: examples/studies/taught-roles
+out: studies/taught-roles
 backbone: sentence-transformers/all-MiniLM-L6-v2
 treebank: UD_English-EWT/en_ewt-ud-train.conllu
 sizes: [250, 1000]

@@ -3,7 +3,7 @@ task: relation
 train: semeval
 val: 0
 test: semeval
-out: examples/studies/taught-semeval
+out: studies/taught-semeval
 backbone: sentence-transformers/all-MiniLM-L6-v2
 treebank: UD_English-EWT/en_ewt-ud-train.conllu
 limit: 500

@@ -75,6 +75,20 @@ class Interrupt(Callback):
             raise InterruptedError
 
 
+def tidy():
+    """Removes what is scratch or can be drawn again, and the paths that Lightning keeps."""
+    shutil.rmtree("study/plots", ignore_errors=True)
+    for path in [*Path().rglob("*.lock"), *Path().rglob("report.html")]:
+        path.unlink()
+    for path in Path().rglob("last.ckpt"):
+        checkpoint = torch.load(path)
+        for state in checkpoint["callbacks"].values():
+            for key, value in state.items():
+                if isinstance(value, str):
+                    state[key] = value.removeprefix(f"{Path.cwd()}/")
+        torch.save(checkpoint, path)
+
+
 def write():
     save_backbone("backbone")
     syntaxre.write(DOCUMENTS, "documents.jsonl")
@@ -88,19 +102,11 @@ def write():
 
     with suppress(InterruptedError):
         run(callbacks=[Interrupt()])
-    checkpoint = torch.load("run/last.ckpt")
-    for state in checkpoint["callbacks"].values():  # Lightning keeps absolute paths
-        for key, value in state.items():
-            if isinstance(value, str):
-                state[key] = value.removeprefix(f"{Path.cwd()}/")
-    torch.save(checkpoint, "run/last.ckpt")
     expected["run"] = outputs(syntaxre.RelationTask.load_from_checkpoint("run/last.ckpt"))
     Path("expected.json").write_text(json.dumps(expected) + "\n")
 
     study()
-    shutil.rmtree("study/plots")
-    for path in [*Path("study").rglob("*.lock"), Path("study/report.html")]:
-        path.unlink()
+    tidy()
 
 
 if __name__ == "__main__":

@@ -11,12 +11,11 @@ from contextlib import chdir, suppress
 from pathlib import Path
 from unittest.mock import patch
 
-import torch
 from pytorch_lightning import Callback
 
 import syntaxre
 from syntaxre import SoftHead
-from tests.release.stored import Interrupt, outputs
+from tests.release.stored import Interrupt, outputs, tidy
 from tests.support import corpus, save_backbone
 
 SHARED = {"backbone": "backbone", "accelerator": "cpu", "epochs": 2, "batch_size": 8, "dropout": 0}
@@ -63,15 +62,7 @@ def write():
         suppress(InterruptedError),
     ):
         study()
-    for path in Path("study").rglob("*.lock"):
-        path.unlink()
-    for path in Path().rglob("last.ckpt"):
-        checkpoint = torch.load(path)
-        for state in checkpoint["callbacks"].values():  # Lightning keeps absolute paths
-            for key, value in state.items():
-                if isinstance(value, str):
-                    state[key] = value.removeprefix(f"{Path.cwd()}/")
-        torch.save(checkpoint, path)
+    tidy()
 
     with chdir(shutil.copytree(".", "finished", ignore=shutil.ignore_patterns("finished"))):
         expected = {name: outputs(run(name, resume=True))["words"] for name in RUNS}

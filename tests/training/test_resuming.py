@@ -58,7 +58,8 @@ def test_the_seed_decides_the_model(job, unbroken, tmp_path):
 def test_a_kill_during_a_checkpoint_costs_one_epoch(job, unbroken, killed, workers, capsys):
     assert weights(job, killed, resume=True, num_workers=workers) == unbroken
     assert "epoch 1/" not in capsys.readouterr().err
-    assert len([*killed.iterdir()]) == 4
+    files = {"README.md", "curve.svg", "model.safetensors", "syntaxre.json", "tokenizer.json"}
+    assert {path.name for path in killed.iterdir()} == files
 
 
 def test_a_kill_during_the_last_save_costs_no_training(job, unbroken, tmp_path, capsys):
