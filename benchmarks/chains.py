@@ -17,7 +17,7 @@ from common import MINILM, arguments
 import syntaxre
 
 flair_python = sys.argv.pop(1)
-args = arguments(__doc__, epochs=8, tagger_epochs=5, pair_epochs=2, flair_pair_epochs=3)
+args = arguments(__doc__, epochs=14, tagger_epochs=8, pair_epochs=2, flair_pair_epochs=2)
 train, test = (syntaxre.read(args.data / "conll04" / f"{name}.json") for name in ("train", "test"))
 RATES, PAIRS_A_BATCH = {"lr": 1.5e-4, "new_lr": 1e-3}, 16
 

@@ -109,7 +109,11 @@ def write():
     tidy()
 
 
-if __name__ == "__main__":
+def in_new_folder(write):
     Path(sys.argv[1]).mkdir()
     with chdir(sys.argv[1]):
         write()
+
+
+if __name__ == "__main__":
+    in_new_folder(write)

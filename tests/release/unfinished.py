@@ -6,7 +6,6 @@ made of them when it went on. Nothing in them has dropout, so that every machine
 
 import json
 import shutil
-import sys
 from contextlib import chdir, suppress
 from pathlib import Path
 from unittest.mock import patch
@@ -15,7 +14,7 @@ from pytorch_lightning import Callback
 
 import syntaxre
 from syntaxre import SoftHead
-from tests.release.stored import Interrupt, outputs, tidy
+from tests.release.stored import Interrupt, in_new_folder, outputs, tidy
 from tests.support import corpus, save_backbone
 
 SHARED = {"backbone": "backbone", "accelerator": "cpu", "epochs": 2, "batch_size": 8, "dropout": 0}
@@ -71,6 +70,4 @@ def write():
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).mkdir()
-    with chdir(sys.argv[1]):
-        write()
+    in_new_folder(write)
