@@ -3,6 +3,7 @@ site_description: Transformers that read dependency trees
 theme: readthedocs
 nav:
   - Getting started: index.md
+  - Tutorial: tutorial.md
   - Your own data: [formats.md, training.md, extraction.md, prediction.md, deployment.md, studies.md]
   - Trees: [parsing.md, trees.md]
   - Models: [models.md, scaling.md]
