@@ -107,7 +107,7 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
 def _sentences(block: Block, layout: _Layout) -> list[Block]:
     """``block``, parted at each new number if the first column counts sentences and not words."""
     firsts = [row.cells[0] for row in block.rows]
-    numbers = accumulate(firsts, lambda last, own: own or last)
+    numbers: Iterator[str] = accumulate(firsts, lambda last, own: own or last)
     groups = [[*rows] for _, rows in groupby(block.rows, lambda _: next(numbers))]
     if layout.word and len(groups) > 1 and 2 * len(groups) <= len(block.rows):
         return [Block(rows, {}) for rows in groups]
