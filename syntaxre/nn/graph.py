@@ -45,7 +45,8 @@ class Graph(_Tensors):
     def __new__(cls, *parts: Any, **named: Tensor | None) -> Self:
         # Hugging Face's Trainer rebuilds every tuple of a batch from one generator.
         alone = len(parts) == 1 and not named and isinstance(parts[0], Iterable)
-        return super().__new__(cls, *(parts[0] if alone else parts), **named)  # type: ignore[arg-type]
+        tensors = _Tensors(*(parts[0] if alone else parts), **named)  # type: ignore[arg-type]
+        return tuple.__new__(cls, tensors)  # torch 2.7 cannot compile through super()
 
     __new__.__wrapped__ = _Tensors.__new__  # type: ignore[attr-defined]  # for its signature
 

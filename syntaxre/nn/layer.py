@@ -58,7 +58,9 @@ class GraphLayer(nn.Module):
             raise InputError(f"expected a Graph, got {type(graph).__name__}; see Graph.from_dense")
         if x.shape[-1] != self.dim:
             raise InputError(f"the layer is {self.dim} wide, but the states are {x.shape[-1]}")
-        for own, given in zip(self.deprels or (), graph.deprels, strict=False):
+        known = self.deprels or ()
+        shared = min(len(known), len(graph.deprels))  # torch 2.7 compiles no uneven zip
+        for own, given in zip(known[:shared], graph.deprels[:shared], strict=True):
             if own != given:
                 raise InputError(
                     f"the graph was built with other deprels than the layer, {given!r} for "

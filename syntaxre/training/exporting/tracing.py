@@ -44,9 +44,8 @@ def write_graph(task: Task, batch: ArrayBatch, path: Path) -> None:
     free = [dict.fromkeys(range(count), torch.export.Dim.DYNAMIC) for count in axes]
     try:
         with _quietly():
-            traced = torch.export.export(
-                _Readout(task, [*inputs]).eval(), ([*inputs.values()],), dynamic_shapes=(free,)
-            )
+            readout, tensors = _Readout(task, [*inputs]).eval(), [*inputs.values()]
+            traced = torch.export.export(readout, (tensors,), dynamic_shapes=(free,), strict=False)
             program = torch.onnx.export(traced, input_names=[*inputs], verbose=False)
     except Exception as error:  # the backbone's or a user's code may raise anything
         reason = " ".join(str(error.__cause__ or error).split())
