@@ -21,9 +21,11 @@ _NEW_SENTENCES = (
     "These <e1>baskets</e1> are woven by <e2>farmers</e2> in the off season.",
     "A <e1>heron</e1> stood not far from the <e2>bridge</e2>.",
 )
+# The last two are put less plainly, so the scores show the model's doubt.
 _NEW_TEXT = (
     "The storm caused a blackout. The cook poured the soup into a flask. "
-    "The handle of the kettle was loose. These baskets are woven by farmers."
+    "The handle of the kettle was loose. "
+    "The delay was blamed on fog. The village owes its bread to one baker."
 )
 _SETTINGS: dict[str, Json] = {"lr": 2e-4, "batch_size": 16}
 

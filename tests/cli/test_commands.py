@@ -143,6 +143,7 @@ def test_the_demo_learns(run):
     out = run("demo --out m")
     assert float(re.search(r"held-out sentences, micro-f1: f1 (\S+),", out)[1]) > 60
     assert re.search(r"storm +causes +blackout", out)
+    assert len({*re.findall(r"[01]\.\d\d", out.rpartition("head ")[2])}) > 1
     assert (
         syntaxre.load("m")
         .predict("We put the <e1>keys</e1> into a <e2>drawer</e2>.")[0]
