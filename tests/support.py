@@ -4,6 +4,7 @@ import random
 from functools import cache, partial
 
 import torch
+from pytorch_lightning import Callback
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
@@ -130,3 +131,12 @@ def trainer(**options):
 
     quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar"], False)
     return Trainer(**quiet | {"accelerator": "cpu", "enable_model_summary": False} | options)
+
+
+class Kill(Callback):
+    def __init__(self, epoch, batch):
+        self.at = epoch, batch
+
+    def on_train_batch_start(self, trainer, pl_module, batch, batch_idx):
+        if (trainer.current_epoch, batch_idx) == self.at:
+            raise InterruptedError

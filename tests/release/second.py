@@ -8,12 +8,10 @@ import shutil
 from contextlib import chdir, suppress
 from pathlib import Path
 
-from pytorch_lightning import Callback
-
 import syntaxre
 from tests.release.stored import in_new_folder, outputs, tidy
 from tests.release.unfinished import SHARED
-from tests.support import corpus, save_backbone, sentence
+from tests.support import Kill, corpus, save_backbone, sentence
 
 MODELS = {
     "extraction-plain": {"threshold": 0.3, "context": 24},
@@ -33,12 +31,6 @@ def study():
     return syntaxre.compare("srl", "train.jsonl", "study", **options, **SHARED)
 
 
-class InterruptWithinAnEpoch(Callback):
-    def on_train_batch_start(self, trainer, pl_module, batch, batch_idx):
-        if (trainer.current_epoch, batch_idx) == (1, 3):
-            raise InterruptedError
-
-
 def write():
     save_backbone("backbone", hidden_dropout_prob=0, attention_probs_dropout_prob=0)
     syntaxre.write(DOCUMENTS, "documents.jsonl")
@@ -52,7 +44,7 @@ def write():
         expected[name] = outputs(syntaxre.load(name))
     syntaxre.export(syntaxre.load("extraction-plain"), "export")
     with suppress(InterruptedError):
-        run(callbacks=[InterruptWithinAnEpoch()])
+        run(callbacks=[Kill(1, 3)])
     study()
     tidy()
 

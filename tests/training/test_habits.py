@@ -13,7 +13,7 @@ from torch.nn import functional
 import syntaxre
 from syntaxre import InputError, RelationTask
 from syntaxre.training import habits
-from tests.support import corpus
+from tests.support import Kill, corpus
 
 
 @pytest.fixture
@@ -24,15 +24,6 @@ def train(tmp_path, backbone_folder):
         return syntaxre.train(task, corpus(12), tmp_path / out, **quick | data | options)
 
     return train
-
-
-class Kill(Callback):
-    def __init__(self, epoch, batch):
-        self.at = epoch, batch
-
-    def on_train_batch_start(self, trainer, pl_module, batch, batch_idx):
-        if (trainer.current_epoch, batch_idx) == self.at:
-            raise InterruptedError
 
 
 class KillAtTheEnd(Callback):
