@@ -16,7 +16,7 @@ nav:
       - extending/pair-features.md
       - extending/auxiliaries.md
       - extending/tasks.md
-  - Evidence: [results.md, performance.md, limits.md]
+  - Evidence: [results.md, performance.md, corpora.md, limits.md]
   - Reference: [api.md, contributing.md]
 validation:
   omitted_files: warn

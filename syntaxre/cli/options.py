@@ -69,7 +69,8 @@ Backbone = Annotated[str | None, flag("Model", "A Hub name or a folder (Facebook
 NumLayers = Annotated[int | None, flag("Model", "Graph layers (2; 4 for late and joint).")]
 Graph = Annotated[str | None, flag("Model", "full, local, global, local+global or path+K.")]
 Marking = Annotated[
-    str | None, flag("Model", "markers, punctuation (the default), mask, none or packed.")
+    str | None,
+    flag("Model", "markers, punctuation (the default), mask, none or packed (extraction's)."),
 ]
 Context = Annotated[
     int | None,

@@ -35,7 +35,9 @@ def train(
     model: Annotated[
         str | None,
         flag(
-            "Model", "plain, gcn, gat, agcn, agcn+ (the default), late, joint or MODULE:FUNCTION."
+            "Model",
+            "plain, gcn, gat, agcn, agcn+ (the default), late, joint or MODULE:FUNCTION. "
+            "Extraction and parsing default to plain.",
         ),
     ] = None,
     backbone: options.Backbone = None,
