@@ -1,6 +1,6 @@
 """Packed markers against a pass a pair: `relation` on SciERC's gold entities, with MiniLM.
 
-Both train on every pair. Their epochs differ, as one of a pass a pair takes five times as long.
+Both train on every pair. Their epochs differ, as one of a pass a pair takes several times as long.
 """
 
 from tempfile import TemporaryDirectory
