@@ -64,10 +64,16 @@ def write_graph(task: Task, batch: ArrayBatch, path: Path) -> None:
 
 def write_int8(source: Path, path: Path) -> None:
     """The graph with its weight matrices, and at run time their inputs, in 8 bits."""
+    import onnx
     from onnxruntime.quantization import quantize_dynamic
 
+    model = onnx.load(source)
+    # ONNX Runtime 1.22 transposes weights, and then trips over their recorded shapes.
+    weights = {tensor.name for tensor in model.graph.initializer}
+    for shape in [value for value in model.graph.value_info if value.name in weights]:
+        model.graph.value_info.remove(shape)
     with _quietly():
-        quantize_dynamic(source, path, ["MatMul", "Gather"], per_channel=True)
+        quantize_dynamic(model, path, ["MatMul", "Gather"], per_channel=True)
 
 
 @contextmanager
