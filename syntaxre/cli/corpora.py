@@ -133,7 +133,8 @@ def check(
                 f"positive, which reach {found['reachable']:.1f}% of the gold relations"
             )
             if "marking" in found:
-                print("with so many pairs a sentence, --marking packed is several times faster")
+                gain = "several times faster, at some cost in accuracy"
+                print(f"with so many pairs a sentence, --marking packed is {gain}")
         for message in report["warnings"]:
             print(printable(f"warning: {message}"))
         for fault in report["faults"]:
