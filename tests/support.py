@@ -4,7 +4,7 @@ import random
 from functools import cache, partial
 
 import torch
-from pytorch_lightning import Callback
+from pytorch_lightning import Callback, Trainer
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
@@ -127,8 +127,6 @@ def random_documents(sizes, seed=0):
 
 
 def trainer(**options):
-    from pytorch_lightning import Trainer
-
     quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar"], False)
     return Trainer(**quiet | {"accelerator": "cpu", "enable_model_summary": False} | options)
 
