@@ -29,8 +29,11 @@ def step(batch: dict) -> None:
 
 
 def crf(batch: dict) -> None:
-    shape = (*batch["labels"].shape, len(task.tags))
+    shape = (*batch["labels"].shape, len(task.processor.tags))
     task.loss(torch.randn(shape, device=args.device, requires_grad=True), batch).backward()
 
 
-show(f"{len(task.tags)} tags", side_by_side(args, {"whole step": step, "CRF": crf}, batches))
+show(
+    f"{len(task.processor.tags)} tags",
+    side_by_side(args, {"whole step": step, "CRF": crf}, batches),
+)

@@ -5,6 +5,7 @@ A record is ``{"text": "The <e1>soup</e1> was cold.", "meta": {"label": "negativ
     syntaxre train aspect_sentiment:AspectTask --train reviews.jsonl --out model
     syntaxre compare aspect_sentiment:AspectTask --train reviews.jsonl --out study
     echo "I loved the <e1>view</e1>." | syntaxre predict model --task aspect_sentiment:AspectTask
+    syntaxre export model --out served --task aspect_sentiment:AspectTask
 """
 
 import numpy as np
@@ -40,6 +41,10 @@ class AspectProcessor(Processor):
         batch["labels"] = np.array(self.label_ids(batch["gold"]))
         return batch
 
+    def decode(self, logits, batch, run):
+        weights = np.exp(logits - logits.max(1, keepdims=True))
+        return [(self.labels[row.argmax()], float(row.max() / row.sum())) for row in weights]
+
     def annotate(self, document, answers):
         [(_, (label, score))] = answers
         return document.replace(meta={**document.meta, "label": label, "score": score})
@@ -49,11 +54,12 @@ class AspectTask(Task):
     """Classifies the maxima over the sentence and over the target."""
 
     name = "aspect"
+    processor_class = AspectProcessor
 
     def __init__(self, encoder, labels, *, graph="path+2", marking="markers", **options):
         super().__init__(encoder, labels, **options)
         collator = self.encoder.collator
-        self.processor = AspectProcessor(collator, self.labels, self.attach(marking), graph)
+        self.processor = self.processor_class(collator, self.labels, self.attach(marking), graph)
         self.classifier = torch.nn.Linear(2 * self.encoder.dim, len(self.labels))
         self.metric = MulticlassF1Score(len(self.labels))
 
@@ -65,10 +71,6 @@ class AspectTask(Task):
 
     def loss(self, logits, batch):
         return torch.nn.functional.cross_entropy(logits, batch["labels"])
-
-    def decode(self, logits, batch):
-        scores, ids = (part.tolist() for part in logits.float().softmax(1).max(1))
-        return [(self.labels[i], score) for i, score in zip(ids, scores, strict=True)]
 
     def score(self, predictions, batch):
         ids = [self.labels.index(label) for label, _ in predictions]

@@ -56,7 +56,13 @@ from .processing.base import Processor as Processor
 from .processing.batch import Batch as Batch
 from .processing.collator import Collator as Collator
 from .processing.examples import Example as Example
+from .processing.extraction import ExtractionProcessor as ExtractionProcessor
 from .processing.markings.base import Marking as Marking
+from .processing.parsing import ParsingProcessor as ParsingProcessor
+from .processing.relation import RelationProcessor as RelationProcessor
+from .processing.spans import SpanProcessor as SpanProcessor
+from .processing.tagging import NERProcessor as NERProcessor
+from .processing.tagging import SRLProcessor as SRLProcessor
 from .study.comparison import compare as compare
 from .study.showing import show as show
 from .study.study import Study as Study
@@ -67,8 +73,8 @@ from .tasks.extraction import ExtractionTask as ExtractionTask
 from .tasks.ner import NERTask as NERTask
 from .tasks.parsing import ParsingTask as ParsingTask
 from .tasks.relation import RelationTask as RelationTask
+from .tasks.span_ner import SpanNERTask as SpanNERTask
 from .tasks.srl import SRLTask as SRLTask
-from .tasks.tagging import TaggingTask as TaggingTask
 from .tasks.trained_parser import BiaffineParser as BiaffineParser
 from .text.annotations import Frame as Frame
 from .text.annotations import Relation as Relation
@@ -80,6 +86,8 @@ from .text.pruning import prune as prune
 from .text.records import to_records as to_records
 from .training.exporting.export import export as export
 from .training.jackknifing import jackknife as jackknife
+from .training.options import TrainerOptions as TrainerOptions
+from .training.options import TreebankOptions as TreebankOptions
 from .training.run import train as train
 
 __version__: str

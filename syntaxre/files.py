@@ -4,11 +4,11 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from syntaxre.errors import InputError
@@ -68,6 +68,26 @@ def lock(path: Path) -> FileLock:
     """A lock between processes, which ends with the process that holds it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path)
+
+
+class TakenError(InputError):
+    """Another living process holds the claim."""
+
+
+@contextmanager
+def claiming(path: Path, problem: str, where: Path) -> Iterator[None]:
+    """Hold the lock at ``path`` and then remove it, or raise ``problem`` without waiting."""
+    claim = lock(path)
+    try:
+        claim.acquire(blocking=False)
+    except Timeout:
+        raise TakenError(problem, str(where)) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            path.unlink()
+        claim.release()
 
 
 def current_file(folder: Path, name: str) -> Path:

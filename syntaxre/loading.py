@@ -31,10 +31,8 @@ def load(
         cls = saved_class(config, path) if task is None else task_class(task)
         return cls.from_pretrained(path, **arguments)
 
-    from syntaxre.prediction.exported import EXPORTS
+    from syntaxre.prediction.exported import ExportedModel
 
-    if unknown := [*arguments.keys() - {"threads", "threshold"}, *["task"] * bool(task)]:
+    if unknown := sorted(arguments.keys() - {"threads", "threshold"}):
         raise InputError(f"is an export, whose {unknown[0]} is fixed; leave that out", str(path))
-    if config["task"] not in EXPORTS:
-        raise InputError(f"is an export of {config['task']}; upgrade syntaxre", str(path))
-    return EXPORTS[config["task"]](path, **arguments)
+    return ExportedModel(path, task=task, **arguments)

@@ -16,6 +16,7 @@ from spacy.util import filter_spans, minibatch
 import syntaxre
 from syntaxre.errors import InputError
 from syntaxre.parsing import from_spacy
+from syntaxre.processing.fields import field_named
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.segmentation import rough_sentence_starts
@@ -48,7 +49,7 @@ class SyntaxreComponent:
     @cached_property
     def task(self) -> "Task":
         task = syntaxre.load(self.model)
-        if task.field not in ("relations", "frames", "entities", "triples"):
+        if not {*field_named(task.field).fills} <= {"entities", "relations", "frames"}:
             raise InputError(f"predicts {task.field}, which is no spaCy component's", self.model)
         return task.to(self.device)
 
@@ -58,7 +59,7 @@ class SyntaxreComponent:
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
             # A text without entities is ordinary here, and needs no warning from the model.
-            wanted = [doc for doc in batch if self.task.field != "relations" or len(doc.ents) > 1]
+            wanted = [d for d in batch if len(d.ents) > 1 or not self.task.processor.reads_entities]
             predictions = self.task.predict(map(_document, wanted), reparse=False, **self.options)
             for doc, found in zip(wanted, predictions, strict=True):
                 self._annotate(doc, found)
@@ -74,24 +75,25 @@ class SyntaxreComponent:
 
     def _annotate(self, doc: Doc, found: Document) -> None:
         tokens = [token.i for token in doc if not token.is_space]
+        fills = field_named(self.task.field).fills
 
         def record(span: Span) -> dict[str, Json]:
             start, end = tokens[span.start], tokens[span.end - 1] + 1
             score = {} if span.score is None else {"score": span.score}
             return {"start": start, "end": end, "label": span.label, **score}
 
-        if self.task.field in ("relations", "triples"):
+        if "relations" in fills:
             ends = [*map(record, found.entities)]
             doc._.relations = [
                 {"head": ends[r.head], "tail": ends[r.tail], "label": r.label, "score": r.score}
                 for r in found.relations
             ]
-        if self.task.field == "frames":
+        if "frames" in fills:
             doc._.frames = [
                 {"predicate": tokens[frame.predicate], "arguments": [*map(record, frame.arguments)]}
                 for frame in found.frames
             ]
-        if self.task.field in ("entities", "triples"):
+        if "entities" in fills:
             spans = map(record, found.entities)
             doc.spans["entities"] = [Mention(doc, s["start"], s["end"], s["label"]) for s in spans]
             doc.set_ents(filter_spans(doc.spans["entities"]))

@@ -18,6 +18,7 @@ from syntaxre import (
     Relation,
     RelationTask,
     Span,
+    SpanNERTask,
     SRLTask,
     build_encoder,
 )
@@ -33,6 +34,7 @@ TASKS = {
 }
 # The model battery takes these too. A parser reads no trees, so its one model is the plain one.
 MORE_TASKS = {"parsing": (ParsingTask, DEPRELS), "aspect": (AspectTask, ["bad", "good"])}
+MORE_TASKS["span-ner"] = SpanNERTask, ["ORG", "PER"]
 MORE_TASKS["extraction"] = partial(ExtractionTask, entity_types=["ORG", "PER"]), ["leads", "owns"]
 PEOPLE, FIRMS = ["Mia", "Ode", "Ravi", "Una", "Lev"], ["Zorbo", "Quill", "Hexa", "Brill"]
 

@@ -8,7 +8,7 @@ import syntaxre
 from syntaxre import Relation
 from syntaxre.cli.main import app
 from syntaxre.encoders.models import DEFAULT_MODEL
-from syntaxre.training.run import defaults_of
+from syntaxre.training.recipe import defaults_of
 from tests.support import DIM, corpus, task
 
 ROOT = Path(__file__).parents[1]

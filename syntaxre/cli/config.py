@@ -13,8 +13,6 @@ from syntaxre.text.annotations import Json
 
 # YAML would make `NO` false and `1.10` a number.
 _LABELS = ("negative", "symmetric", "type_pairs", "entity_types", "pos_tags")
-# Flags that are newer than the first release, so a user's class may have such an argument.
-_MAY_BE_USERS = ("threshold", "patience", "max_time", "accumulate", "logger")
 
 
 def _keep_labels(name: str, node: yaml.Node, inside: bool = False) -> None:
@@ -102,8 +100,7 @@ def parse_settings(context: typer.Context, settings: Iterable[str]) -> dict[str,
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, such as types=false; got {setting!r}")
         parsed[name.replace("-", "_")] = parse_value(text, name)
-    flags = {name for name, value in context.params.items() if value or name not in _MAY_BE_USERS}
-    if clash := sorted(parsed.keys() & flags):
+    if clash := sorted(parsed.keys() & context.params.keys()):
         raise InputError(f"{clash[0]} has a flag of its own; use --{clash[0].replace('_', '-')}")
     return parsed
 

@@ -14,6 +14,7 @@ from syntaxre.cli.tables import print_json, print_report
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.prediction.resuming import write_resumably
+from syntaxre.processing.fields import field_named
 from syntaxre.storage.hub import is_hub_name, model_folder
 from syntaxre.storage.model_folder import read_config
 from syntaxre.text.annotations import Json
@@ -21,6 +22,7 @@ from syntaxre.text.annotations import Json
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
 
+_FOR_PAIRS = ("entities", "replace_entities", "type_map", "all_pairs")
 # These may change when a run resumes.
 _ANY_RUN = {"files", "out", "resume", "batch_size", "device", "precision", "skip_faults"}
 
@@ -78,7 +80,7 @@ def evaluate(
         arguments["errors"] = errors
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files, format, trees, faults.on_fault, "test")
-        report = opened.evaluate(documents, **arguments, **skipping(faults))
+        report = opened.evaluate(documents, **arguments, skip_faults=faults.on_fault)
     if faults.count:
         report["skipped"] = faults.count
     if as_json:
@@ -122,10 +124,12 @@ def predict(
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files or ["-"], format, trees, faults.on_fault, "test")
-        stream = partial(opened.stream, **arguments, **skipping(faults))
+        stream = partial(opened.stream, **arguments, skip_faults=faults.on_fault)
         if not (out and resumable):
-            field = "relations" if opened.field == "triples" else opened.field
-            own = {"field": field, "negative": getattr(opened.processor, "negative", None)}
+            own = {
+                "field": field_named(opened.field).fills[-1],
+                "negative": opened.processor.negative,
+            }
             found = in_bursts(stream, documents, files or ["-"])
             write_to(found, out, context, **own if to == "triples" else {})
             return
@@ -133,11 +137,6 @@ def predict(
         settings["model"] = read_config(model_folder(model)).get("sha256", model)
         if done := write_resumably(stream, documents, out, settings, resume=resume):
             print(f"the first {done:,} documents were answered before", file=sys.stderr)
-
-
-def skipping(faults: SkippedFaults) -> dict[str, Json]:
-    """Only if asked for, as a subclass's `stream` need not know the option."""
-    return {"skip_faults": faults.on_fault} if faults.on_fault else {}
 
 
 def _place(task: "Task", device: str | None, precision: str | None) -> None:
@@ -166,10 +165,11 @@ def open_model(flags: dict[str, Json]) -> tuple["Task", dict[str, Json]]:
         _place(task, device, flags.get("precision"))
     if flags.get("threshold") is not None:
         task.decision_threshold = flags["threshold"]
-    for name in ("entities", "replace_entities", "type_map", "all_pairs"):
-        if flags.get(name) and name not in task.stream_options:
-            raise InputError(f"--{name.replace('_', '-')} is for relation models, not {task.name}")
-    own = {name: flags[name] for name in task.stream_options if flags.get(name)}
+    own = {name: flags[name] for name in _FOR_PAIRS if flags.get(name)}
+    if own and not task.processor.reads_entities:
+        raise InputError(f"--{min(own).replace('_', '-')} is for relation models, not {task.name}")
+    if flags["soft_heads"] and "heads" in field_named(task.field).fills:
+        own["soft_heads"] = flags["soft_heads"]
     if "type_map" in own:
         remedy = "write FROM:TO, such as PERSON:Peop"
         own["type_map"] = dict(options.split_pairs(own["type_map"], "--type-map", remedy))

@@ -90,7 +90,9 @@ Patience = Annotated[
 ]
 Accumulate = Annotated[int | None, flag("Training", "Batches whose gradients make one step (1).")]
 Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate (5e-5).")]
-NewLr = Annotated[float | None, flag("Training", "That of the new weights (5e-4).")]
+NewLr = Annotated[
+    float | None, flag("Training", "Peak learning rate of the head and graph layers (5e-4).")
+]
 TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]
 Seed = Annotated[int, flag("Training", "Seeds the weights, dropout and the batches.")]
 CheckpointMinutes = Annotated[

@@ -18,7 +18,6 @@ from syntaxre.cli.models import (
     ReplaceEntities,
     TypeMap,
     open_model,
-    skipping,
 )
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.files import replace_file
@@ -60,7 +59,7 @@ def show(
         documents = [*islice(given, max_documents + 1)]
         if len(documents) > max_documents:
             print(f"only the first {max_documents} are drawn; see --max-documents", file=sys.stderr)
-        arguments |= skipping(faults)
+        arguments["skip_faults"] = faults.on_fault
         pictures = syntaxre.show(opened, documents[:max_documents], layer=layer, **arguments)
     if out is not None:
         replace_file(out, render("pictures.html", pictures=pictures))

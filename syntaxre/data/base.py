@@ -5,7 +5,7 @@ import os
 import random
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import cached_property
@@ -23,10 +23,11 @@ from syntaxre.errors import InputError, InputWarning, SkippedFaults
 from syntaxre.files import lock
 from syntaxre.formats import stream, to_dict
 from syntaxre.formats.downloads import for_split
-from syntaxre.overriding import Forwarded
 from syntaxre.parsing.parsers import Parser
 from syntaxre.parsing.tree_source import TreeSource
-from syntaxre.processing.examples import Example, Purpose
+from syntaxre.processing.base import Processor
+from syntaxre.processing.batch import Opaque
+from syntaxre.processing.examples import Example
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.text.labels import label_set, near_duplicates
@@ -38,8 +39,7 @@ Source = str | os.PathLike[str] | Iterable[Any]
 class _Batching(Protocol):
     """What a DataModule needs of a task."""
 
-    def examples(self, documents: Iterable[Document], purpose: Purpose) -> list[Example]: ...
-    def collate(self, items: Sequence[Example]) -> TensorBatch: ...
+    processor: Processor
 
 
 class DataModule(LightningDataModule):
@@ -71,8 +71,6 @@ class DataModule(LightningDataModule):
     """
 
     kind: ClassVar[str] = "label"
-    parser, reparse = Forwarded[Parser | None]("tree_source"), Forwarded[bool]("tree_source")
-    trees = Forwarded[Source | None]("tree_source", "files")
 
     def __init__(
         self,
@@ -110,6 +108,11 @@ class DataModule(LightningDataModule):
         self.first_batch = 0, 0  # the epoch, and the batch in it
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
         self.num_workers, self.check_labels = num_workers, check_labels
+
+    @property
+    def parser(self) -> Parser | None:
+        """The parser of the `tree_source`."""
+        return self.tree_source.parser
 
     @cached_property
     def corpus(self) -> dict[str, list[Document]]:
@@ -181,7 +184,7 @@ class DataModule(LightningDataModule):
     def examples(self, task: _Batching, split: str) -> list[Example]:
         """The examples that ``task`` finds in ``train``, ``val`` or ``test``."""
         documents, training = self.documents[split], split == "train"
-        examples = task.examples(documents, "train" if training else "evaluate")
+        examples = task.processor.examples(documents, "train" if training else "evaluate")
         if documents and not examples:
             raise InputError(
                 f"the {split} data gives no examples; it needs documents with {self.kind}",
@@ -200,11 +203,11 @@ class DataModule(LightningDataModule):
     def test_dataloader(self) -> DataLoader[TensorBatch]:
         return self._loader("test")
 
-    def predict_dataloader(self) -> Iterator[TensorBatch]:
+    def predict_dataloader(self) -> Iterator[list[Json]]:
         """The test documents as JSON records. Every process gets them all, in order."""
         documents, size = self.documents["test"], 16 * self.batch_size
         for start in range(0, len(documents), size):
-            yield {"records": [*map(to_dict, documents[start : start + size])]}
+            yield Opaque(map(to_dict, documents[start : start + size]))
 
     def _read(self, split: str) -> list[Document]:
         source = self.sources[split]
@@ -253,10 +256,8 @@ class DataModule(LightningDataModule):
         )
         # On resuming, workers draw the first batches before Lightning sets the epoch.
         sampler.set_epoch(max(self.trainer.current_epoch, self.first_batch[0]))
-        lean = getattr(task, "_collate_fn", None) if self.num_workers else None
         pinned = self.trainer.strategy.root_device.type == "cuda"
-        collate = lean() if lean else task.collate
-        return batch_loader(examples, collate, sampler, self.num_workers, pinned)
+        return batch_loader(examples, task.processor, sampler, self.num_workers, pinned)
 
 
 def _one_process_at_a_time() -> AbstractContextManager[object]:

@@ -1,7 +1,7 @@
 """Batches of examples of like length, for one process or several."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
@@ -65,31 +65,25 @@ class LengthBuckets(DistributedSampler[list[int]]):
             yield batches[i % len(batches)] if self.shuffle or i < len(batches) else []
 
 
-Collate = Callable[[list[Example]], TensorBatch]
-
-
-def collated(processor: Processor, examples: Sequence[Example]) -> TensorBatch:
-    return as_tensors(processor.collate(examples))
-
-
 class _Batches(Dataset[TensorBatch]):
-    def __init__(self, examples: Sequence[Example], collate: Collate) -> None:
-        self.examples, self.collate = examples, collate
+    def __init__(self, examples: Sequence[Example], processor: Processor) -> None:
+        self.examples, self.processor = examples, processor
 
     def __getitem__(self, indices: Sequence[int]) -> TensorBatch:
-        return self.collate([self.examples[i] for i in indices]) if indices else {"filler": True}
+        examples = [self.examples[i] for i in indices]
+        return as_tensors(self.processor.collate(examples)) if examples else {}
 
 
 def batch_loader(
     examples: Sequence[Example],
-    collate: Collate,
+    processor: Processor,
     sampler: LengthBuckets,
     num_workers: int,
     pinned: bool = False,
 ) -> DataLoader[TensorBatch]:
-    """A loader of the sampler's batches. An empty one comes as ``{"filler": True}``."""
+    """A loader of the sampler's batches. One that only keeps processes in step is ``{}``."""
     return DataLoader(
-        _Batches(examples, collate),
+        _Batches(examples, processor),
         None,
         sampler=sampler,
         collate_fn=dict,
@@ -97,11 +91,3 @@ def batch_loader(
         persistent_workers=num_workers > 0,
         pin_memory=pinned,
     )
-
-
-def edits_moved_batches(owner: object) -> bool:
-    """Whether a module or a DataModule has a hook of its own for batches on the device."""
-    stock = ("pytorch_lightning.", "lightning.")
-    classes = (cls for cls in type(owner).__mro__ if not cls.__module__.startswith(stock))
-    hooks = {"transfer_batch_to_device", "on_after_batch_transfer"}
-    return any(hooks & vars(cls).keys() for cls in classes)

@@ -1,4 +1,4 @@
-"""Loading a Hugging Face backbone, with its traps closed."""
+"""Loading a Hugging Face backbone: in 32 bits, in training mode, and without its pooler."""
 
 import os
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTo
 from transformers.utils import logging
 
 from syntaxre.errors import InputError
+
+DEFAULT_BACKBONE = "FacebookAI/roberta-base"
 
 Backbone = str | os.PathLike[str] | torch.nn.Module
 Tokenizer = str | os.PathLike[str] | PreTrainedTokenizerBase

@@ -14,10 +14,10 @@ from syntaxre.encoders.tensors import TensorBatch, WordAligner, as_tensors, with
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
 from syntaxre.nn.layer import GraphLayer
-from syntaxre.nn.lifting import LiftSizes, lift_graph
+from syntaxre.nn.lifting import lift_graph
 from syntaxre.nn.pooling import check_pooling, first_pieces, pool_words
-from syntaxre.overriding import lend_overrides, overrides
 from syntaxre.processing.collator import UNNAMED_DEPRELS, Collator
+from syntaxre.processing.markings import Marking
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
@@ -94,11 +94,9 @@ class Encoder(nn.Module):
     @property
     def collator(self) -> Collator:
         """What makes this encoder's batches, for a `Processor`."""
-        named = overrides(self, "deprels") or getattr(self.gnn, "deprels", ()) is not None
+        named = getattr(self.gnn, "deprels", ()) is not None
         limits = self.max_pieces, self.budget, self.needs_trees
-        collator = Collator(without_torch(self.aligner), *limits, self.deprels if named else None)
-        lend_overrides(self, collator, "collate")
-        return collator
+        return Collator(without_torch(self.aligner), *limits, self.deprels if named else None)
 
     def add_markers(self, names: Iterable[str]) -> list[int]:
         """Ids for tokens of our own, which follow the vocabulary's. Call it before training.
@@ -114,6 +112,12 @@ class Encoder(nn.Module):
             self.markers: Tensor = nn.Parameter(torch.cat([*old, rows]))
             self.marker_names += new
         return [len(table) + self.marker_names.index(name) for name in names]
+
+    def attach(self, marking: Marking) -> Marking:
+        """A copy of the marking for this encoder, which gains its tokens."""
+        if marking.appends_markers:
+            self.check_packing()
+        return marking.attached(without_torch(self.aligner), self.add_markers)
 
     def collate(
         self,
@@ -131,35 +135,24 @@ class Encoder(nn.Module):
             alignments: Their pieces, if they are to hold markers.
             rows: The alignment of each document, if some share one and differ only in their graphs.
         """
-        return as_tensors(Collator.collate(self.collator, documents, alignments, rows))
+        return as_tensors(self.collator.collate(documents, alignments, rows))
 
-    def check_backbone(self, *, freeze_unused: bool = False) -> None:
-        """Raise unless the backbone runs on embeddings alone.
-
-        Args:
-            freeze_unused: Freeze the weights that its states do not depend on, such as LUKE's for
-                entities. Under DDP they would stop training.
-        """
+    def check_backbone(self) -> None:
+        """Raise unless the backbone runs on embeddings alone."""
         pieces = self.aligner.pad([self.aligner.align(["a"] * 8)])
         batch = cast(TensorBatch, {k: v.to(self.backbone.device) for k, v in pieces.items()})
-        weights = [weights for weights in self.backbone.parameters() if weights.requires_grad]
         try:
-            with self._on_trial(), torch.set_grad_enabled(freeze_unused):
-                total = self.run_backbone(self.embed(batch), batch).sum()
+            with on_trial(self.backbone), torch.no_grad():
+                self.run_backbone(self.embed(batch), batch)
         except Exception as error:
             raise InputError(
                 f"this {self.backbone.config.model_type} backbone does not run on embeddings and a "
                 f"mask alone ({str(error).strip():.100}); choose an encoder such as BERT"
             ) from error
-        if freeze_unused and weights:
-            for own, used in zip(
-                weights, torch.autograd.grad(total, weights, allow_unused=True), strict=True
-            ):
-                own.requires_grad_(used is not None)
 
     def check_packing(self) -> None:
         """Raise unless the backbone can place appended markers."""
-        with self._on_trial(), torch.no_grad():
+        with on_trial(self.backbone), torch.no_grad():
             if not places_by_position(self.backbone, self.aligner.align([*"abcdefgh"]).ids):
                 raise InputError(
                     f"this {self.backbone.config.model_type} backbone does not place pieces by "
@@ -205,10 +198,7 @@ class Encoder(nn.Module):
 
     def piece_graph(self, batch: TensorBatch) -> Graph:
         """The batch's graph over wordpieces; see `lift_graph`."""
-        known = batch.get("lift_sizes")
-        usable = isinstance(known, LiftSizes) and not torch.compiler.is_compiling()
-        sizes = cast(LiftSizes, known).of(batch) if usable else None
-        return lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"], sizes)
+        return lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
 
     def run_backbone(self, embeddings: Tensor, batch: TensorBatch, **options: object) -> Tensor:
         """The backbone's last states, ``[batch, pieces, dim]``."""
@@ -223,14 +213,15 @@ class Encoder(nn.Module):
         words = pool_words(pieces, batch["word_ids"], self.pooling, num_words=width)
         return words.index_select(0, batch["rows"]) if "rows" in batch else words
 
-    @contextmanager
-    def _on_trial(self) -> Iterator[None]:
-        """Without dropout, and without a trace in the modes or the random numbers."""
-        modes = [(module, module.training) for module in self.backbone.modules()]
-        try:
-            with torch.random.fork_rng([]):
-                self.backbone.eval()
-                yield
-        finally:
-            for module, training in modes:
-                module.training = training
+
+@contextmanager
+def on_trial(model: nn.Module) -> Iterator[None]:
+    """Without dropout, and without a trace in the modes or the random numbers."""
+    modes = [(module, module.training) for module in model.modules()]
+    try:
+        with torch.random.fork_rng([]):
+            model.eval()
+            yield
+    finally:
+        for module, training in modes:
+            module.training = training

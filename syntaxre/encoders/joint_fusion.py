@@ -14,7 +14,7 @@ from syntaxre.encoders.backbone import Backbone, skipped_positions
 from syntaxre.encoders.base import Encoder, EncoderOutput
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
-from syntaxre.processing.packing import TEXT
+from syntaxre.processing.batch import TEXT
 
 _ATTENTION = "syntaxre_joint_fusion"
 _Fuse = Callable[[nn.Module, Tensor, Tensor], tuple[Tensor, Tensor]]

@@ -1,10 +1,7 @@
 """The encoders that ``--model`` names."""
 
-import pkgutil
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from inspect import signature
-from pathlib import Path
 from typing import Any
 
 from syntaxre.encoders.backbone import Backbone, load_backbone
@@ -13,13 +10,14 @@ from syntaxre.encoders.joint_fusion import JointFusion
 from syntaxre.encoders.late_fusion import LateFusion
 from syntaxre.encoders.word import WordEncoder
 from syntaxre.errors import InputError
+from syntaxre.introspection import import_named
 from syntaxre.nn.agcn import AGCN
 from syntaxre.nn.gat import GAT
 from syntaxre.nn.gcn import GCN
 from syntaxre.nn.layer import GraphLayer
 from syntaxre.nn.syntax_gnn import SyntaxGNN
 
-Model = str | Callable[..., Encoder]
+ModelChoice = str | Callable[..., Encoder]
 
 # The encoder, its layer, and the options that make the layer this model's.
 MODELS: dict[str, tuple[type[Encoder], type[GraphLayer] | None, dict[str, bool]]] = {
@@ -35,7 +33,7 @@ DEFAULT_MODEL = "agcn+"
 _ENCODER_OPTIONS = ("pooling", "max_pieces", "tokenizer", "zero_init")
 
 
-def options_of(model: Model) -> list[str]:
+def options_of(model: ModelChoice) -> list[str]:
     """The options of a model's encoder and layer."""
     if isinstance(model, Encoder):
         raise InputError("the model must be a name, or a function that builds a new encoder")
@@ -55,12 +53,12 @@ def options_of(model: Model) -> list[str]:
     return known
 
 
-def is_builder(model: Model) -> bool:
+def is_builder(model: ModelChoice) -> bool:
     """Whether ``model`` is a user's function, or the name of one."""
     return callable(model) or ":" in str(model)
 
 
-def check_model(model: Model, options: Iterable[str]) -> None:
+def check_model(model: ModelChoice, options: Iterable[str]) -> None:
     """Raise unless ``model`` exists and takes ``options``."""
     known = options_of(model)
     if unknown := sorted({*options} - {*known}):
@@ -69,7 +67,7 @@ def check_model(model: Model, options: Iterable[str]) -> None:
 
 
 def build_encoder(
-    model: Model, backbone: Backbone, deprels: Sequence[str] = (), **options: Any
+    model: ModelChoice, backbone: Backbone, deprels: Sequence[str] = (), **options: Any
 ) -> Encoder:
     """The encoder for a name: plain, gcn, gat, agcn, agcn+, late or joint.
 
@@ -94,16 +92,5 @@ def build_encoder(
     return encoder(loaded, layer(dim, **preset | options) if layer else None, **own)
 
 
-def import_named(name: str, kind: str) -> Any:
-    """What the user named as ``module:object``. The working folder is searched last."""
-    if (folder := str(Path.cwd())) not in sys.path:
-        sys.path.append(folder)
-    try:
-        return pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        problem = f"the {kind} {name} did not load ({error}); put its module on PYTHONPATH"
-        raise InputError(problem) from error
-
-
-def _builder(model: Model) -> Callable[..., Encoder]:
+def _builder(model: ModelChoice) -> Callable[..., Encoder]:
     return model if callable(model) else import_named(model, "model")

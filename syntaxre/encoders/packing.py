@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from syntaxre.encoders.backbone import skipped_positions
-from syntaxre.processing.packing import TEXT
+from syntaxre.processing.batch import TEXT
 
 
 def packed_inputs(backbone: Any, groups: Tensor, positions: Tensor) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Where numpy ends and torch begins."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import torch
@@ -32,9 +32,13 @@ def as_tensors(batch: ArrayBatch) -> TensorBatch:
     return cast(TensorBatch, {name: converted(name, value) for name, value in batch.items()})
 
 
-def as_array(tensor: Tensor) -> np.ndarray:
-    """On the host, and with half precision widened."""
-    return (tensor.float() if tensor.is_floating_point() else tensor).numpy(force=True)
+def as_arrays(value: Any) -> Any:
+    """A tensor, or those in a tuple or a batch, on the host and with half precision widened."""
+    if isinstance(value, Tensor):
+        return (value.float() if value.is_floating_point() else value).numpy(force=True)
+    if isinstance(value, dict):  # no decoder reads the states, which are large
+        return {name: as_arrays(own) for name, own in value.items() if name != "states"}
+    return tuple(map(as_arrays, value)) if isinstance(value, tuple) else value
 
 
 class WordAligner(Aligner):
@@ -62,11 +66,7 @@ class WordAligner(Aligner):
 
     def pad(self, alignments: Sequence[Alignment]) -> dict[str, Tensor]:
         """``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``."""
-        return dict(zip(_PADDED, map(torch.from_numpy, super().padded(alignments)), strict=True))
-
-    def padded(self, alignments: Sequence[Alignment]) -> tuple[np.ndarray, ...]:
-        tensors = self.pad(alignments)  # which a subclass may have changed
-        return tuple(tensors[name].numpy() for name in _PADDED)
+        return dict(zip(_PADDED, map(torch.from_numpy, self.padded(alignments)), strict=True))
 
 
 def without_torch(aligner: Aligner) -> Aligner:

@@ -13,14 +13,17 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from charset_normalizer import from_bytes
+
 from syntaxre import limits
 from syntaxre.errors import InputError
 from syntaxre.formats.report import Report
 
 _PIECE = 2**20
 _HEAD_LINES = 200
+_SAMPLE, _MOST_MESS = 2048, 0.5
 _NOT_UTF8 = re.compile("[\udc80-\udcff]+")
-_BAD_ENCODING = "the encoding is damaged or unknown; save as UTF-8"
+_BAD_ENCODING = "this is neither Unicode nor Windows-1252; save it as UTF-8 (in Excel, CSV UTF-8)"
 _NOT_TEXT = {
     rb"PK\x03\x04": "a zip archive; unpack it, or if it is a spreadsheet, save the sheet as CSV",
     rb"(?s).{257}ustar[ \0]|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "an archive; unpack it first",
@@ -44,7 +47,8 @@ class File:
         self.name = name
         self.path = path
         self.report = report
-        self.magic = stream.peek(512)[:512]
+        self._sample = stream.peek(_SAMPLE)[:_SAMPLE]
+        self.magic = self._sample[:512]
         self.is_pipe = not stream.seekable()
         self._first_lines = stream.peek().count(b"\n") if self.is_pipe else 0
         self._faults: dict[int, str] = {}
@@ -155,25 +159,24 @@ class File:
                 check_size(blank, "white space", self.at(number))
                 # CR CR LF is one line end that was converted twice.
                 if not (last == "\r" and text in ("\n", "\r\n")):
-                    text = self._mended(text.lstrip("\ufeff") if last in "\r\n" else text, number)
+                    text = self._legible(text.lstrip("\ufeff") if last in "\r\n" else text, number)
                     yield Line(number, text)
                     number += text.endswith(("\n", "\r"))
                 last = text[-1:]
 
-    def _mended(self, text: str, number: int) -> str:
+    def _legible(self, text: str, number: int) -> str:
+        """The line as text, if it is in Unicode or in the code page of a Western Excel."""
         if "\0" in text:
             self._faults[number] = "binary data is no text; save the file as UTF-8"
-        if not text.isascii() and _NOT_UTF8.search(text):
-            text = _NOT_UTF8.sub(
-                lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
-                text,
-            )
-            if "\ufffd" in text:
-                self._faults.setdefault(number, _BAD_ENCODING)
-            elif number not in self._faults:
-                self.report.note(
-                    "a line is not UTF-8 and was read as Windows-1252", self.at(number)
-                )
+        elif not text.isascii() and _NOT_UTF8.search(text):
+            # A line alone is too short to judge. Other code pages cannot be told apart safely.
+            data = self._sample + text.encode(errors="surrogateescape")
+            match = from_bytes(data, threshold=_MOST_MESS, cp_isolation=["cp1252"]).best()
+            if match is None:
+                self._faults[number] = _BAD_ENCODING
+                return text.encode(errors="replace").decode()
+            self.report.note("a line is not UTF-8 and was read as Windows-1252", self.at(number))
+            text = str(match)[len(self._sample) :]
         return text.removesuffix("\x1a")  # the end-of-file mark of DOS
 
 

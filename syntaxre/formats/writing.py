@@ -15,7 +15,6 @@ from syntaxre.formats.detection import JSON, promised
 from syntaxre.formats.files import suffix_of
 from syntaxre.formats.report import Report
 from syntaxre.formats.writers import WRITERS
-from syntaxre.overriding import Default
 from syntaxre.text.document import Document
 
 Target = str | os.PathLike[str] | IO[str]
@@ -25,11 +24,8 @@ _UNSAFE = re.compile("[\ud800-\udfff\x85\u2028\u2029]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-_JSONL = Default("jsonl")
-
-
 def write(
-    documents: Iterable[Document], target: Target, format: str = _JSONL, **options: str | None
+    documents: Iterable[Document], target: Target, format: str | None = None, **options: str | None
 ) -> None:
     """Write ``documents`` as they come.
 
@@ -44,8 +40,8 @@ def write(
             ``conll2005`` has frames as props columns. Left out, a path's extension decides.
         options: For ``triples``, the ``field`` and the ``negative`` of `to_records`.
     """
-    if format is _JSONL and isinstance(target, str | os.PathLike):
-        format = _format_of(os.fspath(target))
+    if format is None:
+        format = _format_of(os.fspath(target)) if isinstance(target, str | os.PathLike) else "jsonl"
     if format not in WRITERS:
         raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITERS)}")
     writer, report = WRITERS[format], Report()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from syntaxre.processing.batch import IGNORED
 from syntaxre.text.bio import OUTSIDE, may_follow
 
 
@@ -28,7 +29,7 @@ class CRF(nn.Module):
 
     def __init__(self, tags: Sequence[str], *, learned: bool = True) -> None:
         super().__init__()
-        n = len(tags)
+        self.learned, n = learned, len(tags)
         for name, shape in {"transitions": (n, n), "start": (n,), "end": (n,)}.items():
             if learned:
                 self.register_parameter(name, nn.Parameter(torch.zeros(shape)))
@@ -88,6 +89,10 @@ class CRF(nn.Module):
             path.append(previous.gather(1, path[-1]))
         return torch.cat(path[::-1], 1) * mask
 
+    def tables(self) -> tuple[Tensor, Tensor, Tensor]:
+        """``start``, ``transitions`` and ``end``, with minus infinity for what BIO forbids."""
+        return *self._constrained(), self.end.clone()
+
     def _constrained(self) -> tuple[Tensor, Tensor]:
         return (
             self.start.masked_fill(~self.may_start, -torch.inf),
@@ -105,6 +110,17 @@ class CRF(nn.Module):
             alphas.append(alpha / totals[-1])
             reach = alphas[-1] @ moves
         return torch.stack(alphas, 1), torch.cat(totals, 1)
+
+
+def tagging_loss(crf: CRF, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
+    """The negative log-likelihood a sentence: under the CRF if it is learned, else word by word."""
+    if crf.learned:
+        total = crf(emissions, tags, mask).sum()
+    else:
+        wanted = tags.masked_fill(~mask, IGNORED).flatten()
+        total = nn.functional.cross_entropy(emissions.flatten(0, 1), wanted, reduction="sum")
+    # Dividing by words would weigh a word less for being in a batch of long sentences.
+    return total / len(mask)
 
 
 def _at_last_word(states: Tensor, mask: Tensor) -> Tensor:

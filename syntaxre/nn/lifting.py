@@ -1,49 +1,14 @@
 """A graph over words as a graph over wordpieces."""
 
 from collections.abc import Sequence
-from typing import Any, cast
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph, both_ways, with_deprels, with_loops
 from syntaxre.nn.pooling import first_pieces
-from syntaxre.processing.batch import Batch
 from syntaxre.processing.edges import SELF_LOOP, WORDPIECE
-
-
-class LiftSizes:
-    """What lifting counts, taken on the host. It holds until a batch's tensors are changed."""
-
-    def __init__(self, host: Batch[Tensor, Graph], moved: Batch[Tensor, Graph]) -> None:
-        firsts = first_pieces(host["word_ids"])
-        flags: tuple[Tensor, ...] = (
-            firsts,
-            (host["word_ids"] >= 0) & ~firsts,
-            host["attention_mask"],
-        )
-        flags += (host["graph"].types != SELF_LOOP,)
-        self._sizes = [int(np.count_nonzero(own.numpy())) for own in flags]
-        self._tensors = [(tensor, tensor._version) for tensor in self._counted(moved)]
-
-    def of(self, batch: Batch[Tensor, Graph]) -> list[int] | None:
-        pairs = zip(self._counted(batch), self._tensors, strict=True)
-        same = all(now is then and now._version == version for now, (then, version) in pairs)
-        return self._sizes if same else None
-
-    @staticmethod
-    def _counted(batch: Batch[Tensor, Graph]) -> tuple[Tensor, ...]:
-        return batch["word_ids"], batch["attention_mask"], batch["graph"].types
-
-
-def add_lift_sizes(host: Any, moved: Any) -> None:
-    """Give a batch that has just been moved its `LiftSizes`."""
-    if isinstance(host, dict) and not torch.is_inference_mode_enabled():
-        if host.keys() >= {"graph", "word_ids", "attention_mask"} and host["word_ids"].is_cpu:
-            moved["lift_sizes"] = LiftSizes(cast(Batch, host), moved)
-        add_lift_sizes(host.get("pairs"), moved.get("pairs"))
 
 
 def lift_graph(

@@ -24,7 +24,7 @@ class ExportedParser:
     def __init__(self, folder: str, soft_heads: int) -> None:
         self.name, self.soft_heads = str(Path(folder).absolute()), soft_heads
         self.model, self.version = syntaxre.load(folder), read_config(folder)["sha256"][:16]
-        if self.model.field != "heads":
+        if self.model.name != "parsing":
             raise InputError(f"holds a {self.model.name} model, and is no parser", folder)
 
     def __call__(self, documents: list[Document]) -> list[Document]:

@@ -12,6 +12,7 @@ import syntaxre
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing import SpacyParser
 from syntaxre.parsing.parsers import Parser, parse_where
+from syntaxre.processing.fields import field_named
 from syntaxre.storage.model_folder import CONFIG
 from syntaxre.text.document import Document
 from syntaxre.text.labels import label_set
@@ -27,7 +28,7 @@ EntitySource = _Tagger | Parser | str | os.PathLike[str]
 
 @dataclass
 class Entities:
-    """Gives documents the entities to pair. Fields are `RelationTask.stream`'s, but for:
+    """Gives documents the entities to pair. Fields are `Predictor`'s, but for:
 
     Attributes:
         find: The `entity_finder`, if there is one.
@@ -89,13 +90,7 @@ def entity_finder(
         config = Path(source, CONFIG)
         version = config.exists() and (config.absolute(), config.read_bytes())
         source = _tagger(source if isinstance(source, str) else Path(source), version, device)
-    if isinstance(source, _Tagger):
-        return (
-            _without_relations(source)
-            if getattr(source, "field", "") == "triples"
-            else source.predict
-        )
-    return source
+    return _without_relations(source) if isinstance(source, _Tagger) else source
 
 
 def _without_relations(model: _Tagger) -> Parser:
@@ -106,7 +101,7 @@ def _without_relations(model: _Tagger) -> Parser:
 def _tagger(folder: str | Path, version: object, device: str) -> _Tagger:
     """Loaded once, and again only if the folder is saved anew."""
     model = syntaxre.load(folder)
-    if model.field not in ("entities", "triples"):
+    if "entities" not in field_named(model.field).fills:
         raise InputError(f"holds a {model.name} model, which finds no entities", os.fspath(folder))
     return model.to(device)
 

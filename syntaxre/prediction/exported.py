@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,12 +14,13 @@ import numpy as np
 from syntaxre.errors import InputError
 from syntaxre.files import current_file, replacing_files
 from syntaxre.formats.extras import require
-from syntaxre.prediction.model import Model
-from syntaxre.prediction.relations import RelationModel
-from syntaxre.prediction.trees import ParsingModel
-from syntaxre.processing.base import Processor
+from syntaxre.introspection import import_named
+from syntaxre.parsing.parsers import Parser
+from syntaxre.prediction.chunks import Inputs
+from syntaxre.prediction.predictor import Labelled, Predictor, own_parser
+from syntaxre.processing.base import Arrays, Processor
 from syntaxre.processing.batch import ArrayBatch
-from syntaxre.processing.description import rebuild_processor
+from syntaxre.processing.description import PROCESSORS, rebuild_processor
 from syntaxre.processing.examples import Answer, Example
 from syntaxre.scoring.attachment import AttachmentTally
 from syntaxre.scoring.relations import PairTally, SemEvalTally
@@ -28,6 +29,7 @@ from syntaxre.scoring.tally import Report
 from syntaxre.scoring.triples import TripleTally
 from syntaxre.storage import model_folder as files
 from syntaxre.text.annotations import Json
+from syntaxre.text.document import Document
 
 TALLIES = {
     t.name: t for t in (PairTally, SemEvalTally, SpanTally, RoleTally, AttachmentTally, TripleTally)
@@ -36,11 +38,12 @@ _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _SCORING = RLock()
 
 
-class ExportedModel(Model):
+class ExportedModel:
     """What `load` gives for an export. It predicts and scores as its task did, without torch.
 
     Args:
         folder: What `export` wrote.
+        task: For a processor of your own, its class or the task's, or either as ``module:Class``.
         threads: For one batch; by default ``OMP_NUM_THREADS``, or else one a core.
         threshold: In place of the saved one.
 
@@ -50,22 +53,26 @@ class ExportedModel(Model):
         reports: The scores of the model before it was exported.
     """
 
-    processor: Processor
+    parser: Parser | None = None
     device = "cpu"
 
     def __init__(
         self,
         folder: str | os.PathLike[str],
         *,
+        task: type | str | None = None,
         threads: int | None = None,
         threshold: float | None = None,
     ) -> None:
         self.folder, self.threads = Path(folder).absolute(), threads
         config, tokenizer = files.read_config(folder), files.read_tokenizer(self.folder)
-        self.provenance, self.reports, self.parser = config["provenance"], config["scores"], None
+        self.name, self.reports = config["task"], config["scores"]
+        self.provenance: dict[str, Json] = config["provenance"]
         try:
-            self.processor = rebuild_processor(config["export"], tokenizer)
-            self._tally = config["export"]["tally"]
+            record = config["export"]["processor"]
+            cls = _processor_class(record, task, self.folder)
+            self.processor = rebuild_processor(cls, record, tokenizer)
+            self.field, self._tally = config["export"]["field"], config["export"]["tally"]
             self.metric = self._new_tally()
         except (KeyError, TypeError) as error:
             raise files.damaged(self.folder / files.CONFIG, repr(error)) from error
@@ -79,24 +86,59 @@ class ExportedModel(Model):
             finally:
                 checked.result()  # its message is the plainer
 
+    @property
+    def decision_threshold(self) -> float:
+        """As on `Task`."""
+        return self.processor.threshold
+
+    @decision_threshold.setter
+    def decision_threshold(self, threshold: float) -> None:
+        self.processor.set_threshold(threshold)
+
+    def predict(self, inputs: Inputs, **options: Any) -> list[Document]:
+        """As `Task.predict`."""
+        return [*self.stream(inputs, **options)]
+
+    def stream(self, inputs: Inputs, **options: Any) -> Iterator[Document]:
+        """As `Task.stream`."""
+        return Predictor(self, **options).stream(inputs)
+
+    def evaluate(
+        self, inputs: Labelled, *, errors: str | os.PathLike[str] | None = None, **options: Any
+    ) -> Report:
+        """As `Task.evaluate`. In place of a metric of your own, it gives micro-F1."""
+        return Predictor(self, **options).evaluate(inputs, errors)
+
+    def own_parser(self) -> Parser:
+        return own_parser(self)
+
     def to(self, device: object) -> Self:
         """Run on ``cpu``, or on ``cuda`` with the package onnxruntime-gpu."""
         if str(device) != self.device:
             self._session, self.device = self._start(str(device)), str(device)
         return self
 
-    def outputs(self, batch: ArrayBatch) -> list[np.ndarray]:
+    def run(self, batch: ArrayBatch) -> Arrays:
         """The graph's results for a batch of the processor."""
-        arrays = graph_inputs(batch)
-        return self._session.run(None, {i.name: arrays[i.name] for i in self._session.get_inputs()})
+        arrays = graph_inputs(self.processor.for_export(batch))
+        found = self._session.run(
+            None, {i.name: arrays[i.name] for i in self._session.get_inputs()}
+        )
+        return tuple(found) if len(found) > 1 else found[0]
 
     def answer(self, examples: Sequence[Example], *, scored: bool = False) -> list[Answer]:
         batch = self.processor.collate(examples)
-        predictions = self.processor.decode(batch, self.outputs)
+        predictions = self.processor.decode(self.run(batch), batch, self.run)
         if scored:
             self.metric.update(*self.processor.to_score(predictions, batch["gold"]))
             self._counted = True
         return predictions
+
+    @contextmanager
+    def scoring(self) -> Iterator[Callable[[], Report | None]]:
+        with _SCORING:
+            self.metric, self._counted = self._new_tally(), False
+            yield lambda: self.metric.report() if self._counted else None
 
     def save_pretrained(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Copy the export."""
@@ -108,13 +150,8 @@ class ExportedModel(Model):
                     shutil.copyfile(path, staging / name)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _reopened, (
-            type(self),
-            self.folder,
-            self.threads,
-            self.device,
-            self.decision_threshold,
-        )
+        options = type(self.processor), self.threads, self.decision_threshold
+        return _reopened, (self.folder, self.device, *options)
 
     def _start(self, device: str = "cpu") -> Any:
         require("onnxruntime", "onnx")
@@ -133,39 +170,8 @@ class ExportedModel(Model):
         return onnxruntime.InferenceSession(os.fspath(path), options, providers=[provider])
 
     def _new_tally(self) -> Any:
-        return TALLIES[self._tally["name"]](self.processor.labels, **self._tally["options"])
-
-    @contextmanager
-    def _scoring(self) -> Iterator[None]:
-        with _SCORING:
-            self.metric, self._counted = self._new_tally(), False
-            yield
-
-    def _scores(self) -> Report | None:
-        return self.metric.report() if self._counted else None
-
-
-class _Relations(RelationModel, ExportedModel):
-    pass
-
-
-class _Roles(ExportedModel):
-    name, field = "srl", "frames"
-
-
-class _Entities(ExportedModel):
-    name, field = "ner", "entities"
-
-
-class _Trees(ParsingModel, ExportedModel):
-    pass
-
-
-class _Triples(ExportedModel):
-    name, field = "extraction", "triples"
-
-
-EXPORTS = {cls.name: cls for cls in (_Relations, _Roles, _Entities, _Trees, _Triples)}
+        tally = self._tally
+        return tally and TALLIES[tally["name"]](self.processor.labels, **tally["options"])
 
 
 def graph_inputs(batch: ArrayBatch) -> dict[str, np.ndarray]:
@@ -177,7 +183,24 @@ def graph_inputs(batch: ArrayBatch) -> dict[str, np.ndarray]:
     return {name: value for name, value in arrays.items() if isinstance(value, np.ndarray)}
 
 
+def _processor_class(
+    record: dict[str, Json], task: type | str | None, folder: Path
+) -> type[Processor]:
+    name = record["class"]
+    if task is None and record["built_in"]:
+        return PROCESSORS[name]
+    given = import_named(task, "task") if isinstance(task, str) else task
+    cls: Any = getattr(given, "processor_class", given)
+    if getattr(cls, "__qualname__", None) != name:
+        raise InputError(
+            f"was exported with the processor {name}; pass that class as task={name} or "
+            f"--task MODULE:{name}, or a task that has it as its processor_class",
+            str(folder),
+        )
+    return cls
+
+
 def _reopened(
-    cls: type[ExportedModel], folder: Path, threads: int, device: str, threshold: float
+    folder: Path, device: str, cls: type, threads: int, threshold: float
 ) -> ExportedModel:
-    return cls(folder, threads=threads, threshold=threshold).to(device)
+    return ExportedModel(folder, task=cls, threads=threads, threshold=threshold).to(device)

@@ -7,6 +7,7 @@ from pathlib import Path
 from syntaxre.errors import InputError
 from syntaxre.files import replace_file
 from syntaxre.formats.cells import guarded_rows
+from syntaxre.processing.fields import Field
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import sentence_index
@@ -15,18 +16,16 @@ COLUMNS = (
     *("kind", "score", "label", "instead", "head", "head_type", "tail", "tail_type"),
     *("sentence", "id", "source"),
 )
-_PARTS = {"triples": ("entities", "relations")}
 _Claim = tuple[tuple[Span, ...], str | None]
 
 
 class Mistakes:
     """Collects what differs between gold and predicted documents, of a task's ``field``."""
 
-    def __init__(self, field: str, negative: str | None, symmetric: Collection[str]) -> None:
-        if field not in ("relations", "entities", "frames", "triples"):
-            raise InputError(f"errors are listed for relations, entities and roles, not {field}")
-        self.parts, self.negative = _PARTS.get(field, (field,)), negative
-        self.symmetric = symmetric
+    def __init__(self, field: Field, negative: str | None, symmetric: Collection[str]) -> None:
+        if not {*field.fills} <= {"entities", "relations", "frames"}:
+            raise InputError("errors are listed only for relations, entities and roles")
+        self.parts, self.negative, self.symmetric = field.fills, negative, symmetric
         self.rows: list[list[Json]] = []
 
     def add(self, gold: Document, predicted: Document) -> None:

@@ -7,11 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from filelock import Timeout
-
 from syntaxre import formats
 from syntaxre.errors import InputError
-from syntaxre.files import lock, replace_file
+from syntaxre.files import claiming, replace_file
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
@@ -32,12 +30,8 @@ def write_resumably(
     Until all are done, ``OUT.progress`` marks how many inputs gave how many bytes. Skipped bad
     records make the two differ, so the output alone could not tell.
     """
-    marks, claim = Path(f"{out}.progress"), lock(Path(f"{out}.lock"))
-    try:
-        claim.acquire(blocking=False)
-    except Timeout:
-        raise InputError("another run is writing it; wait for that, or stop it", str(out)) from None
-    try:
+    marks, busy = Path(f"{out}.progress"), "another run is writing it; wait for that, or stop it"
+    with claiming(Path(f"{out}.lock"), busy, out):
         inputs = _Inputs(documents)
         size = _go_to(marks, inputs, settings, out) if resume and marks.exists() else 0
         done = inputs.count
@@ -55,9 +49,6 @@ def write_resumably(
                 size = out.stat().st_size
         marks.unlink()
         return done
-    finally:
-        claim.release()
-        Path(claim.lock_file).unlink(missing_ok=True)
 
 
 class _Inputs(Iterator[Document]):

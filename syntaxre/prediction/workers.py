@@ -10,11 +10,11 @@ from typing import Any
 import syntaxre
 from syntaxre import formats
 from syntaxre.errors import InputError
-from syntaxre.prediction.model import Model
 from syntaxre.storage.hub import model_folder
 from syntaxre.storage.model_folder import read_config
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
+from syntaxre.text.plain import plain
 
 
 class BatchPredictor:
@@ -52,9 +52,8 @@ class BatchPredictor:
         if self.lines is not None and self.lines not in batch:
             raise InputError(f"the rows have no column {self.lines!r}, but {', '.join(batch)}")
         columns = [batch[name] for name in batch]
-        rows = [
-            dict(zip(batch, map(_plain, row), strict=True)) for row in zip(*columns, strict=True)
-        ]
+        cells = plain(columns, lambda cell: cell)
+        rows = [dict(zip(batch, row, strict=True)) for row in zip(*cells, strict=True)]
         ids, found, faults = ([""] * len(rows) for _ in range(3))
 
         def note(fault: InputError) -> None:
@@ -78,7 +77,7 @@ class BatchPredictor:
 @lru_cache(maxsize=2)
 def _loaded(
     folder: str, version: str | None, device: str, task: str | None, threshold: float | None
-) -> Model:
+) -> Any:
     model = syntaxre.load(folder, task=task).to(device)
     if threshold is not None:
         model.decision_threshold = threshold
@@ -100,11 +99,3 @@ def _document(record: dict[str, Json]) -> Document:
     if len(documents) != 1:
         raise InputError(f"the row gives {len(documents)} documents; run syntaxre convert first")
     return documents[0]
-
-
-def _plain(cell: Json) -> Json:
-    """A cell without numpy's types."""
-    cell = cell.tolist() if hasattr(cell, "tolist") else cell
-    if isinstance(cell, dict):
-        return {name: _plain(value) for name, value in cell.items()}
-    return [*map(_plain, cell)] if isinstance(cell, list) else cell

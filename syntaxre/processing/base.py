@@ -1,25 +1,27 @@
 """What every processor shares."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, ClassVar, Self
 
-import numpy as np
-
+from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError
-from syntaxre.parsing.parsers import Parser
+from syntaxre.introspection import arguments_of
+from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser
 from syntaxre.processing.batch import IGNORED, ArrayBatch
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose
-from syntaxre.text.annotations import Span
+from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 
-Run = Callable[[ArrayBatch], Sequence[np.ndarray]]  # an export's graph
+Arrays = Any  # a model's output: one array, or a tuple of them
+Run = Callable[[ArrayBatch], Arrays]
 
 
 class Processor:
-    """A task's way from documents to arrays, and from answers back. It needs no torch.
+    """All that a task knows about documents. It works in numpy, and needs no torch.
 
-    Subclasses write `examples`, `collate` and `annotate`.
+    A subclass writes `examples`, `collate`, `decode` and `annotate`. It keeps each argument of its
+    constructor as an attribute of the same name, which is how `settings` finds what to save.
 
     Args:
         collator: That of the task's encoder.
@@ -29,45 +31,98 @@ class Processor:
         collator: Makes the encoder's part of a batch.
         labels: The labels in the order of the logits.
         graph: The pruning that its batches have, for pictures.
+        negative: The label that means "nothing here", which scores leave out.
+        symmetric: The labels of relations that hold both ways.
+        threshold: See `Task.decision_threshold`.
+        has_threshold: Whether `decode` has a negative class to apply a threshold to.
+        reads_entities: Whether its input needs entities, which another model may find.
+        default_parser: Splits and parses raw text, if the model was trained without a parser.
     """
 
     graph = "full"
-    settings: ClassVar[Sequence[str]] = ()  # the further arguments that an export rebuilds it from
+    negative: str | None = None
+    symmetric: Collection[str] = ()
+    threshold = EVEN
+    reads_entities: ClassVar[bool] = False
+    default_parser: ClassVar[str] = DEFAULT_PARSER
 
     def __init__(self, collator: Collator, labels: list[str]) -> None:
         self.collator, self.labels = collator, labels
-
-    def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
-        """What there is to ``train`` on, ``evaluate`` or ``predict`` in the documents."""
-        raise NotImplementedError
-
-    def collate(self, examples: Sequence[Example]) -> ArrayBatch:
-        """The collator's batch, with what the head needs and the ``gold`` of each target."""
-        raise NotImplementedError
-
-    def annotate(self, document: Document, answers: Answers) -> Document:
-        """The document with its ``(target, prediction)`` pairs filled in."""
-        raise NotImplementedError
 
     def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
         """Parsed documents as `examples` needs them for prediction."""
         return documents
 
-    def decode(self, batch: ArrayBatch, run: Run) -> list[Answer]:
-        """A prediction for each target, from an export. Only the built-in ones have this."""
-        raise NotImplementedError
+    def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
+        """What there is to ``train`` on, ``evaluate`` or ``predict`` in the documents."""
+        raise self._lacks("examples")
 
-    def trial(self, documents: list[Document]) -> ArrayBatch:
-        """A batch that has every input of the model, for an export to trace and to check."""
-        return self.collate(self.examples(documents, "predict"))
+    def collate(self, examples: Sequence[Example]) -> ArrayBatch:
+        """The collator's batch, with what the head needs and the ``gold`` of each target."""
+        raise self._lacks("collate")
+
+    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Answer]:
+        """A prediction for each target of the batch.
+
+        Args:
+            logits: What the task's `forward` returned, in numpy.
+            batch: The batch, in numpy.
+            run: Gives the logits of a further batch, for a task that takes two passes.
+        """
+        raise self._lacks("decode")
+
+    def annotate(self, document: Document, answers: Answers) -> Document:
+        """The document with its ``(target, prediction)`` pairs filled in."""
+        raise self._lacks("annotate")
 
     def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
         """A batch's predictions and ``gold`` as the task's metric takes them."""
         return predictions, gold
 
+    def counted_gold(self, document: Document) -> Document:
+        """A labelled document with its annotations as a score counts them."""
+        return document
+
+    def compared(self, document: Document, answers: Answers) -> tuple[Document, Document]:
+        """The gold, and the prediction that the answers to its ``evaluate`` examples make."""
+        return self.counted_gold(document), self.annotate(document, answers)
+
+    def settings(self) -> dict[str, Json]:
+        """Its constructor's arguments as they are now, but for the collator and the labels."""
+        names = [name for name in arguments_of(type(self)) if name not in ("collator", "labels")]
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def with_options(self, **options: Any) -> Self:
+        """The processor for one call of ``predict``, given the options that only it knows."""
+        if options:
+            raise InputError(f"this model's prediction has no option {min(options)}; leave it out")
+        return self
+
+    @property
+    def has_threshold(self) -> bool:
+        return False
+
+    def set_threshold(self, threshold: float) -> None:
+        """Check a decision threshold, and decode with it from now on."""
+        if handicap(threshold) and not self.has_threshold:
+            raise InputError("this model has no negative class, and so no threshold")
+        self.threshold = threshold
+
+    def known_types(self, trained_on: Collection[str]) -> set[str]:
+        """The entity types that the model can use; none if it ignores types."""
+        return set()
+
     def workload(self, document: Document) -> int:
         """About how many examples a document gives, so that prediction can bound its memory."""
         return 1
+
+    def trial(self, documents: list[Document]) -> ArrayBatch:
+        """A batch that reaches every part of the model, for an export to trace and to check."""
+        return self.collate(self.examples(documents, "predict"))
+
+    def for_export(self, batch: ArrayBatch) -> ArrayBatch:
+        """The batch with all the keys of a `trial`, since an export needs its every input."""
+        return batch
 
     def check_known(self, labels: Iterable[str | None], document: Document) -> None:
         """Raise for a training label that the head has no output for."""
@@ -84,3 +139,6 @@ class Processor:
         """Each label's place among the logits; for an unknown one -100, which losses skip."""
         ids = {label: i for i, label in enumerate(self.labels)}
         return [IGNORED if label is None else ids.get(str(label), IGNORED) for label in labels]
+
+    def _lacks(self, hook: str) -> NotImplementedError:
+        return NotImplementedError(f"the task needs a processor that defines {hook}")

@@ -6,15 +6,15 @@ import numpy as np
 
 from syntaxre.processing.edges import Edges
 from syntaxre.processing.examples import Answer, Target
-from syntaxre.text.annotations import Json
 
 IGNORED = -100  # the target that cross_entropy skips
+TEXT, PADDING = 0, -1  # in a batch's ``groups``
 
 Array = TypeVar("Array")
 Trees = TypeVar("Trees")
 
 
-class Gold(list[Answer]):
+class Opaque(list[Answer]):
     """Plain values. With a ``to`` of their own, Lightning does not search them for tensors."""
 
     def to(self, *_: object, **__: object) -> Self:
@@ -37,7 +37,6 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         word_mask: ``[views, words]``, true at real words.
         rows: ``[views]``, each view's row, if some share one.
         graph: The views' `Graph`, if there are trees.
-        lift_sizes: What `lift_graph` would wait for a device to count. A Trainer's batch has it.
         span_masks: ``[views, spans, words]``, true within each of a target's spans.
         head_mask: ``[pairs, words]``, true within the head entity.
         tail_mask: The same for the tail.
@@ -50,15 +49,11 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         labels: The gold label ids, in the shape that the task states.
         heads: ``[sentences, words]``, gold heads; a root heads itself.
         pos: ``[sentences, words]``, the ids of gold parts of speech.
-        soft_heads: How many likely heads to decode for each word.
         gold: Each target's right answer, for `Task.score`.
-        pairs: In extraction's training, the batch of the gold entities' pairs.
-        pair_logits: Their logits, where `forward` could compute them in the same pass.
-        sentences: In extraction, the targets, from which the second pass is made.
-        decoded: In extraction, the logits that were last decoded, and their second passes.
+        targets: The targets themselves, where the processor's ``decode`` reads them.
+        pair_labels: In extraction's training, the labels of the gold entities' pairs.
+        pairs: Then their own batch, unless they share the rows of this one.
         states: The word states that the head read. `Task.encoded` leaves them here for the loss.
-        filler: Marks an empty batch, which keeps processes in step.
-        records: Documents as JSON, in place of all else, under ``Trainer.predict``.
     """
 
     input_ids: Array
@@ -70,7 +65,6 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     word_mask: Array
     rows: Array
     graph: Trees
-    lift_sizes: object
     span_masks: Array
     head_mask: Array
     tail_mask: Array
@@ -83,15 +77,11 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     labels: Array
     heads: Array
     pos: Array
-    soft_heads: int
     gold: list[Answer]
+    targets: list[Target]
+    pair_labels: Array
     pairs: "Batch[Array, Trees]"
-    pair_logits: Array
-    sentences: list[Target]
-    decoded: tuple[Array, dict[object, np.ndarray]]
     states: Array
-    filler: bool
-    records: list[Json]
 
 
 ArrayBatch = Batch[np.ndarray, Edges]

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from syntaxre.errors import InputError
 from syntaxre.processing.batch import ArrayBatch
 from syntaxre.processing.edges import edges_of, length_mask
 from syntaxre.processing.examples import Example, excerpt
-from syntaxre.processing.markings.base import Marking
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 from syntaxre.text.pruning import pruned
@@ -21,6 +21,11 @@ UNNAMED_DEPRELS = (
     "the layer knows only the number of its deprels, so it cannot read documents; build it with "
     "their names, such as data.deprels"
 )
+
+
+class _Marking(Protocol):
+    def size(self, spans: Sequence[Span]) -> int: ...
+    def align(self, words: Sequence[str], spans: Sequence[Span]) -> Alignment: ...
 
 
 @dataclass
@@ -100,7 +105,7 @@ class Collator:
         self,
         examples: Sequence[Example],
         spans: Sequence[Sequence[Span]],
-        marking: Marking,
+        marking: _Marking,
         graph: str = "full",
     ) -> ArrayBatch:
         """A view for each target: its spans marked, in a window around them, on the pruned tree.

@@ -1,11 +1,10 @@
-"""A built-in processor as plain data, from which an export rebuilds it without torch."""
-
-from dataclasses import asdict
+"""A processor as plain data: its record in a model folder, and its rebuilding for an export."""
 
 from tokenizers import Tokenizer
 
 from syntaxre.alignment.aligner import Aligner
 from syntaxre.errors import InputError
+from syntaxre.introspection import arguments_of
 from syntaxre.processing.base import Processor
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.extraction import ExtractionProcessor
@@ -15,53 +14,60 @@ from syntaxre.processing.relation import RelationProcessor
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.processing.tagging import NERProcessor, SRLProcessor
 from syntaxre.text.annotations import Json
-from syntaxre.text.pairs import PairRules
+from syntaxre.text.plain import plain
 
-# Exports store these names, and those of each processor's settings.
-_PROCESSORS: dict[str, type[Processor]] = {
-    "pairs": RelationProcessor,
-    "roles": SRLProcessor,
-    "tags": NERProcessor,
-    "spans": SpanProcessor,
-    "trees": ParsingProcessor,
-    "triples": ExtractionProcessor,
+# Exports store these classes' names.
+PROCESSORS: dict[str, type[Processor]] = {
+    cls.__name__: cls
+    for cls in (
+        *(RelationProcessor, ExtractionProcessor, SRLProcessor, NERProcessor, SpanProcessor),
+        ParsingProcessor,
+    )
 }
 _ALIGNER = ("special_ids", "pad_id", "unknown_id", "max_word_pieces")
 _COLLATOR = ("max_pieces", "budget", "needs_trees", "deprels")
 
 
 def describe_processor(processor: Processor) -> dict[str, Json]:
-    collator = processor.collator
-    settings = {name: getattr(processor, name) for name in processor.settings}
+    """All that `rebuild_processor` needs. It raises for a part that is code."""
+    cls, collator, settings = type(processor), processor.collator, processor.settings()
+    if lost := sorted(arguments_of(cls).keys() - {"collator", "labels", *settings}):
+        raise InputError(f"{cls.__name__} must keep its argument as self.{lost[0]}, to be exported")
+    if type(collator.aligner) is not Aligner:
+        _refuse(collator.aligner)
+    markings = {name: own for name, own in settings.items() if isinstance(own, Marking)}
     return {
-        "processor": next(name for name, cls in _PROCESSORS.items() if type(processor) is cls),
-        "aligner": {name: _plain(getattr(collator.aligner, name)) for name in _ALIGNER},
-        "collator": {name: getattr(collator, name) for name in _COLLATOR},
+        "class": cls.__qualname__,
+        "built_in": cls in PROCESSORS.values(),
+        "aligner": plain({name: getattr(collator.aligner, name) for name in _ALIGNER}),
+        "collator": plain({name: getattr(collator, name) for name in _COLLATOR}),
         "labels": processor.labels,
-        "settings": {name: _plain(value) for name, value in settings.items()},
+        "markings": {name: _describe_marking(marking) for name, marking in markings.items()},
+        "settings": plain({k: v for k, v in settings.items() if k not in markings}, _refuse),
     }
 
 
-def rebuild_processor(described: dict[str, Json], tokenizer: str) -> Processor:
-    aligner = Aligner(Tokenizer.from_str(tokenizer), **described["aligner"])
-    settings = dict(described["settings"])
-    if marking := settings.get("marking"):
-        unattached = MARKINGS[marking["name"]](marking["entity_types"])
-        settings["marking"] = unattached.attached(aligner, lambda _: marking["ids"])
-    if rules := settings.get("rules"):
-        pairs = rules["type_pairs"] and {*map(tuple, rules["type_pairs"])}
-        settings["rules"] = PairRules(**rules | {"type_pairs": pairs})
-    cls = _PROCESSORS[described["processor"]]
-    return cls(Collator(aligner, **described["collator"]), described["labels"], **settings)
+def rebuild_processor(cls: type[Processor], record: dict[str, Json], tokenizer: str) -> Processor:
+    aligner = Aligner(Tokenizer.from_str(tokenizer), **record["aligner"])
+    markings = {name: _rebuild_marking(own, aligner) for name, own in record["markings"].items()}
+    collator = Collator(aligner, **record["collator"])
+    return cls(collator, record["labels"], **markings, **record["settings"])
 
 
-def _plain(value: object) -> Json:
-    if isinstance(value, Marking):
-        names = {cls: name for name, cls in MARKINGS.items()}
-        if type(value) not in names:
-            raise InputError(f"an export holds no code, and so not {type(value).__name__}")
-        types, ids = [*value.entity_types], [*map(value.ids.get, value.tokens())]
-        return {"name": names[type(value)], "entity_types": types, "ids": ids}
-    if isinstance(value, PairRules):
-        return {name: _plain(rule) for name, rule in asdict(value).items()}
-    return sorted(value, key=str) if isinstance(value, set | frozenset) else value
+def _describe_marking(marking: Marking) -> dict[str, Json]:
+    names = {cls: name for name, cls in MARKINGS.items()}
+    return {
+        "name": names.get(type(marking)) or _refuse(marking),
+        "entity_types": [*marking.entity_types],
+        "ids": [marking.ids[token] for token in marking.tokens()],
+    }
+
+
+def _rebuild_marking(record: dict[str, Json], aligner: Aligner) -> Marking:
+    marking = MARKINGS[record["name"]](record["entity_types"])
+    return marking.attached(aligner, lambda _: record["ids"])
+
+
+def _refuse(part: object) -> Json:
+    name = type(part).__name__
+    raise InputError(f"an export holds no Python code, and so not {name}; deploy the folder")

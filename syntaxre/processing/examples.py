@@ -1,7 +1,7 @@
 """The unit that tasks batch, and the part of a document that it shows the encoder."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from syntaxre.errors import InputWarning
@@ -30,6 +30,18 @@ class Example(NamedTuple):
     context: Span
     size: int
     targets: Sequence[Target]
+
+
+def by_length(examples: Sequence[Example], pieces: int, least: int = 1) -> Iterator[list[int]]:
+    """The indices of batches of up to ``pieces``, where an example counts as ``least`` or more.
+
+    The longest come first, so that memory runs out at once or never.
+    """
+    order, start = sorted(range(len(examples)), key=lambda i: -examples[i].size), 0
+    while start < len(order):
+        count = max(pieces // max(examples[order[start]].size, least), 1)
+        yield order[start : start + count]
+        start += count
 
 
 def excerpt(document: Document, words: Sequence[int]) -> Document:

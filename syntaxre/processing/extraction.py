@@ -1,15 +1,23 @@
 """Sentences to find entities in, and then the relations among those."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from syntaxre.processing.base import Run
-from syntaxre.processing.batch import ArrayBatch, Gold
-from syntaxre.processing.examples import Answer, Answers, Example, Purpose, excerpt, warn_of
-from syntaxre.processing.fields import Place, typed_place
+from syntaxre.errors import InputError
+from syntaxre.processing.base import Arrays, Run
+from syntaxre.processing.batch import ArrayBatch, Opaque
+from syntaxre.processing.examples import (
+    Answer,
+    Answers,
+    Example,
+    Purpose,
+    by_length,
+    excerpt,
+    warn_of,
+)
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.scoring.triples import Facts, mention
@@ -36,21 +44,26 @@ class Extracted(NamedTuple):
     relations: list[Relation]
 
 
-Logits = Callable[[ArrayBatch], np.ndarray]
-
-
 @dataclass
 class ExtractionProcessor(RelationProcessor):
-    """Its targets are `Sentence`s, and their answers `Extracted`.
+    """Finds entities, and then pairs them. Its arguments are `ExtractionTask`'s.
 
-    A batch is that of a `SpanProcessor`. In training it has that of the gold ``pairs`` inside.
-    Where those are packed, its rows are theirs.
+    Its targets are `Sentence`s, and their answers `Extracted`. A batch is that of a
+    `SpanProcessor`. In training it also has the gold entities' pairs, with ``pair_labels``: in
+    its own rows if the marking allows, and else as the batch ``pairs``.
     """
 
+    pairs: str | None = "all"
     entity_types: list[str] = field(default_factory=list)
     max_width: int = 1
     nested: bool = True
-    settings = (*RelationProcessor.settings, "entity_types", "max_width", "nested")
+    reads_entities = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.entity_types, str) or not self.entity_types:
+            raise InputError("extraction needs entity_types; label the entities of the data")
+        self.entity_types = [*self.spans.labels]
+        super().__post_init__()
 
     @property
     def spans(self) -> SpanProcessor:
@@ -85,10 +98,9 @@ class ExtractionProcessor(RelationProcessor):
             triples = [(mention(head), label, mention(tail)) for head, label, tail in relations]
             gold = Facts([*map(mention, sentence.targets[0].spans)], triples)
             own = pairs.get(id(golden[number]), []) if golden else []
-            for part in [*_bounded(own, _PIECES_A_STEP)] or [[]]:
-                size = max(
-                    e.size for e in (sentence, *part)
-                )  # markers count, or batches are padded
+            for indices in [*by_length(own, _PIECES_A_STEP)] or [[]]:
+                part = [own[i] for i in sorted(indices)]
+                size = max(example.size for example in (sentence, *part))  # with the markers
                 target = Sentence(sentence, gold, part)
                 examples.append(sentence._replace(size=size, targets=[target]))
         return examples
@@ -96,12 +108,14 @@ class ExtractionProcessor(RelationProcessor):
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         targets: list[Sentence] = [example.targets[0] for example in examples]
         batch = self.spans.collate([target.tagging for target in targets])
-        batch["gold"], batch["sentences"] = Gold(t.gold for t in targets), Gold(targets)
+        batch["gold"], batch["targets"] = Opaque(t.gold for t in targets), Opaque(targets)
         if not (pairs := [example for target in targets for example in target.pairs]):
             return batch
-        if not self.is_packed or any(e.size > self.collator.budget for e in (*examples, *pairs)):
-            return batch | {"pairs": super().collate(pairs)}
-        # The text sees no marker, so the pairs' pass serves the spans as well.
+        fits = all(example.size <= self.collator.budget for example in (*examples, *pairs))
+        if not (fits and self.marking.reads_text_unmarked):
+            batch["pairs"] = super().collate(pairs)
+            batch["pair_labels"] = batch["pairs"]["labels"]
+            return batch
         rows = [target.pairs or [target.tagging._replace(targets=[])] for target in targets]
         shared = super().collate([example for own in rows for example in own])
         firsts = np.cumsum([0, *map(len, rows)])[:-1, None]
@@ -110,37 +124,32 @@ class ExtractionProcessor(RelationProcessor):
             "stitch": firsts * shared["word_mask"].shape[1] + words,
             "sentence_mask": batch["sentence_mask"],
             "labels": batch["labels"],
+            "pair_labels": shared["labels"],
             "gold": batch["gold"],
-            "sentences": batch["sentences"],
-            "pairs": shared,
+            "targets": batch["targets"],
         }
 
-    def decode(self, batch: ArrayBatch, run: Run) -> list[Answer]:
-        spans, _ = run(self._for_both_heads(batch))
-        return self.extracted(
-            spans, batch["sentences"], lambda own: run(self._for_both_heads(own))[1]
-        )
-
-    def extracted(
-        self, span_logits: np.ndarray, targets: Sequence[Sentence], pair_logits: Logits
-    ) -> list[Extracted]:
-        """The entities that the logits give, and the relations that a second pass finds."""
-        sentences: list[Span] = [target.tagging.targets[0].sentence for target in targets]
-        found = self.spans.chosen(span_logits, np.array([s.end - s.start for s in sentences]))
-        answers, examples, owner = [], [], dict[int, Extracted]()
-        for target, words, own in zip(targets, sentences, found, strict=True):
-            entities = [Span(words.start + a, words.start + b, k, p) for a, b, k, p in own]
-            answers.append(Extracted(entities, []))
+    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Extracted]:
+        """The entities that the spans' logits give, and the relations that a second pass finds."""
+        answers, passes = [], []
+        found = self.spans.decode(logits[0], batch, run)
+        for target, spans in zip(batch["targets"], found, strict=True):
+            first = target.tagging.targets[0].sentence.start
+            entities = [Span(first + start, first + end, k, p) for start, end, k, p in spans]
+            answers.append(answer := Extracted(entities, []))
             if len(entities) > 1:
                 alone = _alone(target.tagging, entities, [])
-                examples += (pairs := [*self._grouped(alone, self.rules.candidates(alone))])
-                owner |= {id(example): answers[-1] for example in pairs}
-        for part in _bounded(sorted(examples, key=lambda e: -e.size), _PIECES_A_PASS):
-            chosen = iter(self.chosen(pair_logits(super().collate(part))))
-            for example in part:
+                passes += [
+                    (own, answer) for own in self._passes(alone, self.rules.candidates(alone))
+                ]
+        examples = [example for example, _ in passes]
+        for indices in by_length(examples, _PIECES_A_PASS):
+            pairs = super().collate([examples[i] for i in indices])
+            chosen = iter(super().decode(run(pairs)[1], pairs, run))
+            for example, answer in (passes[i] for i in indices):
                 for pair in example.targets:
-                    unwanted = self.negative, *self.rules.mirrored(pair, example.document)
-                    owner[id(example)].relations.extend(
+                    unwanted = self.negative, *self._mirrored(pair, example.document)
+                    answer.relations.extend(
                         Relation(pair.head, pair.tail, label, score)
                         for label, score in next(chosen).items()
                         if label not in unwanted
@@ -170,18 +179,22 @@ class ExtractionProcessor(RelationProcessor):
     def workload(self, document: Document) -> int:
         return len(document.sentences)
 
-    def item(self, target: Answer, label: str, identity: Answer) -> tuple[Place, str]:
-        return typed_place(*identity), label
+    def compared(self, document: Document, answers: Answers) -> tuple[Document, Document]:
+        return document, self.annotate(document, answers)
+
+    def counted_gold(self, document: Document) -> Document:
+        return document
 
     def trial(self, documents: list[Document]) -> ArrayBatch:
-        pairs = super().examples(documents, "predict")
-        return self._for_both_heads(super().collate(pairs), words=3)
+        batch = super().collate(super().examples(documents, "predict"))
+        batch["stitch"] = np.zeros(batch["word_mask"].shape, np.int64)
+        return batch
 
-    def idle_pair(self, target: Sentence) -> ArrayBatch:
-        """A batch of one made-up pair, for a step whose sentences have none."""
-        word = Span(target.tagging.context.start, target.tagging.context.start + 1)
-        alone = _alone(target.tagging, [word, word], [])
-        return super().collate([*self._grouped(alone, [Pair(0, 1)])])
+    def for_export(self, batch: ArrayBatch) -> ArrayBatch:
+        """An export's one graph runs both heads, so the idle one gets the least that it needs."""
+        if "stitch" not in batch:
+            return batch | {"stitch": np.zeros((1, 2), np.int64)}
+        return self.marking.idle_pairs(batch) | batch
 
     def _links(self, document: Document, purpose: Purpose) -> list[list[tuple[Span, str, Span]]]:
         """The gold relations of each sentence, which is that of the head."""
@@ -198,26 +211,6 @@ class ExtractionProcessor(RelationProcessor):
     def _context_of(self, document: Document, pair: Pair) -> Span:
         return Span(0, len(document.words))  # it is a sentence alone, with its context
 
-    def _for_both_heads(self, batch: ArrayBatch, words: int = 1) -> ArrayBatch:
-        """An export's one graph runs both heads, so the idle one gets the least that it needs."""
-        pieces, mask = batch["attention_mask"], batch["word_mask"]
-        pairs = np.zeros((1, 4), np.int64)
-        idle = ArrayBatch(
-            stitch=np.zeros((words, words + 1), np.int64),
-            added_ids=np.zeros_like(pieces),
-            groups=pieces - 1,
-            positions=(pieces.cumsum(1) - 1) * pieces,
-            pair_rows=pairs[:, 0],
-            marker_pieces=pairs,
-            marker_words=pairs,
-            head_mask=mask,
-            tail_mask=mask,
-        )
-        if self.is_packed:
-            idle["head_mask"] = idle["tail_mask"] = mask[:1]
-            return idle | batch
-        return ArrayBatch(stitch=idle["stitch"], head_mask=mask, tail_mask=mask) | batch
-
 
 def _alone(sentence: Example, entities: Sequence[Span], relations: list[Relation]) -> Document:
     """A sentence in its context as a document, whose cost does not follow the whole one's."""
@@ -225,11 +218,3 @@ def _alone(sentence: Example, entities: Sequence[Span], relations: list[Relation
     spans = [Span(s.start - first, s.end - first, s.label) for s in entities]
     words = excerpt(sentence.document, range(first, end))
     return words.replace(entities=spans, relations=relations, sentence_starts=[0])
-
-
-def _bounded(examples: Sequence[Example], pieces: int) -> Iterator[list[Example]]:
-    start = 0
-    while start < len(examples):
-        count = max(pieces // examples[start].size, 1)
-        yield [*examples[start : start + count]]
-        start += count

@@ -5,28 +5,41 @@ or an argument's predicate and then the start and end of each of its parts.
 """
 
 import zlib
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 
-from syntaxre.scoring.triples import Facts, Mention
+from syntaxre.errors import InputError
+from syntaxre.scoring.spans import role_units
+from syntaxre.scoring.triples import Facts, Mention, ends_of
 from syntaxre.text.annotations import Frame, Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.labels import labels_of
 from syntaxre.text.pairs import Pair, context_of, sentence_index
 
 Place = tuple[int, ...]
+Labelled = Collection[tuple[Place, str | None]]
 
 
-class Entities:
-    """Labelled spans, and the base of the other fields.
+class Field:
+    """What a task fills. This base is that of labelled spans.
 
     Attributes:
+        fills: The attributes of a `Document` that prediction replaces.
         ends: What an item's first two spans are, if it has two.
     """
 
+    fills: tuple[str, ...] = ("entities",)
     ends: str | None = None
 
-    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
-        return (((span.start, span.end), span.label) for span in document.entities)
+    def counted(
+        self, document: Document, negative: str | None, symmetric: Collection[str]
+    ) -> Counter[tuple[Place, str]]:
+        """The items that a score counts."""
+        items = self.items(document, symmetric)
+        return Counter((at, str(label)) for at, label in items if label not in (None, negative))
+
+    def items(self, document: Document, symmetric: Collection[str] = ()) -> Labelled:
+        return {((span.start, span.end), span.label) for span in document.entities}
 
     def spans(self, document: Document, place: Place) -> list[Span]:
         return [*map(Span, place[::2], place[1::2])]
@@ -45,11 +58,11 @@ class Entities:
         yield document.replace(frames=())
 
 
-class Relations(Entities):
-    ends = "the entities"
+class Relations(Field):
+    fills, ends = ("relations",), "the entities"
 
-    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
-        return (((r.head, r.tail), r.label) for r in document.relations)
+    def items(self, document: Document, symmetric: Collection[str] = ()) -> Labelled:
+        return {((r.head, r.tail), r.label) for r in document.relations}
 
     def spans(self, document: Document, place: Place) -> list[Span]:
         return [document.entities[i] for i in place]
@@ -70,15 +83,14 @@ class Relations(Entities):
             yield document.replace(entities=self.spans(document, place), relations=found, frames=())
 
 
-class Triples(Entities):
+class Triples(Field):
     """Relations between entities that the model finds too; see `typed_place`."""
 
-    ends = "the entities"
+    fills, ends = ("entities", "relations"), "the entities"
 
-    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
-        return (
-            (typed_place(head, tail), label) for head, label, tail in Facts.of(document).triples
-        )
+    def items(self, document: Document, symmetric: Collection[str] = ()) -> Labelled:
+        triples = Facts.of(document).triples
+        return {(typed_place(*ends_of(triple, symmetric)), triple[1]) for triple in triples}
 
     def spans(self, document: Document, place: Place) -> list[Span]:
         return super().spans(document, place[:4])
@@ -97,12 +109,15 @@ def typed_place(head: Mention, tail: Mention) -> Place:
     return *head[:2], *tail[:2], zlib.crc32(ascii((head[2], tail[2])).encode())
 
 
-class Frames(Entities):
-    ends = "predicate and argument"
+class Frames(Field):
+    fills, ends = ("frames",), "predicate and argument"
 
-    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
-        for frame in document.frames:
-            yield from (((frame.predicate, s.start, s.end), s.label) for s in frame.arguments)
+    def items(self, document: Document, symmetric: Collection[str] = ()) -> Labelled:
+        return [
+            ((frame.predicate, *(edge for part in parts for edge in part)), role)
+            for frame in document.frames
+            for role, parts in role_units(frame.arguments)
+        ]
 
     def spans(self, document: Document, place: Place) -> list[Span]:
         return [Span(place[0], place[0] + 1), *super().spans(document, place[1:])]
@@ -115,14 +130,16 @@ class Frames(Entities):
         return (document.replace(entities=(), relations=(), frames=[f]) for f in document.frames)
 
 
-class Label(Entities):
+class Label(Field):
     """``meta["label"]``. Its place is the document's one entity, or else all its words."""
 
-    def items(self, document: Document) -> Iterator[tuple[Place, str | None]]:
+    fills = ("meta",)
+
+    def items(self, document: Document, symmetric: Collection[str] = ()) -> Labelled:
         [span] = (
             document.entities if len(document.entities) == 1 else [Span(0, len(document.words))]
         )
-        return (((span.start, span.end), label) for label in labels_of(document, "label"))
+        return [((span.start, span.end), label) for label in labels_of(document, "label")]
 
     def context(self, document: Document, place: Place) -> Span:
         return Span(0, len(document.words))
@@ -131,11 +148,26 @@ class Label(Entities):
         return (self.alone(document, place, str(label)) for place, label in self.items(document))
 
 
-# Trees are a field too, but what a study varies cannot be what it scores.
-FIELDS = {
-    "entities": Entities(),
+class Trees(Field):
+    fills = ("heads", "deprels")
+
+    def items(self, document: Document, symmetric: Collection[str] = ()) -> Labelled:
+        arcs = enumerate(zip(document.heads or (), document.deprels or (), strict=False))
+        return [((word, word if head is None else head), label) for word, (head, label) in arcs]
+
+
+_FIELDS = {
+    "entities": Field(),
     "relations": Relations(),
     "frames": Frames(),
     "label": Label(),
     "triples": Triples(),
+    "heads": Trees(),
 }
+
+
+def field_named(name: str) -> Field:
+    """What a task's ``field`` stands for."""
+    if name not in _FIELDS:
+        raise InputError(f"a task's field must be one of {', '.join(_FIELDS)}, not {name!r}")
+    return _FIELDS[name]

@@ -1,7 +1,8 @@
 """Sentences to parse."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,16 +11,16 @@ from syntaxre.decoding.likely_heads import head_probabilities
 from syntaxre.decoding.spanning_tree import best_tree
 from syntaxre.errors import InputError
 from syntaxre.parsing.parsers import Parser, parse_where
-from syntaxre.processing.base import Processor, Run
-from syntaxre.processing.batch import IGNORED, ArrayBatch, Gold
+from syntaxre.processing.base import Arrays, Processor, Run
+from syntaxre.processing.batch import IGNORED, ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
-from syntaxre.processing.examples import Answer, Answers, Example, Purpose
+from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
 from syntaxre.text.annotations import SoftHead, Span
 from syntaxre.text.document import Document
 from syntaxre.text.trees import restrict
 
 _MOST_WORDS = 5_000  # arc scores grow with the square of a sentence's length
-MOST_SOFT_WORDS = 300  # and marginals with its cube
+_MOST_SOFT_WORDS = 300  # and marginals with its cube
 _LEAST_PROBABILITY = 0.01
 
 
@@ -39,13 +40,20 @@ class Parsed(NamedTuple):
 
 
 class ParsingProcessor(Processor):
-    """Its targets are `Request`s, and their answers `Parsed`."""
+    """Gives each sentence a tree. Its targets are `Request`s, and their answers `Parsed`."""
 
-    settings = ("pos_tags",)
+    default_parser = "blank:en"  # only its words and sentences are used
+    soft_heads = 0
 
     def __init__(self, collator: Collator, labels: list[str], pos_tags: Sequence[str] = ()) -> None:
         super().__init__(collator, labels)
         self.pos_tags = [*pos_tags]
+
+    def with_options(self, soft_heads: int = 0, **options: Any) -> Self:
+        """``soft_heads`` also gives each word up to this many likely heads."""
+        processor = copy(super().with_options(**options))
+        processor.soft_heads = soft_heads
+        return processor
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples = []
@@ -59,13 +67,18 @@ class ParsingProcessor(Processor):
                     problem = f"has a sentence of over {_MOST_WORDS:,} words; give sentence_starts"
                     raise InputError(problem, document.where)
                 size = sum(self.piece_counts(document, sentence))
-                examples.append(Example(document, sentence, size, [Request(sentence)]))
+                examples.append(
+                    Example(document, sentence, size, [Request(sentence, self.soft_heads)])
+                )
+        long = [d for d, words, _, _ in examples if words.end - words.start > _MOST_SOFT_WORDS]
+        if self.soft_heads:
+            warn_of(long, f"sentences of over {_MOST_SOFT_WORDS} words get only their best tree")
         return examples
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         batch = self.collator.sentences(examples)
-        batch["soft_heads"] = examples[0].targets[0].soft_heads
-        gold = batch["gold"] = Gold(map(_gold_arcs, examples))
+        batch["targets"] = Opaque(example.targets[0] for example in examples)
+        gold = batch["gold"] = Opaque(map(_gold_arcs, examples))
         heads = [[i if h is None else h for i, (h, _) in enumerate(row)] for row in gold]
         batch["heads"] = pad_rows(heads, IGNORED)
         batch["labels"] = pad_rows([self.label_ids(k for _, k in row) for row in gold], IGNORED)
@@ -74,35 +87,16 @@ class ParsingProcessor(Processor):
         batch["pos"] = pad_rows([[ids.get(tag, IGNORED) for tag in row] for row in tags], IGNORED)
         return batch
 
-    def decode(self, batch: ArrayBatch, run: Run) -> list[Parsed]:
-        arcs, as_dependent, as_head, root, weights, *pos = run(batch)
-
-        def best_labels(heads: np.ndarray) -> np.ndarray:
-            head = as_head[np.arange(len(heads))[:, None, None], heads]
-            head[heads == np.arange(heads.shape[1])[:, None]] = root
-            forms = (_with_one(as_dependent) @ weights.T).reshape(
-                *heads.shape[:2], -1, len(root) + 1
-            )
-            return (_with_one(head) @ forms.swapaxes(2, 3)).argmax(3)
-
-        lengths = batch["sentence_mask"].sum(1).tolist()
-        return self.parsed(arcs, lengths, best_labels, batch["soft_heads"], *pos)
-
-    def parsed(
-        self,
-        arcs: np.ndarray,
-        lengths: list[int],
-        best_labels: Callable[[np.ndarray], np.ndarray],
-        soft_heads: int,
-        pos: np.ndarray | None = None,
-    ) -> list[Parsed]:
-        """Each sentence's tree. ``best_labels`` takes and gives ``[sentences, words, k]``."""
+    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Parsed]:
+        """From the arcs' scores, and the parts of the labels' scores that `readout` gives."""
+        arcs, label_parts, pos = logits[0], logits[1:5], logits[5] if self.pos_tags else None
+        lengths, soft_heads = batch["sentence_mask"].sum(1).tolist(), batch["targets"][0].soft_heads
         shape = *arcs.shape[:2], min(max(soft_heads, 1), arcs.shape[1])
         heads, chances = np.zeros(shape, np.int64), np.zeros(shape)
         for b, n in enumerate(lengths):
             own = _ranked_heads(arcs[b, :n, :n], min(soft_heads, n))
             heads[b, :n, : own[0].shape[1]], chances[b, :n, : own[1].shape[1]] = own
-        columns = heads.tolist(), best_labels(heads).tolist(), chances.tolist()
+        columns = heads.tolist(), _best_labels(heads, *label_parts).tolist(), chances.tolist()
         parses = []
         for b, n in enumerate(lengths):
             soft = [
@@ -141,11 +135,26 @@ class ParsingProcessor(Processor):
 def _ranked_heads(arcs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each word's head in the best tree, then its likeliest others; and their probabilities."""
     chosen = np.array([[i if head is None else head] for i, head in enumerate(best_tree(arcs))])
-    if not count or len(arcs) > MOST_SOFT_WORDS:
+    if not count or len(arcs) > _MOST_SOFT_WORDS:
         return chosen, np.ones(chosen.shape)
     chances = head_probabilities(arcs)
     heads = (-chances - 2 * (chosen == np.arange(len(arcs)))).argsort(1, kind="stable")[:, :count]
     return heads, np.take_along_axis(chances, heads, 1).clip(0, 1)
+
+
+def _best_labels(
+    heads: np.ndarray,
+    as_dependent: np.ndarray,
+    as_head: np.ndarray,
+    root: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    """The label of each of a word's ``k`` heads: ``[sentences, words, k]`` in and out."""
+    head = as_head[np.arange(len(heads))[:, None, None], heads]
+    head[heads == np.arange(heads.shape[1])[:, None]] = root
+    dependents = _with_one(as_dependent).reshape(-1, len(root) + 1)
+    forms = (dependents @ weights.T).reshape(*heads.shape[:2], -1, len(root) + 1)
+    return (_with_one(head) @ forms.swapaxes(2, 3)).argmax(3)
 
 
 def _with_one(x: np.ndarray) -> np.ndarray:

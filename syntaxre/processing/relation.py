@@ -1,23 +1,24 @@
 """Pairs of entities."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from syntaxre.decoding.thresholds import EVEN, best_classes
-from syntaxre.errors import InputError
-from syntaxre.processing.base import Processor, Run
-from syntaxre.processing.batch import ArrayBatch, Gold
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.processing.base import Arrays, Processor, Run
+from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
-from syntaxre.processing.fields import Place
-from syntaxre.processing.markings import Marking, Packed, Punctuation
-from syntaxre.processing.packing import packed_batch
-from syntaxre.text.annotations import Json, Relation, Span
+from syntaxre.processing.markings import Marking
+from syntaxre.processing.markings.shared import SharedText
+from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
+from syntaxre.text.labels import flipped, is_directed, settle_negative
 from syntaxre.text.pairs import (
     Pair,
     PairRules,
@@ -26,39 +27,66 @@ from syntaxre.text.pairs import (
     is_backwards,
     is_half_marked,
 )
-
-_SHARED_PAIRS = 128
-_PACKED_PAIRS = 48  # attention grows with the square of a row
+from syntaxre.text.pruning import check_graph
 
 
 @dataclass
 class RelationProcessor(Processor):
-    """Its targets are `Pair`s. With ``in_text_order``, the earlier entity is shown as the head.
+    """Chooses the pairs of entities to classify. Its arguments are `RelationTask`'s.
 
-    The other fields are `RelationTask`'s arguments, settled.
+    A target is a pair, and its answer maps each predicted label to its probability.
     """
 
     collator: Collator
     labels: list[str]
     marking: Marking
-    rules: PairRules
-    negative: str | None
-    pairs: str
-    in_text_order: bool
-    negative_rate: float
-    multi_label: bool
-    encode_once: bool
     graph: str = "full"
+    negative: str | None = None
+    pairs: str | None = None
+    negative_rate: float = 1.0
+    type_pairs: Collection[Sequence[str | None]] | None = None
+    symmetric: Collection[str] = ()
+    sentence_gap: int = 0
+    multi_label: bool = False
+    encode_once: bool = False
     context: int = 0
     threshold: float = EVEN
-    settings: ClassVar[Sequence[str]] = (
-        *("marking", "rules", "negative", "pairs", "in_text_order", "negative_rate"),
-        *("multi_label", "encode_once", "graph", "context", "threshold"),
-    )
+    reads_entities: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        self._check()
+        if self.type_pairs is not None:
+            self.type_pairs = {(head, tail) for head, tail in self.type_pairs}
+        self.symmetric = frozenset(self.symmetric)
+        self.negative, self.pairs = settle_negative(
+            self.labels, self.negative, self.pairs, self.multi_label
+        )
+        if self.negative is not None and self.negative not in self.labels:
+            self.labels.append(self.negative)
+        if self.in_text_order:
+            self.labels += [flip for flip in map(flipped, self.labels) if flip not in self.labels]
+        if self.negative_rate < 1 and self.pairs == "listed":
+            message = "negative_rate samples generated negatives, and listed pairs have none"
+            warnings.warn(message, InputWarning, stacklevel=3)
+        self.set_threshold(self.threshold)
 
     @property
-    def is_packed(self) -> bool:
-        return isinstance(self.marking, Packed)
+    def rules(self) -> PairRules:
+        return PairRules(self.type_pairs, self.symmetric, self.sentence_gap)
+
+    @property
+    def is_directed(self) -> bool:
+        """Whether the labels end in a direction, as SemEval's do."""
+        return is_directed(label for label in self.labels if label != self.negative)
+
+    @property
+    def in_text_order(self) -> bool:
+        """Such corpora put e1 first, so a reversed pair is swapped, and its label flipped."""
+        return self.pairs == "listed" and self.is_directed
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.negative is not None
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples: list[Example] = []
@@ -76,7 +104,7 @@ class RelationProcessor(Processor):
                 if not self.multi_label:
                     several += [document for pair in pairs if len(pair.labels) > 1]
                     pairs = [single for pair in pairs for single in _one_label_each(pair)]
-            examples += self._grouped(document, pairs)
+            examples += self._passes(document, pairs)
         fate = "are not trained on" if purpose == "train" else "count as missed"
         cause = "by sentence_gap or type_pairs, or as they relate an entity to itself"
         warn_of(unreached, f"gold pairs are no candidates ({cause}), and {fate}")
@@ -88,18 +116,16 @@ class RelationProcessor(Processor):
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         targets = [(example.document, pair) for example in examples for pair in example.targets]
-        swapped = [self.in_text_order and is_backwards(pair, d) for d, pair in targets]
+        in_text_order = self.in_text_order
+        swapped = [in_text_order and is_backwards(pair, d) for d, pair in targets]
         spans = [
             _entities(document, pair)[:: -1 if swap else 1]
             for (document, pair), swap in zip(targets, swapped, strict=True)
         ]
-        if isinstance(self.marking, Packed):
-            batch = packed_batch(self.collator, examples, spans, self.marking)
-        else:
-            batch = self.collator.spans(examples, spans, self.marking, self.graph)
+        batch = self.marking.rows(self.collator, examples, spans, self.graph)
         batch["head_mask"], batch["tail_mask"] = batch.pop("span_masks").swapaxes(0, 1).copy()
         batch["swapped"] = np.array(swapped)
-        batch["gold"] = Gold((p.labels, p.proposed, [*self._mirrored(p, d)]) for d, p in targets)
+        batch["gold"] = Opaque((p.labels, p.proposed, [*self._mirrored(p, d)]) for d, p in targets)
         gold = [pair.labels or (self.negative,) for _, pair in targets]
         if self.multi_label:
             batch["labels"] = np.array([[k in own for k in self.labels] for own in gold], "float32")
@@ -107,11 +133,7 @@ class RelationProcessor(Processor):
             batch["labels"] = np.array(self.label_ids(own[0] for own in gold), np.int64)
         return batch
 
-    def decode(self, batch: ArrayBatch, run: Run) -> list[dict[str, float]]:
-        return self.chosen(*run(batch))
-
-    def chosen(self, logits: np.ndarray) -> list[dict[str, float]]:
-        """Each pair's predicted labels, with their probabilities."""
+    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Answer]:
         negative = self.labels.index(self.negative) if self.negative in self.labels else None
         if not self.multi_label:
             best = (part.tolist() for part in best_classes(logits, negative, self.threshold))
@@ -123,13 +145,6 @@ class RelationProcessor(Processor):
             chosen = {label: p for label, p in scores.items() if p > self.threshold}
             answers.append(chosen or {str(self.negative): 1 - max(scores.values(), default=0)})
         return answers
-
-    def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
-        predicted, wanted = [], []
-        for answer, (labels, proposed, mirrored) in zip(predictions, gold, strict=True):
-            predicted.append([label for label in answer if proposed and label not in mirrored])
-            wanted.append([label for label in labels if label not in mirrored])
-        return predicted, wanted
 
     def annotate(self, document: Document, answers: Answers) -> Document:
         listed = self.rules.listed(document)
@@ -143,27 +158,61 @@ class RelationProcessor(Processor):
         ]
         return document.replace(relations=relations)
 
+    def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
+        predicted, wanted = [], []
+        for answer, (labels, proposed, mirrored) in zip(predictions, gold, strict=True):
+            predicted.append([label for label in answer if proposed and label not in mirrored])
+            wanted.append([label for label in labels if label not in mirrored])
+        return predicted, wanted
+
+    def counted_gold(self, document: Document) -> Document:
+        """Among all candidates, a symmetric relation counts in the direction that is predicted."""
+        relations = [
+            Relation(pair.head, pair.tail, label)
+            for pair in self.rules.listed(document, mirror=self.pairs == "all")
+            for label in pair.labels
+            if label not in self._mirrored(pair, document)
+        ]
+        return document.replace(relations=relations)
+
+    def compared(self, document: Document, answers: Answers) -> tuple[Document, Document]:
+        given = document if self.pairs == "listed" else document.replace(relations=())
+        proposed = [(pair, answer) for pair, answer in answers if pair.proposed]
+        return self.counted_gold(document), self.annotate(given, proposed)
+
     def workload(self, document: Document) -> int:
         listed = len(document.relations)
         return listed if listed and self.pairs == "listed" else len(document.entities) ** 2
 
-    def known_types(self, provenance: dict[str, Json]) -> set[str]:
-        """The entity types of training, if candidates or markers depend on them."""
-        paired = {name for pair in self.rules.type_pairs or () for name in pair if name}
-        typed = paired or isinstance(self.marking, Punctuation | Packed)
-        return {*paired, *provenance.get("entity_types", ())} if typed else set()
+    def known_types(self, trained_on: Collection[str]) -> set[str]:
+        paired = {name for pair in self.type_pairs or () for name in pair if name}
+        return {*paired, *trained_on} if paired or self.marking.shows_types else set()
 
-    def item(self, target: Pair, label: str, identity: str) -> tuple[Place, str]:
-        """The place and the label of what the metric counted as ``(label, identity)``."""
-        return (target.head, target.tail), identity
+    def _check(self) -> None:
+        check_graph(self.graph)
+        if self.graph != "full" and not self.marking.prunes:
+            raise InputError("this marking's pairs share their tree; leave graph out")
+        if self.pairs not in (None, "listed", "all"):
+            raise InputError(f"pairs must be listed or all, got {self.pairs!r}")
+        if not 0 < self.negative_rate <= 1 or min(self.sentence_gap, self.context) < 0:
+            raise InputError(
+                "negative_rate must be above 0 and at most 1, sentence_gap and context 0 or more"
+            )
+        if unknown := [label for label in self.symmetric if label not in self.labels]:
+            raise InputError(f"the symmetric label {unknown[0]!r} is not among {self.labels}")
+        if isinstance(self.type_pairs, str):
+            raise InputError(
+                "type_pairs must list (head type, tail type), as data.type_pairs() does"
+            )
 
     def _pairs(self, document: Document, purpose: Purpose) -> list[Pair]:
         if purpose == "predict":
-            return self.rules.listed(document) or [
-                pair
-                for pair in self.rules.candidates(document)
-                if not (self.in_text_order and is_backwards(pair, document))
-            ]
+            if listed := self.rules.listed(document):
+                return listed
+            candidates = self.rules.candidates(document)
+            if self.in_text_order:
+                return [pair for pair in candidates if not is_backwards(pair, document)]
+            return candidates
         self._check_labelled(document)
         if self.pairs == "all":
             return self.rules.candidates(document)
@@ -176,40 +225,23 @@ class RelationProcessor(Processor):
     def _context_of(self, document: Document, pair: Pair) -> Span:
         return context_of(document, pair)
 
-    def _mirrored(self, pair: Pair, document: Document) -> Iterable[str]:
-        return self.rules.mirrored(pair, document) if self.pairs == "all" else ()
+    def _mirrored(self, pair: Pair, document: Document) -> Collection[str]:
+        return self.rules.mirrored(pair, document) if self.symmetric and self.pairs == "all" else ()
 
     def _is_missed(self, pair: Pair, document: Document) -> bool:
         if pair.proposed:
             return False
         return bool({*pair.labels} - {self.negative, *self._mirrored(pair, document)})
 
-    def _grouped(self, document: Document, pairs: list[Pair]) -> Iterator[Example]:
+    def _passes(self, document: Document, pairs: list[Pair]) -> Iterator[Example]:
+        marking = SharedText() if self.encode_once else self.marking
         by_context: dict[Span, list[Pair]] = {}
         for pair in pairs:
             by_context.setdefault(self._context_of(document, pair), []).append(pair)
         for sentences, group in by_context.items():
             context = self.collator.widened(document, sentences, self.context)
-            size = sum(self.piece_counts(document, context))
-            if self.is_packed:
-                yield from self._packed(Example(document, context, size, group))
-                continue
-            step = _SHARED_PAIRS if self.encode_once and size <= self.collator.budget else 1
-            for start in range(0, len(group), step):
-                marked = size + self.marking.size(_entities(document, group[start]))
-                yield Example(document, context, marked, group[start : start + step])
-
-    def _packed(self, whole: Example) -> Iterator[Example]:
-        """Even shares of the pairs. Both directions stay together, as they share their markers."""
-        by_entities: dict[frozenset[int], list[Pair]] = {}
-        for pair in whole.targets:
-            by_entities.setdefault(frozenset(pair[:2]), []).append(pair)
-        groups, each = [*by_entities.values()], self.marking.size(())
-        most = min(max((self.collator.budget - whole.size) // each, 1), _PACKED_PAIRS)
-        passes = -(-len(groups) // most)
-        for share in (groups[i::passes] for i in range(passes)):
-            targets = [pair for group in share for pair in group]
-            yield whole._replace(size=whole.size + each * len(share), targets=targets)
+            whole = Example(document, context, sum(self.piece_counts(document, context)), group)
+            yield from marking.passes(self.collator, whole, [_entities(document, p) for p in group])
 
 
 def _entities(document: Document, pair: Pair) -> list[Span]:

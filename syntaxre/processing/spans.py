@@ -7,8 +7,8 @@ import numpy as np
 
 from syntaxre.decoding.thresholds import EVEN, best_classes
 from syntaxre.errors import InputError, InputWarning
-from syntaxre.processing.base import Run
-from syntaxre.processing.batch import IGNORED, ArrayBatch, Gold
+from syntaxre.processing.base import Arrays, Run
+from syntaxre.processing.batch import IGNORED, ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Example, Purpose, warn_of
 from syntaxre.processing.tagging import Found, NERProcessor, Tagged, from_sentence_start
@@ -19,11 +19,11 @@ _ALWAYS_KEPT = 16
 
 
 class SpanProcessor(NERProcessor):
-    """A batch has ``labels``, ``[sentences, words, max_width]``: 0 for no entity, else 1 + the
-    label's id, and -100 for a span that is no candidate. Arguments are `NERTask`'s.
-    """
+    """Classifies every span of a sentence. Its arguments are `SpanNERTask`'s.
 
-    settings = ("max_width", "nested", "context", "threshold")
+    A batch has ``labels``, ``[sentences, words, max_width]``: 0 for no entity, else 1 + the
+    label's id, and -100 for a span that is no candidate.
+    """
 
     def __init__(
         self,
@@ -63,14 +63,12 @@ class SpanProcessor(NERProcessor):
             for start, end, label in from_sentence_start(self.reachable(target), target):
                 if label in self.labels:
                     labels[row, start, end - start - 1] = 1 + self.labels.index(label)
-        batch["gold"] = Gold(from_sentence_start(target.spans, target) for target in targets)
+        batch["gold"] = Opaque(from_sentence_start(target.spans, target) for target in targets)
         return batch
 
-    def decode(self, batch: ArrayBatch, run: Run) -> list[list[Found]]:
-        return self.chosen(run(batch)[0], batch["sentence_mask"].sum(1))
-
-    def chosen(self, logits: np.ndarray, sizes: np.ndarray) -> list[list[Found]]:
+    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[list[Found]]:
         """Each sentence's spans in order. Unless ``nested``, the likelier of two overlapping."""
+        sizes = batch["sentence_mask"].sum(1)
         best, chances = best_classes(logits, 0, self.threshold)
         rows: list[list[Found]] = [[] for _ in sizes]
         for row, start, extra in np.argwhere(

@@ -4,20 +4,17 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from statistics import fmean
-from typing import ClassVar, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from syntaxre.alignment.aligner import pad_rows
 from syntaxre.decoding.bio_paths import best_tags
 from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing.parsers import Parser, parse_where
-from syntaxre.processing.base import Processor, Run
-from syntaxre.processing.batch import ArrayBatch, Gold
+from syntaxre.processing.base import Arrays, Processor, Run
+from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
-from syntaxre.processing.fields import Place
 from syntaxre.text import bio
 from syntaxre.text.annotations import Frame, Span
 from syntaxre.text.document import Document
@@ -36,15 +33,16 @@ class Tagged(NamedTuple):
 
 
 class TaggingProcessor(Processor):
-    """Its targets are `Tagged`. The marker ``predicate_id`` is added to a predicate's pieces."""
+    """Spans as BIO ``tags``. Its targets are `Tagged`, and their answers lists of `Found`."""
 
-    settings: ClassVar[Sequence[str]] = ("predicate_id", "threshold")
-
-    def __init__(
-        self, collator: Collator, labels: list[str], predicate_id: int = 0, threshold: float = EVEN
-    ) -> None:
+    def __init__(self, collator: Collator, labels: list[str], threshold: float = EVEN) -> None:
         super().__init__(collator, labels)
-        self.tags, self.predicate_id, self.threshold = bio.tag_set(labels), predicate_id, threshold
+        self.tags = bio.tag_set(labels)
+        self.set_threshold(threshold)
+
+    @property
+    def has_threshold(self) -> bool:
+        return True
 
     def targets(self, document: Document) -> Iterator[Tagged]:
         """What there is to tag in a document."""
@@ -73,21 +71,21 @@ class TaggingProcessor(Processor):
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         targets = [example.targets[0] for example in examples]
-        predicates = [target.predicate for target in targets if target.predicate is not None]
-        batch = self.collator.sentences(examples, predicates, self.predicate_id)
+        batch = self._rows(examples)
         batch["labels"] = pad_rows([self._tag_ids(target) for target in targets], 0)
-        batch["gold"] = Gold(from_sentence_start(target.spans, target) for target in targets)
+        batch["gold"] = Opaque(from_sentence_start(target.spans, target) for target in targets)
         return batch
 
-    def decode(self, batch: ArrayBatch, run: Run) -> list[list[Found]]:
-        logits, start, moves, end = run(batch)
+    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[list[Found]]:
+        """From the emissions and the CRF's three tables, as the task's ``readout`` gives them."""
+        logits, start, moves, end = logits
         best = partial(
             best_tags, start=start, moves=moves, end=end, outside=handicap(self.threshold)
         )
         rows = zip(logits, batch["sentence_mask"], strict=True)
-        return [self.found(*best(emissions[real])) for emissions, real in rows]
+        return [self._found(*best(emissions[real])) for emissions, real in rows]
 
-    def found(self, tag_ids: list[int], chances: list[float]) -> list[Found]:
+    def _found(self, tag_ids: list[int], chances: list[float]) -> list[Found]:
         """A sentence's spans, counted from its first word."""
         return [
             (span.start, span.end, str(span.label), fmean(chances[span.start : span.end]))
@@ -98,15 +96,13 @@ class TaggingProcessor(Processor):
         found, wanted = ([[Span(*s) for s in row] for row in rows] for rows in (predictions, gold))
         return found, wanted
 
-    def item(self, target: Tagged, label: str, extent: Sequence[object]) -> tuple[Place, str]:
-        """The place and the label of what the metric counted as ``(label, extent)``."""
-        edges = (np.ravel(np.array(extent)) + target.sentence.start).tolist()
-        return tuple(edges if target.predicate is None else [target.predicate, *edges]), label
-
     def reachable(self, target: Tagged) -> list[Span]:
         """The gold spans that the model can give."""
         start, end = target.sentence.start, target.sentence.end
         return bio.outermost(s for s in target.spans if start <= s.start and s.end <= end)
+
+    def _rows(self, examples: Sequence[Example]) -> ArrayBatch:
+        return self.collator.sentences(examples)
 
     def _warn_unreached(self, documents: list[Document], fate: str) -> None:
         warn_of(documents, f"gold spans overlap a longer one or leave their sentence, and {fate}")
@@ -118,6 +114,8 @@ class TaggingProcessor(Processor):
 
 
 class NERProcessor(TaggingProcessor):
+    """Tags the entities of each sentence. Its arguments are `NERTask`'s."""
+
     def targets(self, document: Document) -> Iterator[Tagged]:
         entities: list[list[Span]] = [[] for _ in document.sentences]
         for entity in document.entities:
@@ -130,6 +128,14 @@ class NERProcessor(TaggingProcessor):
 
 
 class SRLProcessor(TaggingProcessor):
+    """Tags a sentence once for each predicate, whose pieces get the marker ``predicate_id``."""
+
+    def __init__(
+        self, collator: Collator, labels: list[str], predicate_id: int, threshold: float = EVEN
+    ) -> None:
+        super().__init__(collator, labels, threshold)
+        self.predicate_id = predicate_id
+
     def targets(self, document: Document) -> Iterator[Tagged]:
         for frame in document.frames:
             sentence = document.sentences[sentence_index(document, frame.predicate)]
@@ -151,6 +157,10 @@ class SRLProcessor(TaggingProcessor):
 
         tagged = parse_where(documents, tag, lambda d: bool(d.words) and not (d.frames or d.pos))
         return [_with_predicates(document) for document in tagged]
+
+    def _rows(self, examples: Sequence[Example]) -> ArrayBatch:
+        predicates = [example.targets[0].predicate for example in examples]
+        return self.collator.sentences(examples, predicates, self.predicate_id)
 
 
 def _with_predicates(document: Document) -> Document:

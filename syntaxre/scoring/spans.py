@@ -37,12 +37,17 @@ class RoleTally(SpanTally):
         super().__init__((label.removeprefix("C-") for label in labels), **options)
 
     def units(self, spans: Iterable[Span]) -> Iterable[tuple[str, Hashable]]:
-        arguments: list[tuple[str, list[tuple[int, int]]]] = []
-        latest: dict[str, list[tuple[int, int]]] = {}
-        for span in sorted(spans, key=lambda span: span.start):
-            role = str(span.label).removeprefix("C-")
-            if role == span.label or role not in latest:
-                latest[role] = []
-                arguments.append((role, latest[role]))
-            latest[role].append((span.start, span.end))
-        return [(role, tuple(parts)) for role, parts in arguments if role != "V"]
+        return role_units(spans)
+
+
+def role_units(spans: Iterable[Span]) -> list[tuple[str, tuple[tuple[int, int], ...]]]:
+    """A predicate's arguments but ``V``, each with its parts, as CoNLL-2005 counts them."""
+    arguments: list[tuple[str, list[tuple[int, int]]]] = []
+    latest: dict[str, list[tuple[int, int]]] = {}
+    for span in sorted(spans, key=lambda span: span.start):
+        role = str(span.label).removeprefix("C-")
+        if role == span.label or role not in latest:
+            latest[role] = []
+            arguments.append((role, latest[role]))
+        latest[role].append((span.start, span.end))
+    return [(role, tuple(parts)) for role, parts in arguments if role != "V"]

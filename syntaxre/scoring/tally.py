@@ -18,9 +18,6 @@ class Tally:
 
     Args:
         labels: The labels to report one by one. Others count too, together as ``(unseen)``.
-
-    Attributes:
-        latest: The predicted and the gold items of the latest `count`.
     """
 
     name = "micro-f1"
@@ -28,13 +25,11 @@ class Tally:
     def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__(**options)
         self.labels = [*dict.fromkeys(labels), UNSEEN]
-        self.latest: tuple[Counter[Item], Counter[Item]] = Counter(), Counter()
         self._start("counts", len(self.labels), 3)  # correct, predicted, gold
 
     def count(self, predicted: Iterable[Item], gold: Iterable[Item]) -> None:
         """Add ``(label, identity)`` items. A prediction is correct if gold has the same item."""
-        self.latest = Counter(predicted), Counter(gold)
-        self._add("counts", counted(*self.latest, labels=self.labels))
+        self._add("counts", counted(predicted, gold, labels=self.labels))
 
     @property
     def has_gold(self) -> bool:

@@ -25,6 +25,14 @@ def mention(span: Span) -> Mention:
     return span.start, span.end, span.label
 
 
+def ends_of(triple: tuple[Mention, str, Mention], symmetric: Collection[str]) -> list[Mention]:
+    """The head and the tail; for a symmetric label, in the order of the text."""
+    head, label, tail = triple
+    if label in symmetric:
+        return sorted((head, tail), key=lambda end: (*end[:2], str(end[2])))
+    return [head, tail]
+
+
 class Facts(NamedTuple):
     """The entities of a text, and its ``(head, label, tail)``."""
 
@@ -87,12 +95,9 @@ class TripleTally(Tally):
 
     def _triples(self, rows: Sequence[Facts], parts: int) -> set[Item]:
         """Each once, with the first ``parts`` of its mentions."""
-        items: set[Item] = set()
-        for row, facts in enumerate(rows):
-            for head, label, tail in facts.triples:
-                ends = [head[:parts], tail[:parts]]
-                if label in self.symmetric:
-                    ends.sort(key=lambda end: (*end[:2], str(end[-1])))
-                if label != self.negative:
-                    items.add((label, (row, tuple(ends))))
-        return items
+        return {
+            (triple[1], (row, tuple(end[:parts] for end in ends_of(triple, self.symmetric))))
+            for row, facts in enumerate(rows)
+            for triple in facts.triples
+            if triple[1] != self.negative
+        }

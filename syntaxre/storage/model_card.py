@@ -20,7 +20,7 @@ def _card(config: dict[str, Json]) -> str:
     """What the model is, what it learned from, and what it scored."""
     encoder, provenance = config["encoder"], config["provenance"]
     parser = provenance["parser"]
-    taught = provenance.get("run", {}).get("treebank")
+    taught = provenance.get("run", {}).get("trainer", {}).get("treebank")
     role = "Parser" if parser and parser.get("used") else "Parser, for raw text only"
     facts = {
         "Encoder": encoder["class"],

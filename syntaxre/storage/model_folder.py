@@ -7,10 +7,10 @@ from pathlib import Path
 
 from syntaxre.errors import InputError
 from syntaxre.files import current_file
+from syntaxre.storage.migrations import FORMAT, migrated_checkpoint, migrated_config
 from syntaxre.storage.schema import first_fault
 from syntaxre.text.annotations import Json
 
-FORMAT = 1
 CONFIG, WEIGHTS, TOKENIZER, CARD = (
     "syntaxre.json",
     "model.safetensors",
@@ -38,7 +38,7 @@ def check_free(folder: Path, remedy: str) -> None:
 
 
 def read_config(folder: str | os.PathLike[str]) -> dict[str, Json]:
-    """The JSON of a model folder."""
+    """The JSON of a model folder, in today's format."""
     path = Path(folder)
     if not is_model(path) and current_file(path, CHECKPOINT).exists():
         remedy = "repeat its syntaxre train with --resume (in Python, resume=True)"
@@ -51,9 +51,19 @@ def read_config(folder: str | os.PathLike[str]) -> dict[str, Json]:
         )
     config = read_json(path, CONFIG)
     check_format(config, str(path))
+    try:
+        config = migrated_config(config)
+    except (AttributeError, LookupError, TypeError) as error:
+        raise damaged(path / CONFIG, repr(error)) from error
     if fault := first_fault(config):
         raise damaged(path / CONFIG, fault)
     return config
+
+
+def current_checkpoint(checkpoint: dict[str, Json], where: str) -> dict[str, Json]:
+    """A task's checkpoint in today's format."""
+    check_format(checkpoint.get("syntaxre"), where)
+    return migrated_checkpoint(checkpoint)
 
 
 def checksum(path: Path) -> str:

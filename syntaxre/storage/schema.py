@@ -14,12 +14,21 @@ class _Parser(BaseModel):
     seed: int = 0
 
 
+class _Run(BaseModel):
+    data: dict[str, Json]
+    processor: dict[str, Json]
+    encoder: dict[str, Json]
+    task: dict[str, Json]
+    trainer: dict[str, Json]
+    given: list[str]
+
+
 class _Provenance(BaseModel):
     parser: _Parser | None
     deprels: list[str]
     data: dict[str, str | None] = {}
     entity_types: list[str] = []
-    run: dict[str, Json] = {}
+    run: _Run | None = None
     curve: list[dict[str, float]] = []
 
 
@@ -44,10 +53,12 @@ class _Encoder(_Part):
 
 class _Config(BaseModel):
     task: str
+    cls: str | None = Field(alias="class")
     subclass: str | None
     provenance: _Provenance
     arguments: dict[str, Json]
-    own_arguments: list[str] = []
+    own_arguments: dict[str, Json]
+    processor: dict[str, Json]
     encoder: _Encoder
     scores: dict[str, dict[str, Json]] = {}
 

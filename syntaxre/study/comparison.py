@@ -7,13 +7,13 @@ from typing import Any
 
 from syntaxre.data.base import Source
 from syntaxre.data.splitting import leaks
-from syntaxre.encoders.models import Model
+from syntaxre.encoders.models import ModelChoice
 from syntaxre.errors import InputError
-from syntaxre.overriding import is_built_in
+from syntaxre.introspection import is_built_in
 from syntaxre.parsing.parsers import Parser
-from syntaxre.processing.fields import FIELDS
+from syntaxre.processing.fields import field_named
 from syntaxre.study.plan import corpus
-from syntaxre.study.plan.arms import as_json, options_only_of, plan_arms
+from syntaxre.study.plan.arms import Arm, as_json, options_only_of, plan_arms
 from syntaxre.study.plan.folder import Plan, StudyFolder
 from syntaxre.study.run.runner import Runner, probes_for
 from syntaxre.study.run.timing import in_words
@@ -23,10 +23,11 @@ from syntaxre.tasks.catalogue import task_class
 from syntaxre.tasks.precision import FULL, default_precision
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint_fields
-from syntaxre.training.run import defaults_of, device_of
+from syntaxre.training.options import TrainerOptions
+from syntaxre.training.recipe import TREEBANK, defaults_of
 from syntaxre.training.stopping import stoppable
-from syntaxre.training.teaching import TEACHER_SETTINGS
 
+_DEFAULT_MODEL = "agcn+"
 _NO_SETTING = {
     "model": "name models",
     "seed": "give seeds",
@@ -49,7 +50,7 @@ def compare(
     train: Source,
     out: str | os.PathLike[str],
     *,
-    models: Sequence[Model] | None = None,
+    models: Sequence[ModelChoice] | None = None,
     vary: Mapping[str, Sequence[object]] | None = None,
     arms: Mapping[str, Mapping[str, Json]] | None = None,
     sizes: Sequence[int] = (),
@@ -83,71 +84,97 @@ def compare(
         control_for: Do so only for the arms with these names.
         test_parsers: Arms that train on the study's own trees are also tested on those of these
             parsers, and on those of the other arms.
-        max_runs: Stop after this many runs. With 0, only estimate the time, and report on the
-            study as it is.
+        max_runs: Stop after this many runs. With 0, only estimate the time, and report.
         keep_models: Keep each run's model folder.
         options: Those of `train`, for all arms. Without ``test``, a fifth of ``train`` is held out.
             A ``treebank`` teaches all but the baseline.
     """
-    cls = task_class(task)
-    if cls.field not in FIELDS:
-        raise InputError(f"a study's task must fill one of {', '.join(FIELDS)}, not {cls.field}")
-    _check(options)
-    seeds = _seeds(seeds)
-    teacher = {name: options.pop(name) for name in TEACHER_SETTINGS if name in options}
-    if models is None:
-        default = "plain" if "treebank" in {*teacher, *(vary or ())} else cls.default_model
-        models = () if arms and not vary else [default]
-    planned = plan_arms(
-        _listed(models),
-        {name: [value] for name, value in teacher.items() if models}
-        | {name: _listed(values) for name, values in (vary or {}).items()},
-        {k: teacher | v if isinstance(v, dict) else v for k, v in (arms or {}).items()},
-        baseline=baseline,
-        control=control_for if control and control_for else control,
-        task_options=options_only_of(cls),
-        sizes=_sizes(sizes, options),
-    )
-    training = {name: value for name, value in options.items() if name not in corpus.DATA_SETTINGS}
-    for name in training:
-        if not any(arm.takes(name) for arm in planned):
-            raise InputError(f"none of the models has {name}; leave it out")
-    for arm in planned:
-        _check({name: value for name, value in arm.settings.items() if name != "model"})
-
-    folder = StudyFolder(out)
+    cls, folder, seeds = task_class(task), StudyFolder(out), _seeds(seeds)
+    controls = control_for if control and control_for else control
+    planned = _arms(cls, options, models, vary or {}, arms or {}, sizes, baseline, controls)
+    parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
     folder.check_usable()
-    if "precision" not in training and (usual := _precision(folder, options)) != FULL:
-        _say(f"training in {usual}; see --precision")
-        training["precision"] = usual
     with stoppable(f"to go on in {folder.path}, repeat the command"):
-        splits, data = corpus.shared_splits(cls, train, options)
-        own = {} if is_built_in(cls) else {"class": cls.__qualname__}
-        fields = ["words", "entities", "relations", "frames", *["meta"] * len(own)]
-        shared = {
-            "task": cls.name,
-            **own,
-            **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
-            "trees": as_json(options.get("parser") or data.parser) if data.parsed else "the corpus",
-            "documents": {name: len(documents) for name, documents in splits.items()},
-            "data": fingerprint_fields(splits, fields),
-        }
-        notes = [f"{leak}." for leak in leaks(splits)]
-        if skipped := sum(data.skipped.values()):
-            notes.append(f"Bad records left out: {skipped:,}.")
-        defaults = as_json(defaults_of(cls))
-        folder.check_same(shared, defaults)
-        parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
-        runner = Runner(
-            folder, cls, splits, training, probes_for(planned, parsers), keep_models, data
-        )
-        notes += [f"{overlap}." for overlap in runner.overlaps(planned)]
-        plan = Plan(shared, defaults, planned, seeds, notes, cls.field)
+        runner, plan = _prepared(cls, train, options, folder, planned, seeds)
+        runner.probes, runner.keep_models = probes_for(planned, parsers), keep_models
         _make_runs(runner, plan, max_runs)
         with folder.lock():  # so the last process to end has seen every run
             study = Study(out)
             study.write_report()
     return study
+
+
+def _arms(
+    cls: type[Task],
+    options: dict[str, Json],
+    models: Sequence[ModelChoice] | None,
+    vary: Mapping[str, Sequence[object]],
+    named: Mapping[str, Mapping[str, Json]],
+    sizes: Sequence[int],
+    baseline: bool,
+    control: bool | Sequence[str],
+) -> list[Arm]:
+    """The checked arms. The treebank's settings move from ``options`` into them."""
+    if "heads" in field_named(cls.field).fills:
+        raise InputError("a study varies the trees, so its task cannot be to find them")
+    _check(options)
+    teacher = {name: options.pop(name) for name in TREEBANK if name in options}
+    if models is None:
+        default = "plain" if "treebank" in {*teacher, *vary} else _DEFAULT_MODEL
+        models = () if named and not vary else [default]
+    arms = plan_arms(
+        _listed(models),
+        {name: [value] for name, value in teacher.items() if models}
+        | {name: _listed(values) for name, values in vary.items()},
+        {k: teacher | v if isinstance(v, dict) else v for k, v in named.items()},
+        baseline=baseline,
+        control=control,
+        task_options=options_only_of(cls),
+        sizes=_sizes(sizes, options),
+    )
+    for name in options.keys() - {*corpus.DATA_SETTINGS}:
+        if not any(arm.takes(name) for arm in arms):
+            raise InputError(f"none of the models has {name}; leave it out")
+    for arm in arms:
+        _check({name: value for name, value in arm.settings.items() if name != "model"})
+    return arms
+
+
+def _prepared(
+    cls: type[Task],
+    train: Source,
+    options: Mapping[str, Json],
+    folder: StudyFolder,
+    arms: Sequence[Arm],
+    seeds: Sequence[int],
+) -> tuple[Runner, Plan]:
+    """Read and split the data, and check that it is that of the folder's study."""
+    training = {name: value for name, value in options.items() if name not in corpus.DATA_SETTINGS}
+    if "precision" not in training and (usual := _precision(folder, options)) != FULL:
+        _say(f"training in {usual}; see --precision")
+        training["precision"] = usual
+    # A study keeps the defaults that it began with.
+    today = defaults_of(cls)
+    defaults = today | (folder.plan()["defaults"] if folder.started() else {})
+    earlier = {name: value for name, value in defaults.items() if today.get(name) != value}
+    splits, data = corpus.shared_splits(cls, train, {**earlier, **options})
+    own = {} if is_built_in(cls) else {"class": cls.__qualname__}
+    fields = ["words", "entities", "relations", "frames", *["meta"] * len(own)]
+    shared = {
+        "task": cls.name,
+        **own,
+        **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
+        "trees": as_json(options.get("parser") or data.parser) if data.parsed else "the corpus",
+        "documents": {name: len(documents) for name, documents in splits.items()},
+        "data": fingerprint_fields(splits, fields),
+    }
+    folder.check_same(shared, defaults)
+    runner = Runner(folder, cls, splits, training, earlier, data)
+    notes = [f"{leak}." for leak in leaks(splits)]
+    if skipped := sum(data.skipped.values()):
+        notes.append(f"Bad records left out: {skipped:,}.")
+    notes += [f"{overlap}." for overlap in runner.overlaps(arms)]
+    return runner, Plan(shared, defaults, arms, seeds, notes, cls.field)
 
 
 def _make_runs(runner: Runner, plan: Plan, max_runs: int | None) -> None:
@@ -201,7 +228,7 @@ def _precision(folder: StudyFolder, options: Mapping[str, Json]) -> str:
     """The default, which a study keeps wherever it goes on."""
     if folder.started():
         return folder.plan()["shared"].get("precision", FULL)
-    return default_precision(device_of(options.get("accelerator", "auto")))
+    return default_precision(TrainerOptions(accelerator=options.get("accelerator", "auto")).device)
 
 
 def _sizes(sizes: Sequence[int], options: Mapping[str, Json]) -> list[int]:

@@ -3,17 +3,15 @@
 import os
 from typing import Any
 
-from pytorch_lightning.utilities import move_data_to_device
-
 from syntaxre.drawing.pictures import Picture, draw
 from syntaxre.errors import InputError
 from syntaxre.loading import load
 from syntaxre.nn.layer import GraphLayer
 from syntaxre.prediction.chunks import Inputs
 from syntaxre.processing.examples import Example
-from syntaxre.processing.fields import FIELDS
+from syntaxre.processing.fields import field_named
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.evaluation import evaluating
+from syntaxre.tasks.inference import on_device
 
 
 def show(
@@ -43,7 +41,7 @@ def show(
     pictures = []
     for document in task.stream(inputs, **options):
         graph, title = task.processor.graph, document.id
-        views = FIELDS.get(task.field, FIELDS["entities"]).views(document)
+        views = field_named(task.field).views(document)
         shown = [(view, task.examples([view], "predict")) for view in views]
         if document.words and not any(examples for _, examples in shown):
             bare = document.replace(frames=())
@@ -65,7 +63,6 @@ def show(
 
 
 def _attention(task: Task, example: Example, layer: int | None) -> list[list[float]]:
-    batch = move_data_to_device(task.collate([example]), task.device)
-    with evaluating(task):
+    with on_device(task, task.processor.collate([example])) as batch:
         weights = task.encoder.attention_weights(batch)[:, 0]
     return (weights.mean(0) if layer is None else weights[layer]).tolist()

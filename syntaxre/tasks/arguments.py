@@ -1,38 +1,65 @@
-"""Constructors' arguments: which there are, and their values as JSON holds them."""
+"""A task's constructor arguments: which it got, which can be saved, and which it takes again."""
 
-import inspect
-import json
-import os
-import re
-from collections.abc import Callable, Collection, Mapping, MutableMapping
+from collections.abc import Iterable, Mapping
+from inspect import currentframe
 from types import NoneType, UnionType
-from typing import TypeVar, get_args
+from typing import get_args
 
 from pydantic import TypeAdapter, ValidationError
+from pytorch_lightning.utilities.parsing import collect_init_args
 
 from syntaxre.errors import InputError
+from syntaxre.introspection import arguments_of, is_built_in
 from syntaxre.nn.pair_features import PairFeatures
 from syntaxre.processing.markings import Marking
 from syntaxre.text.annotations import Json
+from syntaxre.text.plain import plain
 
-T = TypeVar("T")
+NEVER_SAVED = ("encoder", "auxiliaries")
 _OBJECT = "an object of "
 _SCALARS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
-def arguments_of(cls: type) -> dict[str, inspect.Parameter]:
-    """The named arguments of ``cls``, with those of the bases that its ``**options`` reach."""
-    found: dict[str, inspect.Parameter] = {}
-    for constructor in filter(None, (vars(base).get("__init__") for base in cls.__mro__)):
-        try:
-            _, *parameters = inspect.signature(constructor, eval_str=True).parameters.values()
-        except NameError:  # a user's annotation, imported only for type checkers
-            _, *parameters = inspect.signature(constructor).parameters.values()
-        named = {p.name: p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
-        found = named | found
-        if not any(p.kind is p.VAR_KEYWORD for p in parameters):
-            break
+def built_in_base(cls: type) -> type:
+    return next(base for base in cls.__mro__ if is_built_in(base))
+
+
+def received_arguments(task: object) -> tuple[dict[str, Json], dict[str, Json]]:
+    """While a task is built: the arguments of our own constructors, and those of a subclass's."""
+    frame = currentframe()
+    assert frame is not None
+    calls = collect_init_args(frame, [], classes=(type(task),))  # the innermost comes first
+    depth = sum(is_built_in(cls) and "__init__" in vars(cls) for cls in type(task).__mro__)
+    ours = {name: value for call in calls[:depth] for name, value in call.items()}
+    own = {name: value for call in calls[depth:] for name, value in call.items()}
+    for name, value in (ours | own).items():
+        if isinstance(value, str) and value.startswith(_OBJECT):
+            raise InputError(f"the model was built with {value}; pass one again as {name}=")
+    return saveable(ours), saveable(own)
+
+
+def saveable(arguments: Mapping[str, object]) -> dict[str, Json]:
+    """The arguments in JSON's types, which alone load safely. Others must be passed again."""
+
+    def named(value: object) -> str:
+        if isinstance(value, Marking | PairFeatures):  # loading must not fall back on the default
+            return _OBJECT + type(value).__qualname__
+        raise TypeError
+
+    found = {}
+    for name, value in arguments.items():
+        # LightningCLI keeps its own notes among the hyperparameters, under such names.
+        if name not in NEVER_SAVED and not name.startswith("_"):
+            try:
+                found[name] = plain(value, named)
+            except TypeError:
+                continue
     return found
+
+
+def is_object(value: object) -> bool:
+    """Whether an argument is not saved as it is, and so must be passed again."""
+    return str(saveable({"value": value}).get("value", _OBJECT)).startswith(_OBJECT)
 
 
 def check_type(name: str, value: Json, annotation: type, *, strict: bool = True) -> None:
@@ -43,57 +70,37 @@ def check_type(name: str, value: Json, annotation: type, *, strict: bool = True)
     if not strict and isinstance(value, int | float) and str not in wanted:  # 1 for true
         return
     try:
-        plain = value.item() if hasattr(value, "item") else value
-        TypeAdapter(annotation).validate_python(plain, strict=True)
+        TypeAdapter(annotation).validate_python(plain(value, lambda own: own), strict=True)
     except ValidationError:
         raise InputError(f"{name} must be {_SCALARS[wanted[0]]}, got {value!r}") from None
 
 
-def make_plain(arguments: MutableMapping[str, Json]) -> None:
-    """Turn arguments into JSON's types, which alone load safely. Others must be passed again."""
+def taken_by(cls: type, encoder: object, offered: Mapping[str, Json]) -> dict[str, Json]:
+    """Those of the ``offered`` arguments that ``cls`` takes from its caller.
 
-    def plain(value: object) -> object:
-        if isinstance(value, os.PathLike):
-            return os.fspath(value)
-        if hasattr(value, "tolist"):
-            return value.tolist()
-        if isinstance(value, Marking | PairFeatures):  # loading must not fall back on the default
-            return _OBJECT + type(value).__qualname__
-        if isinstance(value, Collection) and not hasattr(value, "state_dict"):
-            return dict(value) if isinstance(value, Mapping) else list(value)
-        raise TypeError
+    A subclass may set one itself, as in ``super().__init__(graph="full", **options)``. Only a call
+    shows that, so its constructor is tried on a base that builds nothing.
+    """
+    known, base = arguments_of(cls), built_in_base(cls)
+    named = {name: value for name, value in offered.items() if name in known}
+    if cls.__init__ is base.__init__:  # type: ignore[misc]
+        return named
 
-    for name in list(arguments):
+    def stop(*_: object, **__: object) -> None:
+        raise StopIteration
+
+    trial = type(cls.__name__, (cls, type("Hollow", (base,), {"__init__": stop})), {})
+    required = {name: named[name] for name in named if known[name].default is known[name].empty}
+
+    def takes(names: Iterable[str]) -> bool:
         try:
-            arguments[name] = json.loads(json.dumps(arguments[name], default=plain))
-        except TypeError:
-            del arguments[name]
+            trial(encoder, **required | {name: offered[name] for name in names})
+        except (StopIteration, TypeError) as outcome:
+            return isinstance(outcome, StopIteration)
+        return True
 
-
-def is_object(value: object) -> bool:
-    """Whether an argument is not saved as it is, and so must be passed again."""
-    make_plain(plain := {"value": value})
-    return str(plain.get("value", _OBJECT)).startswith(_OBJECT)
-
-
-def check_passed_again(arguments: Mapping[str, object]) -> None:
-    """Raise for an object of which `make_plain` kept only the name."""
-    for name, value in arguments.items():
-        if isinstance(value, str) and value.startswith(_OBJECT):
-            raise InputError(f"the model was built with {value}; pass one again as {name}=")
-
-
-def fixed_argument(error: TypeError) -> str | None:
-    """The argument that a subclass sets itself, if passing it too was the error."""
-    found = re.search(r"multiple values for (?:keyword )?argument '(\w+)'", str(error))
-    return found[1] if found else None
-
-
-def construct(cls: Callable[..., T], saved: dict[str, Json], given: dict[str, Json]) -> T:
-    """``cls`` with its saved arguments, but for those that it sets itself."""
-    try:
-        return cls(**saved | given)
-    except TypeError as error:
-        if (name := fixed_argument(error)) not in saved:
-            raise
-    return construct(cls, {k: v for k, v in saved.items() if k != name}, given)
+    # Its own **options may hold names that no signature shows.
+    unseen = offered.keys() - known.keys() - arguments_of(base).keys()
+    if not takes(()):  # it fails for another reason, which the real call will name
+        return named
+    return {name: offered[name] for name in offered if name in {*named, *unseen} and takes([name])}

@@ -2,18 +2,20 @@
 
 from pathlib import Path
 
-from syntaxre.encoders.models import import_named
 from syntaxre.errors import InputError
+from syntaxre.introspection import arguments_of, import_named
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.extraction import ExtractionTask
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.parsing import ParsingTask
 from syntaxre.tasks.relation import RelationTask
+from syntaxre.tasks.span_ner import SpanNERTask
 from syntaxre.tasks.srl import SRLTask
 from syntaxre.text.annotations import Json
 
 TASKS: dict[str, type[Task]] = {
-    cls.name: cls for cls in (RelationTask, SRLTask, NERTask, ParsingTask, ExtractionTask)
+    cls.name: cls
+    for cls in (RelationTask, SRLTask, NERTask, SpanNERTask, ParsingTask, ExtractionTask)
 }
 
 
@@ -28,6 +30,15 @@ def task_class(task: str | type[Task]) -> type[Task]:
             "Task as MODULE:CLASS"
         )
     return found
+
+
+def variant_of(task: type[Task], spans: object) -> type[Task]:
+    """The class that ``train ner`` takes, given its option ``spans``."""
+    if spans is not None and not isinstance(spans, bool):
+        raise InputError(f"spans must be true or false, got {spans!r}")
+    if spans and task not in (NERTask, SpanNERTask) and "spans" not in arguments_of(task):
+        raise InputError(f"spans is an option of ner, not {task.__name__}; see SpanNERTask")
+    return SpanNERTask if spans and task is NERTask else task
 
 
 def saved_class(config: dict[str, Json], folder: Path) -> type[Task]:

@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
@@ -11,8 +11,19 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from syntaxre.metrics.reports import lower_is_better
 from syntaxre.scoring.tally import Report
-from syntaxre.tasks.stored import StoredTask
 from syntaxre.text.annotations import Json
+
+
+def adamw_with_warmup(task: LightningModule, backbone: nn.Module) -> Any:
+    """The optimiser and its schedule, as ``configure_optimizers`` returns them."""
+    rates = [task.hparams[name] for name in ("lr", "new_lr", "weight_decay")]
+    # Fused by group, as under mixed precision Lightning will not clip for AdamW(fused=True).
+    fused = task.device.type in ("cpu", "cuda") or None
+    groups = parameter_groups(task, backbone, *rates)
+    optimizer = torch.optim.AdamW([{**group, "fused": fused} for group in groups])
+    steps = task.trainer.estimated_stepping_batches
+    scheduler = linear_schedule(optimizer, steps, task.hparams["warmup"])
+    return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
 
 
 def parameter_groups(
@@ -51,7 +62,7 @@ class KeepBest(Callback):
         self.weights: dict[str, Tensor] = {}
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        task = cast(StoredTask, pl_module)
+        task: Any = pl_module
         if trainer.sanity_checking or trainer.state.fn != "fit" or "val" not in task.reports:
             return
         report, name = task.reports["val"], task.monitor
@@ -63,7 +74,7 @@ class KeepBest(Callback):
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if self.report is not None:
             pl_module.load_state_dict(self.weights)
-            cast(StoredTask, pl_module).reports["val"] = self.report
+            cast(Any, pl_module).reports["val"] = self.report
         self.report, self.weights = None, {}
 
     def state_dict(self) -> dict[str, Json]:

@@ -1,32 +1,29 @@
 """Dependency parsing."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
-import numpy as np
-import torch
 from torch import Tensor, nn
 
 from syntaxre.data.base import DataModule
 from syntaxre.data.modules import ParsingDataModule
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
-from syntaxre.encoders.tensors import TensorBatch, as_array
+from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
 from syntaxre.metrics.counts import AttachmentScore
 from syntaxre.nn.biaffine import ArcScores, Biaffine
-from syntaxre.overriding import Forwarded
-from syntaxre.prediction.trees import ParsingModel
-from syntaxre.processing.parsing import Parsed, ParsingProcessor
+from syntaxre.processing.parsing import ParsingProcessor
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.tree_loss import tree_loss
 from syntaxre.text.annotations import Json
 
 
-class ParsingTask(ParsingModel, Task):
+class ParsingTask(Task):
     """A biaffine parser (Dozat and Manning 2017) that gives each sentence one tree.
 
-    Logits are the `ArcScores` and, with ``pos_tags``, ``[sentences, words, tags]``.
+    Logits are the `ArcScores` and, with ``pos_tags``, ``[sentences, words, tags]``. To `predict`,
+    ``soft_heads=N`` also gives each word up to N likely heads, with their probabilities.
 
     Args:
         encoder: One that needs no trees, such as ``WordEncoder(backbone)``.
@@ -37,10 +34,12 @@ class ParsingTask(ParsingModel, Task):
     Other arguments are `Task`'s.
     """
 
+    name = "parsing"
+    field = "heads"
+    processor_class: ClassVar[type[ParsingProcessor]] = ParsingProcessor
     data_module = ParsingDataModule
     monitor = "las"
     default_model = "plain"
-    pos_tags = Forwarded[list[str]]("_processor")
 
     def __init__(
         self,
@@ -55,7 +54,7 @@ class ParsingTask(ParsingModel, Task):
             raise InputError(
                 "a parser cannot read the trees that it is to find; use the plain model"
             )
-        self.processor = ParsingProcessor(self.encoder.collator, self.labels, pos_tags)
+        self.processor = self.processor_class(self.encoder.collator, self.labels, pos_tags)
         self.scorer = Biaffine(self.encoder.dim, len(self.labels))
         self.tagger = nn.Linear(self.encoder.dim, len(pos_tags)) if pos_tags else None
         self.metric = AttachmentScore(self.labels)
@@ -72,23 +71,8 @@ class ParsingTask(ParsingModel, Task):
     def loss(self, logits: tuple[ArcScores, Tensor | None], batch: TensorBatch) -> Tensor:
         return tree_loss(self.scorer, logits[0], batch, logits[1])
 
-    def decode(self, logits: tuple[ArcScores, Tensor | None], batch: TensorBatch) -> list[Parsed]:
+    def readout(self, logits: tuple[ArcScores, Tensor | None]) -> tuple[Tensor, ...]:
+        """The processor scores labels only for the arcs that it chooses, so it gets weights."""
         scores, pos = logits
-
-        def best_labels(heads: np.ndarray) -> np.ndarray:
-            asked = torch.from_numpy(heads).to(scores.arcs.device)
-            return as_array(self.scorer.label_scores(scores, asked).argmax(3))
-
-        lengths, tags = (
-            batch["sentence_mask"].sum(1).tolist(),
-            None if pos is None else as_array(pos),
-        )
-        processor = cast(ParsingProcessor, self.processor)
-        return processor.parsed(
-            as_array(scores.arcs), lengths, best_labels, batch["soft_heads"], tags
-        )
-
-    def _readout(self, batch: TensorBatch) -> tuple[Tensor, ...]:
-        scores, pos = self(batch)
         weights = self.scorer.root_features.clone(), self.scorer.label.weight.clone()
         return *scores, *weights, *([] if pos is None else [pos])

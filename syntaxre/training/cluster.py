@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import Timeout
 from pytorch_lightning.plugins.environments import (
     LightningEnvironment,
     SLURMEnvironment,
@@ -14,7 +13,7 @@ from pytorch_lightning.plugins.environments import (
 )
 
 from syntaxre.errors import InputError, InputWarning
-from syntaxre.files import lock
+from syntaxre.files import claiming
 
 ALONE = "each of the SLURM job's tasks trains alone"
 _RANKS = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
@@ -49,25 +48,17 @@ def environment(processes: int) -> list[LightningEnvironment]:
 
 
 @contextmanager
-def claiming(folder: Path, processes: int) -> Iterator[None]:
+def claiming_run(folder: Path, processes: int) -> Iterator[None]:
     """Refuse a folder that a living run trains into. A run's first process holds the claim."""
     if processes > 1 and any(os.environ.get(name, "0") != "0" for name in _RANKS):
         yield
         return
-    is_new, claim = not folder.exists(), lock(path := folder / ".lock")
+    is_new = not folder.exists()
+    busy = "another run is training into it; wait for that, stop it, or choose another folder"
     try:
-        claim.acquire(blocking=False)
-    except Timeout:
-        problem = (
-            "another run is training into it; wait for that, stop it, or choose another folder"
-        )
-        raise InputError(problem, str(folder)) from None
-    try:
-        yield
+        with claiming(folder / ".lock", busy, folder):
+            yield
     finally:
-        with suppress(OSError):
-            path.unlink()
-        claim.release()
         if is_new:
             with suppress(OSError):  # unless it is empty
                 folder.rmdir()

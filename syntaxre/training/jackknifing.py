@@ -10,7 +10,8 @@ from syntaxre.data.splitting import fold_numbers
 from syntaxre.errors import InputError
 from syntaxre.formats import read
 from syntaxre.text.document import Document
-from syntaxre.training.run import device_of, train
+from syntaxre.training.options import TrainerOptions
+from syntaxre.training.run import train
 
 
 def jackknife(
@@ -44,6 +45,6 @@ def jackknife(
             held = [d for d, number in zip(documents, numbers, strict=True) if number == fold]
             folder = Path(out or scratch, f"fold-{fold + 1}")
             parser = train("parsing", seen, folder, **options)
-            parser.to(device_of(options.get("accelerator", "auto")))
+            parser.to(TrainerOptions(accelerator=options.get("accelerator", "auto")).device)
             parsed.append(iter(parser.predict(held, soft_heads=soft_heads)))
     return [next(parsed[number]) for number in numbers]

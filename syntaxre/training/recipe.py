@@ -1,79 +1,155 @@
 """A training run as plain values, and the objects that they stand for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
 
 from syntaxre.data.base import DataModule
-from syntaxre.encoders.backbone import Backbone, load_backbone
-from syntaxre.encoders.models import MODELS, Model, build_encoder, check_model, is_builder
+from syntaxre.encoders.backbone import DEFAULT_BACKBONE, load_backbone
+from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.models import (
+    MODELS,
+    ModelChoice,
+    build_encoder,
+    check_model,
+    is_builder,
+    options_of,
+)
 from syntaxre.errors import InputError
+from syntaxre.introspection import arguments_of
 from syntaxre.parsing.tree_source import TreeSource
-from syntaxre.tasks.arguments import arguments_of, check_type, construct
+from syntaxre.tasks.arguments import check_type, saveable, taken_by
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.catalogue import TASKS
+from syntaxre.tasks.catalogue import TASKS, variant_of
 from syntaxre.text.annotations import Json
+from syntaxre.training.options import TrainerOptions, TreebankOptions
+from syntaxre.training.thresholds import AUTO
 
 Options = dict[str, Json]
+
+TRAINER = [own.name for own in fields(TrainerOptions)]
+TREEBANK = [own.name for own in fields(TreebankOptions)]
+# The options of `train` that no constructor takes.
+OWN_OPTIONS = ("model", "backbone", "soft_heads", "spans", *TRAINER, *TREEBANK)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """What to train. Each of ``options`` goes to the DataModule, the task, the encoder or the
-    layer: the first of them that takes it.
+    """What to train.
+
+    Attributes:
+        named: The task's class, of which ``spans`` may choose a variant.
+        given: The options of `train`, with its data as ``train``.
+        defaults: Those of a stored run or study, which stand in for today's.
     """
 
-    task: type[Task]
-    model: Model
-    backbone: Backbone
-    options: Mapping[str, Json]
-    soft_heads: int | None = None
+    named: type[Task]
+    given: Mapping[str, Json]
+    defaults: Mapping[str, Json] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in self._routed["encoder"]:
+        for name in self._encoder_options:
             if owners := [task for task, cls in TASKS.items() if name in arguments_of(cls)]:
                 problem = f"{name} is an option of {' and '.join(owners)}, not {self.task.name}"
                 raise InputError(problem)
-        check_model(self.model, self._routed["encoder"])
+        check_model(self.model, self._encoder_options)
         parts = () if is_builder(self.model) else MODELS[str(self.model)][:2]
         for cls in filter(None, (self.task.data_module, self.task, *parts)):
             for name, parameter in arguments_of(cls).items():
-                for key in {name, f"layer_{name}"} & self.options.keys():
-                    check_type(key, self.options[key], parameter.annotation)
+                for key in {name, f"layer_{name}"} & self._passed_on.keys():
+                    check_type(key, self.given[key], parameter.annotation)
+        _ = self.trainer  # which checks itself
+        tuned = any(
+            self.given.get(name) not in (None, vars(TreebankOptions)[name]) for name in TREEBANK[1:]
+        )
+        if tuned and self.treebank.treebank is None:
+            raise InputError("the options of a treebank need a treebank; give one")
+
+    @cached_property
+    def options(self) -> Options:
+        """All that is given or stored. For one of `train`'s own, None stands for its default."""
+        unset = {k for k in (*OWN_OPTIONS, "threshold") if self.given.get(k, 0) is None}
+        return {**self.defaults, **{k: v for k, v in self.given.items() if k not in unset}}
+
+    @cached_property
+    def task(self) -> type[Task]:
+        return variant_of(self.named, self.options.get("spans"))
+
+    @property
+    def model(self) -> ModelChoice:
+        return self.options.get("model") or self.task.default_model
+
+    @cached_property
+    def trainer(self) -> TrainerOptions:
+        return TrainerOptions(**{k: v for k, v in self.options.items() if k in TRAINER})
+
+    @cached_property
+    def treebank(self) -> TreebankOptions:
+        return TreebankOptions(**{k: v for k, v in self.options.items() if k in TREEBANK})
+
+    @property
+    def chooses_threshold(self) -> bool:
+        return self.options.get("threshold") == AUTO
 
     def build(self) -> tuple[Task, DataModule]:
         """The task and its data. Cheap checks come first, parsing last."""
-        data = data_of(self.task, self._routed["data"], self.soft_heads)
+        known = arguments_of(self.task.data_module).keys() - {"seed"}  # the split has its own
+        own = {name: value for name, value in self.options.items() if name in known}
+        data = data_of(self.task, own, self.options.get("soft_heads"))
         labels = data.labels
         if self.model != "plain":
             data.tree_source.default_for(d for split in data.corpus.values() for d in split)
+        encoder = self._encoder(data)
 
-        options, backbone = dict(self._routed["encoder"]), self.backbone
-        if not is_builder(self.model):
-            backbone, options["tokenizer"] = load_backbone(backbone, options.get("tokenizer"))
+        known = arguments_of(self.task).keys() - {"encoder", "labels"}
+        given = {name: value for name, value in self._passed_on.items() if name in known}
+        stored = {name: value for name, value in self.defaults.items() if name in known}
+        derived = self.task.options_from(data, stored | given)
+        offered = taken_by(self.task, encoder, {"labels": labels} | stored | given | derived)
+        arguments = given | offered
+        return self.task(encoder, arguments.pop("labels", labels), **arguments), data
+
+    def _encoder(self, data: DataModule) -> Encoder:
+        backbone = self.options.get("backbone", DEFAULT_BACKBONE)
+        options = {k: v for k, v in self.defaults.items() if k in options_of(self.model)}
+        options.pop("dropout", None)  # that is the task's; the layer's is layer_dropout
+        options |= self._encoder_options
+        if is_builder(self.model):
+            return build_encoder(self.model, backbone, data.deprels, **options)
+        backbone, options["tokenizer"] = load_backbone(backbone, options.get("tokenizer"))
         encoder = build_encoder(self.model, backbone, data.deprels, **options)
-        if not is_builder(self.model):
-            encoder.check_backbone()
-        given, known = self._routed["task"], arguments_of(self.task)
-        derived = {k: v for k, v in self.task.options_from(data, given).items() if k in known}
-        rest = {name: value for name, value in given.items() if name not in derived}
-        task = construct(partial(self.task, encoder, labels), derived, rest)
-        return task, data
+        encoder.check_backbone()
+        return encoder
 
     @cached_property
-    def _routed(self) -> dict[str, Options]:
-        takers = {"data": arguments_of(self.task.data_module), "task": arguments_of(self.task)}
-        routed: dict[str, Options] = {"data": {}, "task": {}, "encoder": {}}
-        for name, value in self.options.items():
-            owners = [k for k in takers if name in takers[k] and name not in ("encoder", "labels")]
-            routed[owners[0] if owners else "encoder"][name] = value
-        return routed
+    def _passed_on(self) -> Options:
+        """The given options for constructors. A user's may also name one of `train`'s own."""
+        theirs = {*arguments_of(self.task), *options_of(self.model)}
+        found = {k: v for k, v in self.given.items() if k in self.options}
+        if self.chooses_threshold or self.given.get("threshold", 0) is None:
+            found.pop("threshold", None)
+        return {k: v for k, v in found.items() if k in theirs or k not in OWN_OPTIONS}
+
+    @cached_property
+    def _encoder_options(self) -> Options:
+        """What neither the DataModule nor the task takes."""
+        taken = {*arguments_of(self.task.data_module), *arguments_of(self.task)}
+        taken -= {"encoder", "labels"}
+        return {name: value for name, value in self._passed_on.items() if name not in taken}
 
 
 def data_of(task: type[Task], options: Options, soft_heads: int | None) -> DataModule:
     """The task's DataModule, whose parser gives ``soft_heads`` if asked."""
     if soft_heads:
-        options = options | {
-            "parser": TreeSource(options.get("parser"), soft_heads=soft_heads).parser
-        }
+        source = TreeSource(options.get("parser"), soft_heads=soft_heads)
+        options = options | {"parser": source.parser}
     return task.data_module(**options)
+
+
+def defaults_of(task: type[Task]) -> Options:
+    """Today's value of each option of `train` that is not given, as far as JSON holds it."""
+    owners: tuple[Any, ...] = task.data_module, task, TrainerOptions, TreebankOptions
+    named = {name: own for cls in owners for name, own in arguments_of(cls).items()}
+    found = {name: own.default for name, own in named.items() if own.default is not own.empty}
+    return saveable(found | {"backbone": DEFAULT_BACKBONE})

@@ -12,8 +12,14 @@ from pytorch_lightning.plugins import TorchCheckpointIO
 from torch import Tensor
 
 from syntaxre.errors import InputError
-from syntaxre.files import replacing_files
-from syntaxre.tasks.arguments import arguments_of, make_plain
+from syntaxre.files import current_file, replacing_files
+from syntaxre.storage.model_folder import (
+    CHECKPOINT,
+    check_free,
+    current_checkpoint,
+    is_model,
+    read_config,
+)
 from syntaxre.tasks.precision import FULL
 from syntaxre.text.annotations import Json
 from syntaxre.training.stopping import Listener, Stopped
@@ -32,9 +38,9 @@ class SafeCheckpointIO(TorchCheckpointIO):
 
 
 class Stamp(NamedTuple):
-    """What a checkpoint says of its run: the next ``(epoch, batch)``, and each process's RNGs."""
+    """A stored run's record, its next ``(epoch, batch)``, and each process's RNGs."""
 
-    settings: dict[str, Json]
+    run: dict[str, Json]
     position: tuple[int, int] = (0, 0)
     generators: list[list[Tensor]] | None = None
     precision: str | int = FULL
@@ -64,7 +70,9 @@ class Resumable(Callback):
         self, trainer: Trainer, pl_module: LightningModule, batch: object, batch_idx: int
     ) -> None:
         if batch_idx == 0:
-            name = f"{self.stamp.settings['seed']}/{trainer.current_epoch}/{trainer.global_rank}"
+            name = (
+                f"{self.stamp.run['trainer']['seed']}/{trainer.current_epoch}/{trainer.global_rank}"
+            )
             torch.manual_seed(random.Random(name).getrandbits(63))
         elif self.stamp.generators:
             host, *device = self.stamp.generators[trainer.global_rank]
@@ -116,35 +124,37 @@ class Resumable(Callback):
             raise Stopped(asked)
 
 
-def read_stamp(path: Path) -> Stamp:
+def stamp_in(folder: Path, *, resume: bool, overwrite: bool) -> Stamp | None:
+    """That of the run to go on from, finished or not; None for a new one, if the folder is free."""
+    checkpoint = current_file(folder, CHECKPOINT)
+    if resume and checkpoint.exists():
+        return _read_stamp(checkpoint)
+    if overwrite:
+        return None
+    if resume and is_model(folder):
+        return Stamp(_record(read_config(folder)["provenance"], folder))
+    check_free(folder, "ask to overwrite it")
+    if checkpoint.exists():
+        raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
+    return None
+
+
+def _read_stamp(path: Path) -> Stamp:
     try:
-        saved = {"settings": {}, **torch.load(path, "cpu", weights_only=True, mmap=True)}
+        saved = torch.load(path, "cpu", weights_only=True, mmap=True)
     except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
         raise InputError("is cut short or damaged; start anew with overwrite", str(path)) from error
+    saved = current_checkpoint(saved, str(path))
     generators = [[state.clone() for state in own] for own in saved.get("generators") or ()]
     return Stamp(
-        saved["settings"], saved.get("position", (0, 0)), generators, saved.get("precision", FULL)
+        _record(saved, path), saved.get("position", (0, 0)), generators, saved["precision"]
     )
 
 
-def check_same_run(
-    saved: dict[str, Json], settings: dict[str, Json], task: type, path: Path
-) -> None:
-    """Raise unless the run at ``path`` had these settings.
-
-    A setting that it lacks is newer than the run. So a default must be what happened before.
-    """
-    defaults = {k: p.default for k, p in arguments_of(task).items() if p.default is not p.empty}
-    make_plain(defaults)
-    saved = {"auxiliaries": [], **defaults, **saved}
-    for name, value in settings.items():
-        if saved.get(name) != value:
-            change = "different" if name == "data" else f"{saved.get(name)!r}, not {value!r}"
-            raise InputError(
-                f"comes from a run whose {name} was {change}; resume with the same settings, or "
-                "start anew with overwrite",
-                str(path),
-            )
+def _record(stored: dict[str, Json], path: Path) -> dict[str, Json]:
+    if "run" not in stored:
+        raise InputError("was not written by train, so it cannot go on; overwrite it", str(path))
+    return stored["run"]
 
 
 def _highest(trainer: Trainer, *values: int) -> list[int]:

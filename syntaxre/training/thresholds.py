@@ -1,20 +1,24 @@
 """Choosing the threshold on validation data."""
 
 import math
+import warnings
 from collections.abc import Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
+from typing import Any
 
-from pytorch_lightning.utilities import move_data_to_device
+import numpy as np
 
 from syntaxre.data.base import DataModule
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.metrics.reports import lower_is_better, on_this_process, report_of
 from syntaxre.prediction.predictor import Predictor
-from syntaxre.processing.examples import Example
+from syntaxre.processing.base import Arrays
+from syntaxre.processing.batch import ArrayBatch
+from syntaxre.processing.examples import Answer, Example
 from syntaxre.scoring.tally import Report
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.evaluation import evaluating
-from syntaxre.tasks.precision import autocast_for
+from syntaxre.tasks.inference import on_device
+from syntaxre.text.document import Document
 
 AUTO = "auto"
 # Even steps of the logit, from the middle outwards: of equals, the first wins.
@@ -29,20 +33,41 @@ def check_choosable(task: Task, data: DataModule) -> None:
     task.decision_threshold = own
 
 
-def choose_threshold(task: Task, examples: Sequence[Example], batch_size: int) -> Report:
-    """Give the task the threshold that scores best on the examples, and return that score."""
-    own = task.metric
-    with on_this_process(own):
-        metrics = {threshold: deepcopy(own) for threshold in _CANDIDATES}
-    try:
-        with evaluating(task), autocast_for(task.predict_precision, task.device):
-            for indices in Predictor(task, batch_size=batch_size).batches(examples):
-                batch = task.collate([examples[i] for i in indices])
-                logits = task(batch := move_data_to_device(batch, task.device))
-                for task.decision_threshold, task.metric in metrics.items():
-                    task.score(task.decode(logits, batch), batch)
-    finally:
-        task.metric = own
+class _Sweep:
+    """A runtime that scores each batch at every threshold, from one pass of the model."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = copy(task)  # with the same weights, and a processor and metrics of its own
+        self.task._modules = dict(task._modules)
+        self.task.processor = copy(task.processor)
+        with on_this_process(task.metric):
+            self.metrics = {threshold: deepcopy(task.metric) for threshold in _CANDIDATES}
+        self.run = task._run
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.task, name)
+
+    def answer(self, examples: Sequence[Example], *, scored: bool = False) -> list[Answer]:
+        task, further = self.task, dict[tuple[bytes, ...], Arrays]()
+
+        def run_once(batch: ArrayBatch) -> Arrays:
+            key = tuple(part.tobytes() for part in batch.values() if isinstance(part, np.ndarray))
+            return further[key] if key in further else further.setdefault(key, self.run(batch))
+
+        vars(task)["_run"] = run_once
+        with on_device(task, task.processor.collate(examples)) as batch:
+            logits = task(batch)
+            for task.decision_threshold, task.metric in self.metrics.items():
+                task.score(predictions := task.decode(logits, batch), batch)
+        return predictions
+
+
+def choose_threshold(task: Task, documents: list[Document], batch_size: int) -> Report:
+    """Give the task the threshold that scores best on parsed documents, and return that score."""
+    sweep = _Sweep(task)
+    with warnings.catch_warnings(action="ignore", category=InputWarning):  # validation gave them
+        Predictor(sweep, batch_size=batch_size).answered(documents, "evaluate")
+    metrics, own = sweep.metrics, task.metric
     reports = {threshold: report_of(metric, task.monitor) for threshold, metric in metrics.items()}
     best = min if lower_is_better(own, task.monitor) else max
     task.decision_threshold = best(reports, key=lambda threshold: reports[threshold][task.monitor])

@@ -71,7 +71,10 @@ def test_flags_win_over_the_config_file(run, tmp_path):
     run("train relation --config a.yaml --out m --num-layers 1 --set warmup=1e-1")
     task = syntaxre.load("m")
     assert (task.hparams.lr, task.hparams.warmup) == (1e-4, 0.1)
-    assert (task.hparams.entity_types, task.rules.type_pairs) == (["ORG", "PER"], {("PER", "ORG")})
+    assert (task.hparams.entity_types, task.processor.type_pairs) == (
+        ["ORG", "PER"],
+        {("PER", "ORG")},
+    )
     assert (len(task.encoder.gnn.layers), task.encoder.gnn.attention) == (1, False)
 
 
@@ -164,7 +167,7 @@ def test_a_parser_its_soft_edges_and_jackknifing(run, backbone_folder):
     ]
     assert run(f"{line} --out folds") == first
     refusal = run(f"{line} --out folds --folds 3", status=2)
-    assert "whose data was different; resume with the same settings" in refusal
+    assert "started on other data; resume with the same settings" in refusal
     assert run(f"{line} --out folds --folds 3 --overwrite") != first
 
 

@@ -97,7 +97,7 @@ def test_control_characters_are_spelled_out(run):
 
 def test_entities_are_replaced_and_their_types_mapped(run):
     tagger, relations = support.task("ner"), support.task(type_pairs=[("A", "A")])
-    tagger.classifier.bias.data[tagger.tags.index("B-ORG")] = 99
+    tagger.classifier.bias.data[tagger.processor.tags.index("B-ORG")] = 99
     relations.classifier.bias.data[0] = 99
     tagger.save_pretrained("ner")
     relations.save_pretrained("m")

@@ -55,8 +55,19 @@ def test_a_task_can_be_pickled_and_copied():
         assert other.predict(corpus(2)) == model.predict(corpus(2))
 
 
+class Hinted(syntaxre.RelationTask):
+    def __init__(self, encoder: syntaxre.Encoder, labels: list[str], scale: float = 1.0, **options):
+        super().__init__(encoder, labels, marking="markers", **options)
+
+
+@pytest.mark.parametrize(
+    ("cls", "by_path"),
+    [(syntaxre.RelationTask, False), (Hinted, False), (syntaxre.RelationTask, True)],
+)
 @pytest.mark.parametrize("package", PACKAGES)
-def test_the_stock_cli_fits_resumes_and_tests(package, tmp_path, backbone_folder, monkeypatch):
+def test_the_stock_cli_fits_resumes_and_tests(
+    package, cls, by_path, tmp_path, backbone_folder, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.argv", ["main.py"])
     syntaxre.write(corpus(20), "data.jsonl")
@@ -68,17 +79,24 @@ def test_the_stock_cli_fits_resumes_and_tests(package, tmp_path, backbone_folder
         "data": {"train": "data.jsonl", "val": 0.2, "test": "data.jsonl", "batch_size": 8},
         "trainer": {"max_epochs": 1, **QUIET},
     }
+    if by_path:
+        config["model"] = {"class_path": "syntaxre.RelationTask", "init_args": config["model"]}
     (tmp_path / "run.yaml").write_text(yaml.safe_dump(config))
 
     def run(command, *flags):
         cli = importlib.import_module(f"{package}.cli").LightningCLI
         arguments = [command, "--config", "run.yaml", *flags]
-        return cli(syntaxre.RelationTask, syntaxre.RelationDataModule, args=arguments).trainer
+        return cli(
+            cls, syntaxre.RelationDataModule, args=arguments, subclass_mode_model=by_path
+        ).trainer
 
     first = run("fit")
     path = first.checkpoint_callback.best_model_path
     second = run("fit", "--ckpt_path", path, "--trainer.max_epochs", "2")
     assert second.global_step == 2 * first.global_step == 4
     path = second.checkpoint_callback.best_model_path
-    expected = syntaxre.RelationTask.load_from_checkpoint(path).evaluate("data.jsonl")["f1"]
+    expected = cls.load_from_checkpoint(path).evaluate("data.jsonl")["f1"]
     assert run("test", "--ckpt_path", path).callback_metrics["test_f1"] == pytest.approx(expected)
+    second.lightning_module.save_pretrained("model")
+    assert "_instantiator" not in Path("model/syntaxre.json").read_text()
+    assert cls.from_pretrained("model").processor.graph == "full"

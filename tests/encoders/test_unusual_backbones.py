@@ -4,6 +4,7 @@ from transformers import AutoConfig, AutoModel, T5Config, T5EncoderModel
 
 import syntaxre
 from syntaxre import InputError
+from syntaxre.tasks.checks import freeze_unused
 from tests.support import DIM, backbone, corpus, tokenizer
 
 SIZE = len(tokenizer())
@@ -26,7 +27,7 @@ def test_it_trains_reloads_and_leaves_no_weight_idle_under_ddp(family, tmp_path)
     torch.testing.assert_close(syntaxre.load(tmp_path)(batch), task(batch))
 
     task.zero_grad()
-    task.encoder.check_backbone(freeze_unused=True)
+    freeze_unused(task, syntaxre.NERDataModule(corpus(4), None))
     task.loss(task(batch), batch).backward()
     assert [n for n, p in task.named_parameters() if p.requires_grad and p.grad is None] == []
     assert task.encoder.backbone.get_input_embeddings().weight.requires_grad

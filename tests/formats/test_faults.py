@@ -81,7 +81,7 @@ def test_a_fault_is_named_with_its_line(samples, save, name, old, new, message):
     [
         (b"PK\x03\x04...", "save the sheet as CSV"),
         (b"Mia\x00\x01", "binary data"),
-        (b"Mia \x81", "encoding is damaged"),
+        (b"Mia \x81", "neither Unicode nor Windows-1252"),
         (gzip.compress(b"Mia runs.\n" * 9)[:-9], "gzip data is damaged"),
         (f"Mia;Zorbo;leads;{MARKED}", "neither prose nor a known format"),
         ("".join(f"{i} word {i + 1} x\n" for i in range(9)), "neither prose nor a known format"),

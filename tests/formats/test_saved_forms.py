@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from syntaxre import InputWarning
+from syntaxre import InputError, InputWarning
 from syntaxre.formats import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
@@ -42,6 +42,25 @@ def test_forms_of_any_file(samples, save, form):
 def test_windows_1252_is_announced(save):
     with pytest.warns(InputWarning, match="data:2: .*Windows-1252"):
         assert read(save("Hi\nZoë\u2019s".encode("cp1252")))[1].text == "Zoë\u2019s"
+
+
+@pytest.mark.parametrize("text", ["El niño está aquí, ¿no?", "São João não", "£5 \u2013 “fine”…"])
+def test_western_excel_reads_rightly_however_late_its_first_accent(save, text):
+    assert read(save(text.encode("cp1252")))[0].text == text
+    assert read(save(("Mia runs.\n" * 2000 + text).encode("cp1252")))[-1].text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Иван живёт в Москве.", "cp1251"),
+        ("林小雨在青河镇工作。", "gbk"),
+        ("田中さんです。", "cp932"),
+    ],
+)
+def test_another_code_page_is_named_and_not_misread(save, text, encoding):
+    with pytest.raises(InputError, match=r"data:1: .*save it as UTF-8"):
+        read(save(text.encode(encoding)))
 
 
 @pytest.mark.parametrize("name", COLUMNS)

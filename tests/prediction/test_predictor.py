@@ -85,8 +85,8 @@ def test_threads_get_the_answers_and_scores_of_one_after_training():
 
 def test_work_is_bounded_by_pairs_and_by_pieces(monkeypatch):
     task, held = support.task(model="plain"), []
-    examples = task.examples
-    monkeypatch.setattr(task, "examples", lambda *a: held.append(len(examples(*a))) or [])
+    examples = task.processor.examples
+    monkeypatch.setattr(task.processor, "examples", lambda *a: held.append(len(examples(*a))) or [])
     crowded = Document(["a"] * 40, entities=[Span(i, i + 1) for i in range(40)])
     task.predict([crowded] * 40)
     assert sum(held) == 40 * 40 * 39

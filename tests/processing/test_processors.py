@@ -26,9 +26,8 @@ batches = [p.collate(p.examples(documents, "evaluate")) for p in processors]
 
 class Constant:
     processor, provenance = processors[0], {"parser": None, "deprels": []}
-    examples, annotate = processor.examples, processor.annotate
-    prepare = staticmethod(lambda documents, parser: documents)
-    answer = staticmethod(lambda examples: [{"owns": 1.0}] * len(examples))
+    answer = staticmethod(lambda examples, scored: [{"owns": 1.0}] * len(examples))
+    device, parser = "cpu", None
 
 pickle.dump((batches, [*Predictor(Constant()).stream(documents)]), open("out", "wb"))
 """
@@ -52,11 +51,3 @@ def test_edges_in_numpy_equal_those_in_torch(sizes):
     labels = padded([[*map(DEPRELS.index, d.deprels)] for d in documents])
     expected = Graph.from_heads(heads, labels, labels >= 0)
     torch.testing.assert_close([*Graph.from_documents(documents, DEPRELS)][:5], [*expected][:5])
-
-
-def test_the_processor_follows_a_changed_encoder():
-    task = support.task(model="plain")
-    task.encoder.gnn = support.encoder("agcn").gnn
-    task.graph = "global"
-    types = task.collate(corpus(1))["graph"].types
-    assert torch.equal(types, support.task(graph="global").collate(corpus(1))["graph"].types)

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 import syntaxre
-from syntaxre.storage import model_folder
-from syntaxre.study.plan import folder as study_folder
+from syntaxre.storage.migrations import FORMAT
 from tests.release import stored
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
@@ -30,9 +29,10 @@ def assert_holds(found, wanted):
         assert found == (pytest.approx(wanted, abs=1e-4) if type(wanted) is float else wanted)
 
 
-def test_every_format_has_its_samples():
-    latest = max(model_folder.FORMAT, study_folder.FORMAT)
-    assert [path.name for path in FORMATS] == [f"format-{n + 1}" for n in range(latest)]
+def test_every_released_format_has_its_samples():
+    wanted = [f"format-{number + 1}" for number in range(FORMAT)]
+    unreleased = wanted[-1:] if "dev" in syntaxre.__version__ else []
+    assert {*wanted} - {*unreleased} <= {path.name for path in FORMATS} <= {*wanted}
 
 
 @pytest.mark.filterwarnings("error")

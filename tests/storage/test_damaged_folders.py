@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import syntaxre
-from syntaxre import InputError, InputWarning
+from syntaxre import InputError
 from tests import support
 
 
@@ -62,7 +62,7 @@ def test_half_precision_weights_still_load(folder):
         ("arguments.lr", "fast", "lr must be a number"),
         ("arguments.multi_label", "no", "multi_label must be true or false"),
         ("arguments.labels", 5, "syntaxre.json"),
-        ("arguments.symmetric", 5, "syntaxre.json"),
+        ("processor.symmetric", 5, "syntaxre.json"),
         ("encoder.options", {"width": 3}, "syntaxre.json"),
         ("encoder.backbone.config.hidden_size", "16", "syntaxre.json"),
         ("encoder.backbone.config.model_type", "other", "syntaxre.json"),
@@ -78,13 +78,6 @@ def test_a_wrong_description_is_one_message(folder, path, value, message, monkey
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it went to the network"))
     edit(folder, path, value)
     with pytest.raises(InputError, match=message):
-        syntaxre.load(folder)
-
-
-def test_an_older_folders_unknown_argument_may_be_a_subclasss_and_is_named(folder):
-    edit(folder, "own_arguments")
-    edit(folder, "arguments.smoothing", 0.1)
-    with pytest.warns(InputWarning, match="'smoothing'.*left out"):
         syntaxre.load(folder)
 
 

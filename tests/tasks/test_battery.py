@@ -24,9 +24,9 @@ def documents(name, **changes):
 
 def first_logits(task, given):
     """Those of the first document. A parser's are the scores of the arcs among its words."""
-    logits = task(batch := task.collate(task.examples(given)))
+    logits = task(task.collate(task.examples(given)))
     if task.name == "extraction":
-        return torch.cat([logits[0, 0, :4].flatten(), task.pair_logits(batch["pairs"])[0]])
+        return torch.cat([logits.spans[0, 0, :4].flatten(), logits.pairs[0]])
     if isinstance(logits, tuple):
         return logits[0].arcs[0, :4, :4]
     return logits[0, :4] if logits.dim() == 3 else logits[0]
@@ -81,7 +81,7 @@ assert "spacy" not in sys.modules
 @pytest.mark.parametrize(("name", "model"), PAIRS)
 def test_autocast_stays_finite(name, model, dtype, device):
     task = support.task(name, model).to(device)
-    batch = move_data_to_device(task.collate(documents(name)), device)
+    batch = move_data_to_device(task.collate(task.examples(documents(name))), device)
     with torch.autocast(device, dtype):
         logits = task(batch)
         loss = task.loss(logits, batch)

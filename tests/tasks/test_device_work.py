@@ -1,7 +1,7 @@
 """What a CPU can show of the way that a GPU would be fed."""
 
 import pickle
-from contextlib import suppress
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -10,7 +10,7 @@ from pytorch_lightning.utilities import move_data_to_device
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import syntaxre
-from syntaxre import Graph, InputError, NERDataModule, lift_graph
+from syntaxre import InputError, NERDataModule, lift_graph
 from syntaxre.nn import cpu_kernels
 from syntaxre.nn.layer import EdgeTypes
 from syntaxre.study import comparison
@@ -19,17 +19,18 @@ from tests import support
 from tests.release.stored import Interrupt
 from tests.support import MODELS, TASKS, corpus, sentence
 
+OVER_WORDS = [name for name in MODELS if name not in ("late", "joint")]  # these count their pieces
 WAITING = {"_local_scalar_dense", "nonzero", "masked_select", "is_nonzero", "equal", "_unique2"}
 
 
 @pytest.mark.parametrize(
     ("name", "model"),
-    [*((n, m) for n in (*TASKS, "extraction") for m in MODELS), ("parsing", "plain")],
+    [*((n, m) for n in (*TASKS, "extraction") for m in OVER_WORDS), ("parsing", "plain")],
 )
 def test_a_step_needs_no_value_from_the_device(name, model, monkeypatch):
     """A meta tensor has no values, so any call that would wait for them raises."""
     task = support.task(name, model).train()
-    batch = task._apply_batch_transfer_handler(task.collate(task.examples(corpus(4))), "meta", 0)
+    batch = move_data_to_device(task.collate(task.examples(corpus(4))), "meta")
     task.to("meta")
 
     def backbone(inputs_embeds, **_):  # transformers' own looks at the mask
@@ -58,24 +59,17 @@ def test_nor_does_logging_or_the_progress_line(tmp_path, backbone_folder, monkey
                 self.__enter__() if number == 1 else self.__exit__(None, None, None)
 
     options = {"backbone": backbone_folder, "accelerator": "cpu", "epochs": 1, "batch_size": 2}
-    syntaxre.train("srl", corpus(9), tmp_path, model="late", callbacks=[Watching()], **options)
+    syntaxre.train("srl", corpus(9), tmp_path, model="agcn", callbacks=[Watching()], **options)
     assert waits == []
 
 
-@pytest.mark.parametrize("change", [None, "graph", "in place", "mask"])
-def test_known_sizes_lift_the_same_graph_and_yield_to_a_change(change):
-    task = support.task("relation", "late").train()
-    host = task.collate([sentence("Ravi"), sentence(padding=3)])
-    batch = task._apply_batch_transfer_handler(host, "cpu", 0)
-    if change == "graph":
-        batch["graph"] = Graph.from_documents([sentence(heads=[None] * 4), sentence(padding=3)])
-    elif change == "in place":
-        batch["attention_mask"][:, 0] = 0
-    elif change == "mask":
-        batch["attention_mask"] = torch.ones_like(batch["attention_mask"])
-    assert (batch["lift_sizes"].of(batch) is None) == bool(change)
-    counted = lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
-    torch.testing.assert_close(task.encoder.piece_graph(batch), counted)
+def test_known_sizes_lift_the_same_graph_without_a_wait():
+    batch = support.task("relation", "late").collate([sentence("Ravi"), sentence(padding=3)])
+    parts = graph, word_ids, real = batch["graph"], batch["word_ids"], batch["attention_mask"]
+    words, counted = len(graph.rows), lift_graph(*parts)
+    sizes = words, int((word_ids >= 0).sum()) - words, int(real.sum()), len(graph.types) - words
+    torch.testing.assert_close(lift_graph(*parts, sizes), counted)
+    assert lift_graph(*move_data_to_device(parts, "meta"), sizes).types.shape == counted.types.shape
 
 
 def test_workers_last_and_get_no_weights():
@@ -116,7 +110,7 @@ def test_a_run_and_a_study_keep_the_precision_that_they_began_in(
     for usual, seeds, stop in ((first, 1, [Interrupt()]), (then, 2, [])):
         for module in (run, comparison):
             monkeypatch.setattr(module, "default_precision", lambda _, usual=usual: usual)
-        with suppress(InterruptedError):
+        with pytest.raises(InterruptedError) if stop else nullcontext():
             callbacks = [Noting(), *stop]
             syntaxre.train(
                 "ner", corpus(9), tmp_path / "m", resume=True, callbacks=callbacks, **options

@@ -4,13 +4,12 @@ import random
 
 import pytest
 import spacy
-import torch
 
 import syntaxre
 from syntaxre import Document, ExtractionF1, InputError, InputWarning, Relation, Span, TreeControl
 from syntaxre.cli.main import main
-from syntaxre.processing import relation
 from syntaxre.scoring.triples import Facts
+from syntaxre.training.thresholds import choose_threshold
 from tests import support
 from tests.support import FIRMS, PEOPLE
 
@@ -83,7 +82,7 @@ def test_span_entities_alone_with_context(tmp_path, backbone_folder):
 
 
 def test_flat_entities_keep_the_likelier_of_two():
-    task = support.task("ner", "plain", spans=True, nested=False)
+    task = support.task("span-ner", "plain", nested=False)
     task.classifier.classifier.bias.data[0] = -5
     [found] = task.predict(stories(1))
     covered = [word for span in found.entities for word in range(span.start, span.end)]
@@ -91,7 +90,7 @@ def test_flat_entities_keep_the_likelier_of_two():
 
 
 def test_a_sentence_has_no_more_entities_than_words():
-    task = support.task("ner", "plain", spans=True)
+    task = support.task("span-ner", "plain")
     task.classifier.classifier.bias.data[0] = -5
     with pytest.warns(InputWarning, match="more entities than it has words"):
         assert len(task.predict(support.sentence(padding=26))[0].entities) == 30
@@ -178,12 +177,13 @@ def test_gold_that_is_out_of_reach_is_named_and_missed(folder):
 
 @pytest.mark.parametrize("model", ["plain", "joint"])
 def test_one_pass_in_training_gives_the_loss_of_two(model, monkeypatch):
-    monkeypatch.setattr(relation, "_PACKED_PAIRS", 2)
+    monkeypatch.setattr("syntaxre.processing.markings.packed._PAIRS_A_PASS", 2)
     task = support.task("extraction", model, context=25)
     documents = [support.sentence(entities=(), relations=()), *TreeControl("random")(stories(3))]
     examples = task.examples(documents)
     shared = task.collate(examples)
-    apart = task.collate(task.examples(documents, "evaluate")) | {"pairs": shared["pairs"]}
+    monkeypatch.setattr(type(task.processor.marking), "reads_text_unmarked", False)
+    apart = task.collate(examples)
     assert len(shared["input_ids"]) > len(apart["input_ids"])
     assert task.step_loss(shared, 0).item() == pytest.approx(task.step_loss(apart, 0).item(), 1e-5)
 
@@ -223,7 +223,6 @@ def test_a_study_with_a_teacher_scores_as_the_task_does(tmp_path, backbone_folde
     ("options", "message"),
     [
         ({"entity_types": []}, "needs entity_types"),
-        ({"sentence_gap": 1}, "leave sentence_gap out"),
         ({"graph": "local"}, "share their tree"),
         ({"max_width": 0}, "max_width must be"),
     ],
@@ -233,16 +232,10 @@ def test_refusals(options, message):
         support.task("extraction", **options)
 
 
-@torch.no_grad()
-def test_another_threshold_on_the_same_logits_makes_no_further_pass(folder):
+def test_choosing_a_threshold_takes_the_passes_of_one_evaluation(folder):
     model, passes = syntaxre.load(folder), []
-    batch = model.collate(stories(3))
-    logits = model(batch)
     model.encoder.register_forward_hook(lambda *_: passes.append(1))
-    counts = [
-        sum(len(answer.relations) for answer in model.decode(logits, batch))
-        for model.decision_threshold in (1e-9, 1 - 1e-9)
-    ]
-    assert (len(passes), counts[0] > counts[1]) == (1, True)
-    model.decode(logits.clone(), batch)
-    assert len(passes) == 2
+    model.evaluate(stories(3))
+    once = len(passes)
+    assert choose_threshold(model, stories(3), 64)["f1"] == 100
+    assert len(passes) == 2 * once

@@ -21,7 +21,6 @@ from syntaxre import (
     NERTask,
     RelationDataModule,
     RelationTask,
-    TaggingTask,
     WordEncoder,
 )
 from tests import support
@@ -68,7 +67,7 @@ def test_the_example_trains_reloads_and_predicts(tmp_path, quick):
 
     relabelled = [REVIEWS[0].replace(meta={"label": "good"}), *REVIEWS[1:]]
     assert relabelled != REVIEWS
-    with pytest.raises(InputError, match="data was different"):
+    with pytest.raises(InputError, match="started on other data"):
         syntaxre.train(AspectTask, relabelled, tmp_path, resume=True, graph="local", **quick)
 
 
@@ -150,32 +149,69 @@ def test_a_metric_that_falls_as_the_model_improves_keeps_its_lowest_epoch():
     assert task.reports["val"] == {"metric": "MeanSquaredError", "error": 1.0, "epoch": 2}
 
 
-def test_a_tagger_without_a_name_saves_and_its_hooks_are_what_runs(tmp_path):
-    class FirstWords(TaggingTask):
-        def targets(self, document):
-            [target] = NERTask(support.encoder(), self.labels).targets(document)
-            yield target._replace(spans=target.spans[:1])
+class FirstWords(syntaxre.NERProcessor):
+    def targets(self, document):
+        return (own._replace(spans=own.spans[:1]) for own in super().targets(document))
 
-        def piece_counts(self, document, context):
-            return [2 * count for count in super().piece_counts(document, context)]
+    def annotate(self, document, answers):
+        return super().annotate(document, answers).replace(meta={"seen": True})
 
-    task = FirstWords(support.encoder(), ["PER"])
-    [example] = task.examples([sentence()])
-    assert example.size == 2 * sum(task.encoder.aligner.sizes(sentence().words))
-    assert task.collate([example])["labels"].tolist() == [[task.tags.index("B-PER"), 0, 0, 0]]
+
+def test_a_built_in_task_with_a_processor_of_ones_own(tmp_path):
+    class Own(NERTask):
+        processor_class = FirstWords
+
+    task = Own(support.encoder(), ["PER"])
+    assert task.collate([sentence()])["labels"].tolist() == [[1, 0, 0, 0]]
     task.save_pretrained(tmp_path)
-    assert syntaxre.load(tmp_path, task=FirstWords).name == "FirstWords"
+    with pytest.raises(InputError, match="pass that class"):
+        syntaxre.load(tmp_path)
+    assert syntaxre.load(tmp_path, task=Own).predict(sentence())[0].meta == {"seen": True}
 
 
-def test_an_encoders_own_collate_is_what_runs():
-    class Counting(WordEncoder):
-        def collate(self, documents, alignments=None, rows=None):
-            return {**super().collate(documents, alignments, rows), "count": len(documents)}
+@pytest.mark.parametrize("hook", ["examples", "collate", "make_batch", "annotate", "prepare"])
+def test_a_hook_that_would_never_run_is_refused(hook):
+    cls = type("Own", (RelationTask,), {hook: lambda *_: None})
+    with pytest.raises(InputError, match=f"Own.{hook} would never run.*processor_class"):
+        cls(support.encoder(), LABELS)
 
-    for cls, labels in support.TASKS.values():
-        task = cls(Counting(support.backbone(), tokenizer=support.tokenizer()), labels)
-        assert task.collate(corpus(3))["count"] == 3
-        assert len(task.predict(corpus(3))) == 3
+
+def test_so_is_an_encoders_own_collate():
+    class Own(WordEncoder):
+        def collate(self, documents):
+            return {}
+
+    with pytest.raises(InputError, match=r"Own\.collate would never run"):
+        RelationTask(Own(support.backbone(), tokenizer=support.tokenizer()), LABELS)
+
+
+@pytest.mark.parametrize("named", ["relation", "aspect"])
+def test_a_setting_that_is_changed_on_the_processor_is_saved(named, tmp_path):
+    task = support.task(named)
+    task.processor.graph = "global"
+    task.save_pretrained(tmp_path)
+    assert syntaxre.load(tmp_path, task=type(task)).processor.graph == "global"
+    assert syntaxre.load(tmp_path, task=type(task), graph="local").processor.graph == "local"
+
+
+def test_a_subclass_with_defaults_of_its_own_reloads_what_it_was_given(tmp_path):
+    class Marked(RelationTask):
+        def __init__(self, encoder, labels, **options):
+            super().__init__(encoder, labels, **{"marking": "markers", **options})
+
+    class Bare(RelationTask):
+        def __init__(self, encoder, labels):
+            super().__init__(encoder, labels)
+
+    for task in (
+        Marked(support.encoder(), LABELS, marking="none"),
+        Bare(support.encoder(), LABELS),
+    ):
+        task.decision_threshold = 0.2
+        task.save_pretrained(tmp_path, overwrite=True)
+        loaded = type(task).from_pretrained(tmp_path)
+        assert loaded.decision_threshold == 0.2
+        torch.testing.assert_close(logits(loaded), logits(task))
 
 
 def test_a_subclass_that_fixes_an_argument_reloads(tmp_path, quick):
@@ -193,7 +229,7 @@ def test_a_subclass_that_fixes_an_argument_reloads(tmp_path, quick):
             cls.from_pretrained(tmp_path),
             cls.load_from_checkpoint(tmp_path / "a.ckpt"),
         ):
-            assert (type(loaded), loaded.graph, loaded.hparams.lr) == (cls, "full", 5e-3)
+            assert (type(loaded), loaded.processor.graph, loaded.hparams.lr) == (cls, "full", 5e-3)
             torch.testing.assert_close(logits(loaded), logits(task))
     with pytest.raises(TypeError, match="graph"):
         Full.from_pretrained(tmp_path, graph="local")
@@ -267,11 +303,10 @@ def test_a_marking_and_features_are_objects_that_are_passed_again(tmp_path):
 def test_a_subclass_that_names_some_arguments_or_took_a_name_first(tmp_path):
     class Narrow(syntaxre.RelationTask):
         def __init__(self, encoder, labels, lr=1e-4, features=()):
-            self.graph = "set too early"
             super().__init__(encoder, labels, lr=lr)
             self.features = features
 
     Narrow(support.encoder(), ["a", "NA"], 0.5, ["pos"]).save_pretrained(tmp_path)
     own, base = Narrow.from_pretrained(tmp_path), syntaxre.load(tmp_path)
-    assert (own.hparams["lr"], own.features, own.graph) == (0.5, ["pos"], "local+global")
+    assert (own.hparams["lr"], own.features, own.processor.graph) == (0.5, ["pos"], "local+global")
     assert own.predict(support.sentence()) == base.predict(support.sentence())

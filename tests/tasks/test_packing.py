@@ -6,7 +6,6 @@ import torch
 
 import syntaxre
 from syntaxre import Document, InputError, MaxPooling, Relation, RelationTask, Span
-from syntaxre.processing import relation
 from tests import support
 from tests.support import FAMILIES, sentence
 
@@ -30,7 +29,7 @@ def test_an_answer_does_not_depend_on_the_pairs_that_share_its_pass(model, famil
     task = packed(model, family)
     together, examples = logits_by_pair(task, [CROWDED, sentence(id="short")])
     assert len(examples) == 2
-    monkeypatch.setattr(relation, "_PACKED_PAIRS", 1)
+    monkeypatch.setattr("syntaxre.processing.markings.packed._PAIRS_A_PASS", 1)
     apart, examples = logits_by_pair(task, [CROWDED])
     assert (len(examples), len(apart)) == (6, 12)
     torch.testing.assert_close(apart, {k: together[k] for k in apart}, atol=1e-4, rtol=1e-4)

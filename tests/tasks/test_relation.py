@@ -32,7 +32,7 @@ def pairs_of(task, document, purpose):
 def always(task, *labels):
     task.classifier.weight.data.zero_()
     task.classifier.bias.data = torch.tensor(
-        [9.0 * (label in labels) - (label != task.negative) for label in task.labels]
+        [9.0 * (label in labels) - (label != task.processor.negative) for label in task.labels]
     )
     return task
 
@@ -193,7 +193,7 @@ def test_entities_come_from_the_parser_or_a_ner_model(tmp_path):
     assert len(found.relations) == 2
 
     ner = support.task("ner", "plain")
-    ner.classifier.bias.data[ner.tags.index("B-ORG")] = 99
+    ner.classifier.bias.data[ner.processor.tags.index("B-ORG")] = 99
     ner.save_pretrained(tmp_path)
     [found] = task.predict("Mia runs Zorbo", entities=tmp_path)
     assert (len(found.entities), len(found.relations)) == (3, 6)

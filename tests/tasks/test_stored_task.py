@@ -8,7 +8,7 @@ import torch
 
 import syntaxre
 from syntaxre import InputError, RelationDataModule, RelationTask, SRLTask, WordEncoder
-from syntaxre.tasks import stored
+from syntaxre.tasks import folders
 from tests import support
 from tests.support import DIM, backbone, corpus, tokenizer, trainer
 
@@ -66,7 +66,7 @@ def test_a_subclass_loads_as_its_base_only_if_it_predicts_alike(tmp_path):
             return 2 * super().forward(batch)
 
     Smoothed(support.encoder(), LABELS, 0.3).save_pretrained(tmp_path / "a")
-    assert syntaxre.load(tmp_path / "a").graph == "full"
+    assert syntaxre.load(tmp_path / "a").processor.graph == "full"
     assert Smoothed.from_pretrained(tmp_path / "a").smoothing == 0.3
     Doubled(support.encoder(), LABELS).save_pretrained(tmp_path / "b")
     with pytest.raises(InputError, match=r"Doubled\.from_pretrained"):
@@ -88,7 +88,7 @@ def test_a_truncated_file_is_named(folder, name):
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
     config = json.loads((folder / "syntaxre.json").read_text())
-    (folder / "syntaxre.json").write_text(json.dumps({**config, "format": 2}))
+    (folder / "syntaxre.json").write_text(json.dumps({**config, "format": 99}))
     with pytest.raises(InputError, match="upgrade syntaxre"):
         syntaxre.load(folder)
 
@@ -113,7 +113,7 @@ def test_a_full_disk_leaves_the_last_model_whole(folder, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    monkeypatch.setattr(stored, "save_model", fill_up)
+    monkeypatch.setattr(folders, "save_model", fill_up)
     with pytest.raises(InputError, match="No space left"):
         support.task("ner").save_pretrained(folder, overwrite=True)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before

@@ -28,7 +28,7 @@ def test_two_predicates_differ_on_a_backbone_without_segments():
 @pytest.mark.parametrize("model", ["plain", "joint"])
 def test_every_one_of_two_thousand_words_is_tagged(model):
     task = support.task("ner", model)
-    task.classifier.bias.data[task.tags.index("B-ORG")] = 99
+    task.classifier.bias.data[task.processor.tags.index("B-ORG")] = 99
     [found] = task.predict(sentence(padding=1996))
     assert [(e.start, e.end) for e in found.entities] == [(i, i + 1) for i in range(2000)]
 
@@ -52,7 +52,9 @@ def test_spans_of_later_sentences_count_from_the_document():
     batch = task.collate(examples)
     found = task.decode(20.0 * torch.nn.functional.one_hot(batch["labels"], 5), batch)
     answers = [(example.targets[0], spans) for example, spans in zip(examples, found, strict=True)]
-    assert task.annotate(document, answers).entities == (Span(3, 5, "ORG", pytest.approx(1)),)
+    assert task.processor.annotate(document, answers).entities == (
+        Span(3, 5, "ORG", pytest.approx(1)),
+    )
 
 
 def test_nested_and_unseen_gold_is_scored():
@@ -66,7 +68,7 @@ def test_softmax_tagging_still_decodes_within_bio():
     task = support.task("ner", crf=False)
     batch = task.collate([sentence()])
     logits = torch.zeros(1, 4, 5)
-    logits[..., task.tags.index("I-PER")] = 9
+    logits[..., task.processor.tags.index("I-PER")] = 9
     assert [span[:3] for span in task.decode(logits, batch)[0]] == [(0, 4, "PER")]
     expected = -logits[0].log_softmax(1)[range(4), batch["labels"][0]].sum()
     torch.testing.assert_close(task.loss(logits, batch), expected)

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from syntaxre.cli.main import main
-from syntaxre.tasks import stored
+from syntaxre.tasks import folders
 
 saves_left = int(sys.argv[1])
 
@@ -25,5 +25,5 @@ def dying(save):
     return wrapper
 
 
-torch.save, stored.save_model = dying(torch.save), dying(stored.save_model)
+torch.save, folders.save_model = dying(torch.save), dying(folders.save_model)
 main(sys.argv[2:])

@@ -9,7 +9,6 @@ import torch
 
 import syntaxre
 from syntaxre import InputError
-from syntaxre.training.resuming import check_same_run
 from tests.support import corpus
 
 
@@ -70,9 +69,9 @@ def test_a_kill_during_the_last_save_costs_no_training(job, unbroken, tmp_path, 
 def test_an_unfinished_run_is_neither_overwritten_nor_changed_unasked(job, killed):
     with pytest.raises(InputError, match="unfinished run"):
         weights(job, killed)
-    with pytest.raises(InputError, match=r"lr was 0\.01"):
+    with pytest.raises(InputError, match=r"lr=0\.01"):
         weights(job, killed, resume=True, lr=0.02)
-    with pytest.raises(InputError, match="whose data was"):
+    with pytest.raises(InputError, match="started on other data"):
         weights(job, killed, resume=True, train=corpus(41))
 
 
@@ -99,10 +98,9 @@ def test_a_full_disk_is_found_first_or_spares_the_checkpoint(job, killed, monkey
         weights(job, killed, resume=True)
 
 
-def test_a_setting_that_an_older_run_lacks_means_its_default():
-    class Later:
-        def __init__(self, patience=(), threshold=0.5): ...
-
-    check_same_run({"lr": 1}, {"lr": 1, "patience": [], "threshold": 0.5}, Later, "run")
-    with pytest.raises(InputError, match=r"threshold was 0\.5, not 0\.7"):
-        check_same_run({"lr": 1}, {"lr": 1, "threshold": 0.7}, Later, "run")
+def test_a_run_keeps_the_defaults_that_it_began_with(job, unbroken, killed, monkeypatch):
+    monkeypatch.setitem(syntaxre.Task.__init__.__kwdefaults__, "warmup", 0.5)
+    monkeypatch.setitem(syntaxre.RelationTask.__init__.__kwdefaults__, "marking", "markers")
+    monkeypatch.setitem(syntaxre.SyntaxGNN.__init__.__kwdefaults__, "num_layers", 1)
+    assert weights(job, killed, resume=True) == unbroken
+    assert weights(job, killed, overwrite=True) != unbroken

@@ -27,7 +27,7 @@ def test_a_label_must_pass_it_against_the_negative_class(threshold):
         ("relation", {}),
         ("relation", {"multi_label": True}),
         ("ner", {}),
-        ("ner", {"spans": True}),
+        ("span-ner", {}),
         ("srl", {}),
     ],
 )

@@ -1,5 +1,8 @@
 """Ways to show the backbone which spans are meant."""
 
+from collections.abc import Sequence
+
+from syntaxre.errors import InputError
 from syntaxre.processing.markings.base import Marking
 from syntaxre.processing.markings.markers import Markers
 from syntaxre.processing.markings.masks import Masks
@@ -13,3 +16,12 @@ MARKINGS = {
     "none": Marking,
     "packed": Packed,
 }
+
+
+def marking_named(marking: Marking | str, entity_types: Sequence[str] = ()) -> Marking:
+    """The marking itself, or the built-in one of that name."""
+    if isinstance(marking, Marking):
+        return marking
+    if marking not in MARKINGS:
+        raise InputError(f"unknown marking {marking!r}; choose one of {', '.join(MARKINGS)}")
+    return MARKINGS[marking](entity_types)

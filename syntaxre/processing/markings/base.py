@@ -1,18 +1,22 @@
-"""What markings share: nesting, and tokens of their own."""
+"""What markings share: a pass for each target, nesting, and tokens of their own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from typing import Self
+from typing import ClassVar, Self
 
 from syntaxre.alignment.aligner import Aligner, Alignment
+from syntaxre.processing.batch import ArrayBatch
+from syntaxre.processing.collator import Collator
+from syntaxre.processing.examples import Example
 from syntaxre.text.annotations import Span
 
 
 class Marking:
     """How the backbone is shown a target's spans. This base leaves the text as it is.
 
-    Subclasses write `tokens`, `around` or `instead`. A span's ``role`` is its place in the target:
-    0 for a head entity, and 1 for a tail.
+    A subclass that marks the text writes `tokens`, `around` or `instead`. A span's ``role`` is its
+    place in the target: 0 for a head entity, and 1 for a tail. One whose targets share a pass of
+    the backbone writes `passes` and `rows`.
 
     Args:
         entity_types: The labels that spans may have.
@@ -20,10 +24,23 @@ class Marking:
     Attributes:
         aligner: Gives the pieces of ordinary words, once attached.
         ids: The id of each of `tokens`, once attached.
+        prunes: Each target can have its own pruned tree.
+        appends_markers: Its rows have ``positions``, ``groups`` and ``marker_pieces``.
+        reads_text_unmarked: The words get the states that they would have with no target, so
+            extraction can find entities in the same pass.
+        shows_types: The backbone sees the spans' types.
+        has_type_tokens: It needs ``entity_types``, which `train` takes from the data.
+        hides_words: The spans' words are replaced, so the head gets a hidden layer by default.
     """
 
     aligner: Aligner
     ids: dict[str, int]
+    prunes: ClassVar[bool] = True
+    appends_markers: ClassVar[bool] = False
+    reads_text_unmarked: ClassVar[bool] = False
+    shows_types: ClassVar[bool] = False
+    has_type_tokens: ClassVar[bool] = False
+    hides_words: ClassVar[bool] = False
 
     def __init__(self, entity_types: Sequence[str] = ()) -> None:
         self.entity_types = entity_types
@@ -39,6 +56,27 @@ class Marking:
     def instead(self, role: int, span: Span) -> int | None:
         """An id to stand for each of a span's words, or None to keep them."""
         return None
+
+    def passes(
+        self, collator: Collator, whole: Example, spans: Sequence[Sequence[Span]]
+    ) -> Iterator[Example]:
+        """Split the targets of one text, whose ``spans`` are given, into an example a pass."""
+        for target, own in zip(whole.targets, spans, strict=True):
+            yield whole._replace(size=whole.size + self.size(own), targets=[target])
+
+    def rows(
+        self,
+        collator: Collator,
+        examples: Sequence[Example],
+        spans: Sequence[Sequence[Span]],
+        graph: str = "full",
+    ) -> ArrayBatch:
+        """The encoder's batch for such examples, with ``span_masks``; see `Collator.spans`."""
+        return collator.spans(examples, spans, self, graph)
+
+    def idle_pairs(self, batch: ArrayBatch) -> ArrayBatch:
+        """The least that a head of pairs needs to run on a batch of plain text."""
+        return ArrayBatch(head_mask=batch["word_mask"], tail_mask=batch["word_mask"])
 
     def attached(self, aligner: Aligner, add_markers: Callable[[list[str]], list[int]]) -> Self:
         """A copy for one encoder. `Task.attach` calls it."""

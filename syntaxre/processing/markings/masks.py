@@ -10,6 +10,8 @@ _ROLES = ("SUBJ", "OBJ")
 class Masks(Marking):
     """``SUBJ-person runs OBJ-firm``, a token for each word (Sachan et al. 2021)."""
 
+    has_type_tokens = hides_words = True
+
     def tokens(self) -> list[str]:
         return [*_ROLES, *(f"{role}-{name}" for role in _ROLES for name in self.entity_types)]
 

@@ -7,6 +7,8 @@ from syntaxre.text.annotations import Span
 class Punctuation(Marking):
     """``@ * person * Mia @ runs # ^ firm ^ Zorbo #`` (Zhou and Chen 2021)."""
 
+    shows_types = True
+
     def around(self, role: int, span: Span) -> tuple[list[int], list[int]]:
         outer, inner = map(self.aligner.pieces, ("@*", "#^")[role])
         named = [*inner, *self._spell(span.label), *inner] if span.label else []

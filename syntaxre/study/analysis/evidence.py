@@ -8,7 +8,7 @@ import numpy as np
 
 from syntaxre.data.splitting import wording
 from syntaxre.metrics.counts import SemEvalF1
-from syntaxre.processing.fields import FIELDS
+from syntaxre.processing.fields import field_named
 from syntaxre.study.analysis.statistics import Array, Interval, Scores, interval
 from syntaxre.study.plan.arms import Arm
 from syntaxre.study.plan.folder import GOLD, TEST, StudyFolder
@@ -29,7 +29,7 @@ class Evidence:
 
     def __init__(self, folder: StudyFolder) -> None:
         self.folder, self.plan, self.planned = folder, folder.plan(), folder.arms()
-        self.field = FIELDS[folder.field()]
+        self.field = field_named(self.plan["field"])
         self.runs = {arm.name: runs for arm in self.planned if (runs := folder.runs(arm))}
         self.arms = {arm.name: arm for arm in self.planned if arm.name in self.runs}
         self.found = {

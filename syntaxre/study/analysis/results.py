@@ -6,8 +6,9 @@ from statistics import fmean, stdev
 from syntaxre.study.analysis import breakdowns, curves, mistakes, verdicts
 from syntaxre.study.analysis.evidence import Evidence
 from syntaxre.study.plan.arms import Arm
-from syntaxre.study.plan.folder import FORMAT
 from syntaxre.text.annotations import Json
+
+_LAYOUT = 1  # of results.json, which is written anew from the runs
 
 
 def results_of(evidence: Evidence) -> dict[str, Json]:
@@ -18,7 +19,7 @@ def results_of(evidence: Evidence) -> dict[str, Json]:
     by_size = curves.curves_of(evidence.arms, arms)
     worth = [*curves.worth(evidence.arms, by_size, comparisons)]
     return {
-        "format": FORMAT,
+        "format": _LAYOUT,
         "verdict": verdicts.headline(comparisons, controls, taught),
         "notes": [*_notes(evidence)],
         "shared": evidence.plan["shared"],

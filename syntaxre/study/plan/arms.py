@@ -6,19 +6,19 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from inspect import signature
 from itertools import product
 from pathlib import Path
 
 from syntaxre.data.base import DataModule
-from syntaxre.encoders.models import Model, options_of
+from syntaxre.encoders.models import ModelChoice, options_of
 from syntaxre.errors import InputError
-from syntaxre.tasks.arguments import arguments_of
+from syntaxre.introspection import arguments_of
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS
 from syntaxre.text.annotations import Json
-from syntaxre.training.run import train
-from syntaxre.training.teaching import OWN_TEXT, TEACHER_SETTINGS
+from syntaxre.text.plain import plain
+from syntaxre.training.pretraining import OWN_TEXT
+from syntaxre.training.recipe import OWN_OPTIONS, TREEBANK
 
 TREE_SETTINGS = ("parser", "soft_heads", "trees")
 # These decide what is trained on and what counts as right, so arms must agree on them.
@@ -29,7 +29,7 @@ _SHARED_ONLY = (
 _INVENTED = ("random", "chain", "self-loops")
 _TEACHERS_CONTROL = "chain"  # random trees cannot be learnt, and trying wrecks the backbone
 _FOR_ANY_MODEL = {
-    *signature(train).parameters,
+    *OWN_OPTIONS,
     *arguments_of(DataModule),
     *(name for task in TASKS.values() for name in arguments_of(task)),
 }
@@ -106,13 +106,13 @@ class Arm:
         model = self.settings["model"]
         if self.is_plain and name in (*TREE_SETTINGS, "graph"):
             return False
-        if name in TEACHER_SETTINGS and not self.is_taught:
+        if name in TREEBANK and not self.is_taught:
             return False
         return name in _FOR_ANY_MODEL or name in self.task_options or name in options_of(model)
 
 
 def plan_arms(
-    models: Iterable[Model],
+    models: Iterable[ModelChoice],
     vary: Mapping[str, Sequence[object]],
     named: Mapping[str, Settings],
     *,
@@ -188,16 +188,10 @@ def linked(arms: Iterable[Arm]) -> list[Arm]:
 
 def as_json(value: object) -> Json:
     """A setting as JSON holds it. An object stands by its name."""
-    if isinstance(value, Mapping):
-        return {str(name): as_json(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [*map(as_json, value)]
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if hasattr(value, "item"):
-        return value.item()
+    return plain(value, _name_of)
+
+
+def _name_of(value: object) -> str:
     named = getattr(value, "name", None) or getattr(value, "__qualname__", None)
     if not isinstance(named, str) or "<lambda>" in named:
         raise InputError(f"a study cannot tell {value!r:.60} from others; give it a name attribute")
@@ -267,7 +261,7 @@ def _own(settings: Settings) -> dict[str, Json]:
 
 
 def _baseline_of(arm: Arm) -> Arm:
-    rest = {name: value for name, value in arm.settings.items() if name not in TEACHER_SETTINGS}
+    rest = {name: value for name, value in arm.settings.items() if name not in TREEBANK}
     return _pared(replace(arm, settings={**rest, "model": "plain"}))
 
 

@@ -3,21 +3,20 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from syntaxre import files
 from syntaxre.errors import InputError
 from syntaxre.formats import read, to_dict
+from syntaxre.storage.migrations import FORMAT, migrated_study
 from syntaxre.study.plan.arms import Arm, as_json, linked
-from syntaxre.tasks.catalogue import TASKS
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
-FORMAT = 1
 PLAN, GOLD, TEST = "study.json", "gold.json", "test.jsonl"
 
 
@@ -53,17 +52,12 @@ class StudyFolder:
         if plan["format"] > FORMAT:
             problem = f"is of format {plan['format']}, and this syntaxre reads up to {FORMAT}"
             raise InputError(f"{problem}; upgrade syntaxre", str(self.path / PLAN))
-        return plan
+        return migrated_study(plan)
 
     def arms(self) -> list[Arm]:
         plan = self.plan()
-        own = plan.get("task_options", ())
+        own = plan["task_options"]
         return linked(Arm(arm["name"], arm["settings"], task_options=own) for arm in plan["arms"])
-
-    def field(self) -> str:
-        """What the task fills. Older studies name only a built-in task."""
-        plan = self.plan()
-        return plan.get("field") or TASKS[plan["shared"]["task"]].field
 
     def check_usable(self) -> None:
         """Raise for a folder that cannot be written, or that holds something else."""
@@ -110,7 +104,11 @@ class StudyFolder:
             ]
             record = {"format": FORMAT, "shared": shared, "seeds": sorted(seeds), "arms": listed}
             record |= {"field": plan.field, "task_options": [*plan.arms[0].task_options]}
-            self.write_json(self.path / PLAN, {**record, "notes": plan.notes}, indent=1)
+            self.write_json(
+                self.path / PLAN,
+                {**record, "notes": plan.notes, "defaults": plan.defaults},
+                indent=1,
+            )
 
     def lock(self) -> FileLock:
         """Held while the plan or the report changes."""
@@ -133,20 +131,23 @@ class StudyFolder:
     def claim(self, arm: Arm, seed: int) -> Iterator[bool]:
         """Whether this process is to make the run. A claim ends with the process that holds it."""
         file = self.run_file(arm, seed)
-        lock = files.lock(file.with_suffix(".lock"))
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            yield False
-            return
-        try:
-            if due := not file.exists():
-                file.with_suffix("").mkdir(exist_ok=True)
-            yield due
-        finally:
-            with suppress(OSError):  # a run that failed before its first checkpoint never started
-                file.with_suffix("").rmdir()
-            lock.release()
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(
+                    files.claiming(file.with_suffix(".lock"), "is being made", file)
+                )
+            except files.TakenError:
+                yield False
+                return
+            try:
+                if due := not file.exists():
+                    file.with_suffix("").mkdir(exist_ok=True)
+                yield due
+            finally:
+                with suppress(
+                    OSError
+                ):  # a run that failed before its first checkpoint never started
+                    file.with_suffix("").rmdir()
 
     def read_json(self, path: Path, *keys: str) -> Json:
         remedy = "restore it" if path.name == PLAN else "delete it, and compare again"

@@ -1,14 +1,14 @@
 """What a task finds in the test documents, and what it should find, item by item."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from syntaxre.metrics.counts import CountingF1
 from syntaxre.prediction.predictor import Predictor
-from syntaxre.processing.fields import FIELDS
-from syntaxre.processing.relation import RelationProcessor
-from syntaxre.processing.tagging import TaggingProcessor
+from syntaxre.processing.fields import field_named
+from syntaxre.scoring.relations import SemEvalTally
+from syntaxre.scoring.tally import Tally
 from syntaxre.study.plan.items import Item, Items
 from syntaxre.tasks.base import Task
 from syntaxre.text.document import Document
@@ -20,60 +20,29 @@ class Found(NamedTuple):
     f1: float
 
 
-def counts_its_own(task: Task) -> bool:
-    """Whether items are read off the task's metric, so that a study cannot count differently.
-
-    If not, they are those of its field, before and after it annotates a document.
-    """
-    placing = isinstance(task.processor, RelationProcessor | TaggingProcessor)
-    return placing and isinstance(task.metric, CountingF1)
-
-
-def found_items(task: Task, documents: Sequence[Document], batch_size: int) -> Found:
-    """The task's predictions, and their score."""
-    if counts_its_own(task):
-        items = _counted(task, documents, batch_size, predict=True)
-        report = task.metric.report()
-        return Found(items, report["metric"], report["f1"])
-    examples = task.examples(documents, "evaluate")
-    items = _in_field(task, Predictor(task, batch_size=batch_size).annotated(documents, examples))
-    gold = _in_field(task, documents)
-    return Found(
-        items, CountingF1.name, 200 * (items & gold).total() / max((items + gold).total(), 1)
-    )
+def found_items(task: Task, documents: Sequence[Document]) -> Found:
+    """The task's predictions, and their score: micro-F1, unless its metric is SemEval's."""
+    answered = Predictor(task).answered([*documents], "evaluate")
+    compared = [task.processor.compared(*own) for own in answered]
+    gold, found = (_items(task, side) for side in zip(*compared, strict=True))
+    is_macro = isinstance(task.metric, SemEvalTally)
+    tally = SemEvalTally(task.labels) if is_macro else Tally()
+    group = SemEvalTally.group if is_macro else str
+    tally.count(*([(group(item.label), item) for item in own.elements()] for own in (found, gold)))
+    name = task.metric.name if isinstance(task.metric, CountingF1) else tally.name
+    return Found(found, name, tally.report()["f1"])
 
 
-def gold_items(task: Task, documents: Sequence[Document], batch_size: int) -> Items:
+def gold_items(task: Task, documents: Sequence[Document]) -> Items:
     """The right answers, also those that the task cannot reach."""
-    if counts_its_own(task):
-        return _counted(task, documents, batch_size, predict=False)
-    return _in_field(task, documents)
+    return _items(task, map(task.processor.counted_gold, documents))
 
 
-def _in_field(task: Task, documents: Sequence[Document]) -> Items:
-    uncounted = None, getattr(task, "negative", None), getattr(task.metric, "negative", None)
+def _items(task: Task, documents: Iterable[Document]) -> Items:
+    field, processor = field_named(task.field), task.processor
+    negative = processor.negative or getattr(task.metric, "negative", None)
     return Counter(
-        Item(number, place, str(label))
+        Item(number, place, label)
         for number, document in enumerate(documents)
-        for place, label in FIELDS[task.field].items(document)
-        if label not in uncounted
+        for place, label in field.counted(document, negative, processor.symmetric).elements()
     )
-
-
-def _counted(task: Task, documents: Sequence[Document], batch_size: int, *, predict: bool) -> Items:
-    numbers = {id(document): number for number, document in enumerate(documents)}
-    examples, processor = task.examples(documents, "evaluate"), task.processor
-    assert isinstance(processor, RelationProcessor | TaggingProcessor)
-    items: Items = Counter()
-    task.metric.reset()
-    for indices in Predictor(task, batch_size=batch_size).batches(examples):
-        batch = [examples[i] for i in indices]
-        targets = [(example.document, target) for example in batch for target in example.targets]
-        if predict:
-            task.answer(batch, scored=True)
-        else:
-            task.score([()] * len(targets), task.collate(batch))
-        for label, (row, identity) in task.metric.latest[0 if predict else 1].elements():
-            document, target = targets[row]
-            items[Item(numbers[id(document)], *processor.item(target, label, identity))] += 1
-    return items

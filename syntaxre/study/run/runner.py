@@ -6,12 +6,9 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
-from inspect import signature
 from statistics import fmean
 
 import torch
-from pytorch_lightning import Trainer
 
 from syntaxre.data.base import DataModule
 from syntaxre.errors import InputError, InputWarning
@@ -30,11 +27,10 @@ from syntaxre.text.controls import CONTROLS
 from syntaxre.text.document import Document
 from syntaxre.text.fingerprints import fingerprint_fields
 from syntaxre.training.cluster import ALONE
+from syntaxre.training.options import TrainerOptions, checked_trainer
+from syntaxre.training.pretraining import OVERLAP, TreebankPretraining
 from syntaxre.training.recipe import Recipe
-from syntaxre.training.run import checked_trainer, defaults_of, train
-from syntaxre.training.teaching import OVERLAP, TEACHER_SETTINGS, Teacher
-
-_TRAIN = signature(train).parameters
+from syntaxre.training.run import run
 
 
 @dataclass
@@ -43,6 +39,7 @@ class Runner:
 
     Attributes:
         options: The arguments of `train` for all arms.
+        defaults: Those of the study's first day, where they differ from today's.
         probes: Other trees, by name, to test the arms on that train on the study's own.
         keep_models: Leave each run's model folder beside its file.
         data: What read and parsed the splits.
@@ -52,11 +49,12 @@ class Runner:
     task: type[Task]
     splits: corpus.Splits
     options: Mapping[str, Json]
-    probes: Mapping[str, Mapping[str, Json]]
-    keep_models: bool
+    defaults: Mapping[str, Json]
     data: DataModule
+    probes: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
+    keep_models: bool = False
     _identities: dict[str, dict[str, Json]] = field(default_factory=dict)
-    _teachers: dict[str, Teacher] = field(default_factory=dict)
+    _teachers: dict[str, TreebankPretraining] = field(default_factory=dict)
 
     def overlaps(self, arms: Sequence[Arm]) -> list[str]:
         """Which treebanks have validation or test sentences, if their files are still there."""
@@ -84,7 +82,7 @@ class Runner:
         if not (file := self.folder.path / TEST).exists():
             self.folder.write_documents(file, self.splits["test"])
         if not (file := self.folder.path / GOLD).exists():
-            gold = gold_items(self._build(arm)[0], self.splits["test"], self._batch_size)
+            gold = gold_items(self._build(arm)[0], self.splits["test"])
             self.folder.write_json(file, items.to_record(gold))
 
     def run(self, arm: Arm, seed: int) -> float:
@@ -94,20 +92,13 @@ class Runner:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ALONE)  # as a study's processes should
             warnings.filterwarnings("ignore", f".*{OVERLAP}")  # the report's notes have it
-            task = train(
-                self.task,
-                splits["train"],
-                file.with_suffix(""),
-                val=splits["val"] or None,
-                seed=seed,
-                resume=True,
-                callbacks=[Stopwatch()],
-                **self._arguments(arm) | self._teaching(arm),
-            ).to(self._device)
-        if self._arguments(arm)["precision"] == FULL:
+            recipe = self._recipe(arm, splits | {"test": []}, seed=seed, **self._teaching(arm))
+            task = run(recipe, file.with_suffix(""), resume=True, callbacks=[Stopwatch()])
+        task.to(self._device)
+        if recipe.trainer.precision == FULL:
             task.predict_precision = FULL
         testing = time.monotonic()
-        found = found_items(task, splits["test"], self._batch_size)
+        found = found_items(task, splits["test"])
         test_seconds = time.monotonic() - testing
         record = {
             "seed": seed,
@@ -117,7 +108,8 @@ class Runner:
             "parameters": sum(weights.numel() for weights in task.parameters()),
             "identity": self._identities[arm.key],
             "graph": task.processor.graph,
-            "epochs": task.provenance["run"]["epochs"],
+            "epochs": task.provenance["run"]["trainer"]["epochs"],
+            "run": task.provenance["run"],
             "device": self._device_name,
             "train_seconds": round(task.provenance["seconds"], 3),
             "test_seconds": round(test_seconds, 3),
@@ -150,10 +142,16 @@ class Runner:
             corpus.with_source({"test": self.splits["test"]}, source, 0)
         if finished := self.folder.runs(arm):
             return fmean(record["seconds"] for record in finished.values())
-        precision = self._trainer(self._arguments(arm)["precision"]).precision_plugin
+        options = self._recipe(arm, self.splits).trainer
+        # It never runs, but resolves the precision as a run's own will.
+        trainer = checked_trainer(
+            accelerator=options.accelerator, devices=1, precision=options.precision
+        )
         with self._teacher(arm).alongside(task) if arm.is_taught else nullcontext():
             task = task.to(self._device).train()
-            return estimate_seconds(task, data, precision, self._shared["epochs"], 1 + len(probes))
+            return estimate_seconds(
+                task, data, trainer.precision_plugin, options.epochs, 1 + len(probes)
+            )
 
     def _identify(self, arm: Arm, task: Task) -> str | None:
         """Note what the arm stands for. Returns the problem, if its runs are of something else."""
@@ -165,13 +163,10 @@ class Runner:
             return f"its {part} has changed since its runs; restore that, or delete {runs}"
         return None
 
-    def _teacher(self, arm: Arm) -> Teacher:
-        own = {**self._shared, **arm.settings}
-        settings = source, parser, epochs, weight = [own[name] for name in TEACHER_SETTINGS]
-        new = Teacher(
-            source, parser, epochs, weight, self.splits, self.data.parser, self.data.skip_faults
-        )
-        return self._teachers.setdefault(repr(settings), new)
+    def _teacher(self, arm: Arm) -> TreebankPretraining:
+        options = self._recipe(arm, self.splits).treebank
+        new = TreebankPretraining(options, self.splits, self.data.parser, self.data.skip_faults)
+        return self._teachers.setdefault(repr(options), new)
 
     def _teaching(self, arm: Arm) -> dict[str, Json]:
         """The sentences, which are read and parsed once for all runs."""
@@ -192,41 +187,24 @@ class Runner:
         is_control = str(source.get("parser")).partition(":")[0] in CONTROLS
         if not is_control and (warning := mismatch(task.provenance, test)):
             warnings.warn(warning, InputWarning, stacklevel=2)
-        f1 = found_items(task, test, self._batch_size).f1
+        f1 = found_items(task, test).f1
         return {"f1": f1, "uas": 100 * sum(corpus.attached(test, own)) / _words(own)}
 
     def _probes_of(self, arm: Arm) -> Mapping[str, Mapping[str, Json]]:
         return {} if arm.is_plain or arm.tree_source else self.probes
 
-    def _arguments(self, arm: Arm) -> dict[str, Json]:
-        shared = {name: value for name, value in self.options.items() if arm.takes(name)}
-        shared.setdefault("precision", FULL)
-        return shared | {k: v for k, v in arm.settings.items() if k not in TREE_SETTINGS}
+    def _recipe(self, arm: Arm, splits: corpus.Splits, **changes: Json) -> Recipe:
+        given = {"precision": FULL} | {k: v for k, v in self.options.items() if arm.takes(k)}
+        given |= {name: own for name, own in arm.settings.items() if name not in TREE_SETTINGS}
+        given |= {name: split or None for name, split in splits.items()}
+        return Recipe(self.task, given | changes, self.defaults)
 
     def _build(self, arm: Arm) -> tuple[Task, DataModule]:
-        arguments = self._arguments(arm)
-        options = {name: value for name, value in arguments.items() if name not in _TRAIN}
-        splits = corpus.with_source(self.splits, arm.tree_source, 0)
-        data = {name: split or None for name, split in splits.items()}
-        backbone = (self._shared | arguments)["backbone"]
-        return Recipe(self.task, arguments["model"], backbone, options | data).build()
-
-    @cached_property
-    def _shared(self) -> dict[str, Json]:
-        return {**defaults_of(self.task), **self.options}
+        return self._recipe(arm, corpus.with_source(self.splits, arm.tree_source, 0)).build()
 
     @property
-    def _batch_size(self) -> int:
-        return self._shared["batch_size"]
-
-    @cached_property
     def _device(self) -> torch.device:
-        return self._trainer().strategy.root_device
-
-    def _trainer(self, precision: str | int | None = None) -> Trainer:
-        """Never run: it resolves the device and the precision as a run's own will."""
-        accelerator = self._shared["accelerator"]
-        return checked_trainer(accelerator=accelerator, devices=1, precision=precision)
+        return TrainerOptions(accelerator=self.options.get("accelerator", "auto")).device
 
     @property
     def _device_name(self) -> str:

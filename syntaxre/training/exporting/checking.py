@@ -5,20 +5,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from syntaxre.encoders.tensors import as_array, as_tensors
 from syntaxre.errors import InputError
 from syntaxre.prediction.exported import ExportedModel
+from syntaxre.processing.base import Arrays
+from syntaxre.processing.batch import ArrayBatch
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
 from syntaxre.text.document import Document
 
-TRACED = (7, 12, 9)
+_TRACED = (7, 12, 9), (5, 16, 8, 6)
 _WORDS = ("the", "committee", "unsurprisingly", "sent", "Zoë", "to", "Kraków", "in", "1987", ",")
 _TOLERANCE = 1e-3  # of the largest output
 
 
 def made_up(task: Task, lengths: Sequence[int], *, soft: bool = False) -> list[Document]:
-    """Sentences of these lengths, with something to predict for every task."""
+    """Sentences of these lengths, with as many entities as the task's processor takes."""
+    documents, fault = _annotated(task, lengths, soft), None
+    for count in (2, 1, 0):
+        if count < 2:
+            documents = [
+                d.replace(entities=[*d.entities[-1:]] * count, relations=()) for d in documents
+            ]
+        try:
+            if task.examples(documents, "predict"):
+                return documents
+        except InputError as error:
+            fault = error
+    raise InputError(f"the processor finds nothing to predict in made-up sentences ({fault})")
+
+
+def batches_to_trace(task: Task) -> list[ArrayBatch]:
+    """Two batches that differ in every size that can vary."""
+    return [task.processor.trial(made_up(task, lengths)) for lengths in _TRACED]
+
+
+def _annotated(task: Task, lengths: Sequence[int], soft: bool) -> list[Document]:
     rng, documents = random.Random(repr(lengths)), []
     for n in lengths:
         heads = [None, *map(rng.randrange, range(1, n))]
@@ -37,15 +58,19 @@ def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None
     for lengths, soft in (((1,), False), ((2, 23, 5, 4, 16), True), ((longest,), False)):
         batch = task.processor.trial(documents := made_up(task, lengths, soft=soft))
         try:
-            found = exported.outputs(batch)
+            found = _listed(exported.run(batch))
             if max(lengths) < longest:  # an untrained model would find entities everywhere
-                exported.answer(exported.examples(documents[:1], "predict"))
+                exported.answer(exported.processor.examples(documents[:1], "predict"))
         except Exception as error:  # ONNX Runtime's share no base class
             problem = f"fails on sentences of {lengths} words ({str(error).strip():.300})"
             raise InputError(f"the export {problem}; keep using the model folder") from error
-        for own, wanted in zip(found, map(as_array, task._readout(as_tensors(batch))), strict=True):
+        for own, wanted in zip(found, _listed(task._run(batch)), strict=True):
             margin = _TOLERANCE * np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
             alike = own.shape == wanted.shape and not np.isnan(own).any()
             if not (alike and (not exact or np.allclose(own, wanted, 0, margin))):
                 problem = f"disagrees with the model on sentences of {lengths} words"
                 raise InputError(f"the export {problem}; keep using the model folder")
+
+
+def _listed(outputs: Arrays) -> Sequence[np.ndarray]:
+    return outputs if isinstance(outputs, tuple) else [outputs]

@@ -5,20 +5,16 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.export import Dim
 
-from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
 from syntaxre.prediction.exported import graph_inputs
 from syntaxre.processing.batch import ArrayBatch
 from syntaxre.tasks.base import Task
-
-_GOLD = ("labels", "heads", "pos")
-_FOUR_WIDE = ("marker_pieces", "marker_words")
 
 
 class _Readout(nn.Module):
@@ -26,22 +22,25 @@ class _Readout(nn.Module):
         super().__init__()
         self.task, self.names = task, names
 
-    def forward(self, tensors: list[Tensor]) -> tuple[Tensor, ...]:
+    def forward(self, tensors: list[Tensor]) -> Tensor | tuple[Tensor, ...]:
         batch: dict[str, object] = dict(zip(self.names, tensors, strict=True))
         if "graph_mask" in batch:
             batch["graph"] = Graph(*(batch[f"graph_{part}"] for part in Graph._fields))
-        return self.task._readout(cast(TensorBatch, batch))
+        return self.task.readout(self.task(batch))
 
 
-def write_graph(task: Task, batch: ArrayBatch, path: Path) -> None:
-    """Trace the task on a batch in which no size is 0 or 1, as those would be fixed."""
+def write_graph(task: Task, batch: ArrayBatch, other: ArrayBatch, path: Path) -> None:
+    """Trace the task on ``batch``. The sizes in which ``other`` differs stay free."""
     inputs = {
         name: torch.tensor(array)
         for name, array in graph_inputs(batch).items()
-        if name not in _GOLD and (task.encoder.needs_trees or not name.startswith("graph_"))
+        if task.encoder.needs_trees or not name.startswith("graph_")
     }
-    axes = (1 if name in _FOUR_WIDE else tensor.dim() for name, tensor in inputs.items())
-    free = [dict.fromkeys(range(count), torch.export.Dim.DYNAMIC) for count in axes]
+    shapes = {name: array.shape for name, array in graph_inputs(other).items()}
+    free = [
+        {axis: Dim.DYNAMIC for axis, size in enumerate(shapes[name]) if size != tensor.shape[axis]}
+        for name, tensor in inputs.items()
+    ]
     try:
         with _quietly():
             readout, tensors = _Readout(task, [*inputs]).eval(), [*inputs.values()]

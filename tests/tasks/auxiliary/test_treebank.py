@@ -43,7 +43,7 @@ def test_it_resumes_exactly_and_is_left_out_of_the_model(tmp_path, backbone_fold
     with suppress(InterruptedError):
         train("cut", callbacks=[Interrupt()])
     assert not NERTask.load_from_checkpoint(tmp_path / "cut/last.ckpt").auxiliaries
-    with pytest.raises(InputError, match="auxiliaries was"):
+    with pytest.raises(InputError, match="started with auxiliaries="):
         train("cut", weight=2.0, resume=True)
     train("cut", resume=True)
 

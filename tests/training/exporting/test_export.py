@@ -121,7 +121,7 @@ def test_int8_prints_both_scores_and_replaces_no_model(tmp_path, backbone_folder
 
 def test_a_graph_that_disagrees_is_not_written(exported, tmp_path, monkeypatch):
     graph = (exported("parsing-plain")[1].folder / "model.onnx").read_bytes()
-    monkeypatch.setattr(tracing, "write_graph", lambda task, batch, path: path.write_bytes(graph))
+    monkeypatch.setattr(tracing, "write_graph", lambda *given: given[-1].write_bytes(graph))
     other = support.task("parsing", "plain", **CASES["parsing-plain"])
     with pytest.raises(InputError, match="disagrees with the model"):
         syntaxre.export(other, tmp_path / "e")
@@ -144,11 +144,27 @@ def test_code_that_a_graph_cannot_hold_is_refused(tmp_path):
     for task, reason in (
         (Decoding(support.encoder(), ["a"]), "not Decoding.decode"),
         (support.task(marking=Quiet()), "not Quiet"),
-        (support.task("aspect"), "not AspectTask"),
         (RelationTask(branching, ["a"]), "cannot trace this model"),
     ):
         with pytest.raises(InputError, match=reason):
             syntaxre.export(task, tmp_path / "e")
+
+
+def test_a_task_of_ones_own_exports_and_its_export_answers_as_it_does(tmp_path, capsys):
+    task, reviews = support.task("aspect"), [*map(support.review, corpus(12))]
+    syntaxre.export(task, tmp_path / "e")
+    with pytest.raises(InputError, match="task=AspectProcessor"):
+        syntaxre.load(tmp_path / "e")
+    for cls in (type(task), type(task.processor)):
+        export = pickle.loads(pickle.dumps(syntaxre.load(tmp_path / "e", task=cls)))
+        found, expected = export.predict(reviews), task.predict(reviews)
+        assert_alike([*map(to_dict, found)], [*map(to_dict, expected)])
+    right = sum(a.meta["label"] == b.meta["label"] for a, b in zip(found, reviews, strict=True))
+    syntaxre.write(reviews, data := tmp_path / "reviews.jsonl")
+    named = "--task examples.aspect_sentiment:AspectTask"
+    with pytest.raises(SystemExit):
+        main(f"evaluate {tmp_path}/e {data} {named} --json".split())
+    assert json.loads(capsys.readouterr().out)["f1"] == pytest.approx(100 * right / 12)
 
 
 def test_an_export_serves_spacy_and_as_a_parser(exported, tmp_path):

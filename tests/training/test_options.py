@@ -1,6 +1,5 @@
 import csv
 import json
-from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -12,7 +11,7 @@ from torch.nn import functional
 
 import syntaxre
 from syntaxre import InputError, RelationTask
-from syntaxre.training import habits
+from syntaxre.training.options import _duration
 from tests.support import Kill, corpus
 
 
@@ -61,7 +60,7 @@ def test_a_run_that_is_out_of_time_is_scored_and_saved(train, tmp_path):
 
 @pytest.mark.parametrize("text", ["90m", "1.5h", "1h 30m", "1H30M", "1:30:00", "00:01:30:00"])
 def test_times(text):
-    assert habits._duration(text) == timedelta(minutes=90)
+    assert _duration(text) == timedelta(minutes=90)
 
 
 def test_accumulated_batches_step_as_a_large_one(train):
@@ -84,9 +83,9 @@ def test_an_accumulating_run_resumes_exactly_with_its_curve(train, tmp_path):
     options = {"accumulate": 4, "checkpoint_minutes": 0}
     whole = train("whole", **options)
     for kill in (Kill(0, 3), Kill(1, 5)):
-        with suppress(InterruptedError):
+        with pytest.raises(InterruptedError):
             train("cut", **options, callbacks=[kill], resume=True)
-    with pytest.raises(InputError, match="accumulated was 4"):
+    with pytest.raises(InputError, match="accumulate=4, not 1"):
         train("cut", resume=True)
     assert train("cut", **options, resume=True).provenance["curve"] == whole.provenance["curve"]
     cut, whole = (load_file(tmp_path / name / "model.safetensors") for name in ("cut", "whole"))
@@ -110,27 +109,27 @@ def test_the_logs_the_folder_and_the_card_have_the_curve(train, tmp_path):
     assert "val_f1</text>" in (tmp_path / "model/curve.svg").read_text()
 
 
-@pytest.mark.parametrize("asked", [None, True])
-def test_a_users_loss_meets_validation_batches_only_if_asked(train, asked):
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_users_loss_meets_validation_batches_unless_it_declines(train, asked):
     class Own(RelationTask):
-        logs_val_loss = asked
-
         def loss(self, logits, batch):
             modes.add(self.training)
             return super().loss(logits, batch)
 
     modes = set()
+    if not asked:
+        Own.logs_val_loss = False
     [row] = train(task=Own, epochs=1).provenance["curve"]
     assert ("val_loss" in row) == (False in modes) == bool(asked)
 
 
-def test_a_users_argument_of_the_same_name_is_still_theirs(train):
+def test_a_users_argument_of_the_same_name_gets_the_value_too(train):
     class Own(RelationTask):
         def __init__(self, *args, patience=9, **options):
             super().__init__(*args, **options)
 
     task = train(task=Own, patience=1, **FROZEN)
-    assert (task.hparams["patience"], len(task.provenance["curve"])) == (1, 3)
+    assert (task.hparams["patience"], len(task.provenance["curve"])) == (1, 2)
 
 
 @pytest.mark.parametrize(

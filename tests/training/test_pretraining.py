@@ -1,12 +1,10 @@
-from contextlib import suppress
-
 import pytest
 import torch
 from safetensors.torch import load_file
 
 import syntaxre
 from syntaxre import InputError, InputWarning, Treebank, TreeControl
-from syntaxre.training.teaching import Teacher
+from syntaxre.training.pretraining import TreebankPretraining
 from tests.release.stored import Interrupt
 from tests.support import corpus, sentence
 
@@ -51,9 +49,9 @@ def test_it_is_the_task_on_a_parsers_backbone(train, tmp_path):
 def test_it_is_taught_once_and_resumes_exactly(train, tmp_path, capsys, task, model):
     options = {"task": task, "model": model, "treebank": TREEBANK}
     train("whole", **options)
-    with suppress(InterruptedError):
+    with pytest.raises(InterruptedError):
         train("cut", **options, callbacks=[Interrupt()])
-    with pytest.raises(InputError, match="treebank was"):
+    with pytest.raises(InputError, match="another treebank"):
         train("cut", **options, treebank_parser="random", resume=True)
     train("cut", **options, resume=True)
     assert capsys.readouterr().err.count("learning to parse") == 1
@@ -71,10 +69,19 @@ def test_other_trees_rates_or_backbones_are_taught_anew(train, tmp_path):
 
 def test_the_parser_teaches_each_training_text_once():
     splits = {"train": [sentence(), sentence(), sentence("Ode")], "val": [sentence("Una")]}
-    teacher = Teacher("parser", None, 1, 0.3, splits, TreeControl("chain"))
+    teacher = TreebankPretraining(syntaxre.TreebankOptions("parser"), splits, TreeControl("chain"))
     assert [(s.words[0], s.heads) for s in teacher.sentences] == [
         (name, (None, 0, 1, 2)) for name in ("Mia", "Ode")
     ]
+
+
+def test_a_training_step_that_leaves_the_treebank_out_is_named(train):
+    class Own(syntaxre.NERTask):
+        def training_step(self, batch, batch_idx):
+            return self.loss(self(batch), batch)
+
+    with pytest.warns(InputWarning, match="your training_step must call"):
+        train("m", Own, treebank=TREEBANK, treebank_epochs=0)
 
 
 def test_an_overlap_is_reported(train):

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import torch
+from pytorch_lightning import Callback, LightningModule, Trainer
+from torch.utils.hooks import RemovableHandle
 
-from syntaxre.data.base import Source
+from syntaxre.data.base import DataModule
 from syntaxre.data.splitting import wording
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.word import WordEncoder
@@ -18,7 +20,6 @@ from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import lock
 from syntaxre.formats import read
 from syntaxre.locations import cache_root
-from syntaxre.overriding import overrides
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.processing.examples import excerpt
@@ -30,8 +31,8 @@ from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.text.fingerprints import fingerprint_fields
 from syntaxre.training.cluster import ALONE
+from syntaxre.training.options import TreebankOptions
 
-TEACHER_SETTINGS = ("treebank", "treebank_parser", "treebank_epochs", "treebank_weight")
 OWN_TEXT = "parser"
 OVERLAP = "sentences are in the treebank"
 _HEAD_LR, _BATCH_SIZE = 2e-3, 16
@@ -39,34 +40,35 @@ _TELLING_WORDS = 5  # corpora share shorter sentences, such as "Thank you .", by
 
 
 @dataclass
-class Teacher:
-    """The first fields are `train`'s arguments in `TEACHER_SETTINGS`.
+class TreebankPretraining:
+    """The two stages in which a run learns a treebank.
 
     Attributes:
+        options: Which trees, and how much of them.
         splits: The task's documents.
         own_parser: The task's parser, if it has one.
     """
 
-    source: Source
-    parser: Parser | str | None
-    epochs: int
-    weight: float
+    options: TreebankOptions
     splits: Mapping[str, Sequence[Document]]
     own_parser: Parser | None
     skip_faults: bool = False
 
     def __post_init__(self) -> None:
-        numbers = type(self.epochs) is int and isinstance(self.weight, int | float)
-        if not (numbers and min(self.epochs, self.weight) >= 0 and (self.epochs or self.weight)):
-            raise InputError(
-                "treebank_epochs and treebank_weight must be 0 or more, and not both 0; got "
-                f"{self.epochs!r} and {self.weight!r}"
-            )
+        self.source: Json = self.options.treebank
+        self.epochs, self.weight = self.options.treebank_epochs, self.options.treebank_weight
+        self.watcher = _WarnIfIdle()
+
+    @classmethod
+    def of(cls, options: TreebankOptions, data: DataModule) -> "TreebankPretraining | None":
+        if options.treebank is None:
+            return None
+        return cls(options, data.documents, data.parser, data.skip_faults)
 
     @cached_property
     def sentences(self) -> list[Document]:
         """What is parsed in training."""
-        parser = self.parser
+        parser = self.options.treebank_parser
         if self.source == OWN_TEXT:
             # A corpus may repeat a text for each of its pairs.
             documents = [*{tuple(d.words): d for d in self.splits["train"]}.values()]
@@ -105,18 +107,16 @@ class Teacher:
         if not self.weight:
             yield
             return
-        task.add_auxiliary(Treebank(self.sentences, self.weight, batch_size=_BATCH_SIZE))
+        task.add_auxiliary(loss := Treebank(self.sentences, self.weight, batch_size=_BATCH_SIZE))
+        self.watcher.watch(loss)
         yield
         del task.auxiliaries[-1]
 
-    def teach(self, task: Task, train: Callable[..., Task], precision: str | int) -> None:
+    def first_stage(self, task: Task, train: Callable[..., Task], precision: str | int) -> None:
         """Give the task's backbone the taught weights, which the cache keeps for other runs."""
         encoder, lr = task.encoder, task.hparams["lr"]
         if not (lr and any(weights.requires_grad for weights in encoder.backbone.parameters())):
             raise InputError("a frozen backbone cannot be taught; leave the treebank out")
-        if self.weight and overrides(task, "training_step"):
-            message = "the treebank's loss is in step_loss, which your training_step must call"
-            warnings.warn(message, InputWarning, stacklevel=3)
         if not self.epochs:
             return
         shared: dict[str, Json] = {"tokenizer": encoder.tokenizer, "max_pieces": encoder.max_pieces}
@@ -133,6 +133,26 @@ class Teacher:
                 options = {"epochs": self.epochs, "precision": precision, **rates, **shared}
                 train(ParsingTask, self.sentences, folder, backbone=encoder.backbone, **options)
         encoder.backbone.train()
+
+
+class _WarnIfIdle(Callback):
+    """Warns after the first step, if that did not run the loss that it watches."""
+
+    hook: RemovableHandle | None = None
+
+    def watch(self, loss: torch.nn.Module) -> None:
+        self.hook = loss.register_forward_hook(lambda *_: self._stop())
+
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: object) -> None:
+        if self.hook is not None:
+            message = "the treebank's loss is in step_loss, which your training_step must call"
+            warnings.warn(message, InputWarning, stacklevel=2)
+            self._stop()
+
+    def _stop(self) -> None:
+        if self.hook is not None:
+            self.hook.remove()
+        self.hook = None
 
 
 def _sentences(documents: Sequence[Document]) -> Iterator[Document]:

@@ -1,0 +1,192 @@
+"""What earlier releases stored, brought up to today's format. No other code knows an old one.
+
+The tables here are history: they hold the defaults of a release, and never change with ours.
+"""
+
+from ast import literal_eval
+
+from syntaxre.text.annotations import Json
+from syntaxre.text.labels import settle_negative
+
+FORMAT = 2
+Record = dict[str, Json]
+
+# The defaults of 0.2.0, the last release of format 1.
+_ANY_TASK = {"lr": 5e-5, "new_lr": 5e-4, "warmup": 0.06, "weight_decay": 0.01, "dropout": 0.1}
+_ANY_TASK |= {"keep_best": True}
+_PAIRS: Record = {
+    **dict.fromkeys(["graph", "features", "tanh", "negative", "type_pairs"]),
+    "entity_types": [],
+    "negative_rate": 1.0,
+    "symmetric": [],
+    "multi_label": False,
+    "context": 0,
+    "threshold": 0.5,
+}
+_LISTED_PAIRS = {"pairs": None, "sentence_gap": 0, "encode_once": False, "metric": None}
+_TAGS, _SPANS = {"crf": True, "threshold": 0.5}, {"max_width": 10, "nested": True}
+_TASKS: dict[str, Record] = {
+    "relation": _PAIRS | _LISTED_PAIRS | {"marking": "punctuation"},
+    "extraction": _PAIRS | _SPANS | {"marking": "packed"},
+    "srl": _TAGS,
+    "ner": _TAGS,
+    "span-ner": _SPANS | {"context": 0, "threshold": 0.5},
+    "parsing": {"pos_tags": []},
+}
+_TRAINING = {"backbone": "FacebookAI/roberta-base", "epochs": 5, "batch_size": 32, "val": 0.1}
+_TRAINING |= {"limit": None, "seed": 0, "accumulate": 1}
+_FIELDS = {"relation": "relations", "srl": "frames", "ner": "entities", "extraction": "triples"}
+_FIELDS |= {"span-ner": "entities", "parsing": "heads"}
+
+# Arguments that a class of format 1 took, and had no use for.
+_UNUSED = {
+    "extraction": [*_LISTED_PAIRS],
+    "ner": ["spans", *_SPANS, "context"],
+    "span-ner": ["spans", "crf"],
+}
+# In a folder of 0.1.0, these can only be a subclass's own.
+_NEW_IN_0_2 = ("features", "threshold", "context", "spans", "max_width", "nested")
+_PROCESSORS = {
+    "pairs": "RelationProcessor",
+    "roles": "SRLProcessor",
+    "tags": "NERProcessor",
+    "spans": "SpanProcessor",
+    "trees": "ParsingProcessor",
+    "triples": "ExtractionProcessor",
+}
+
+
+def migrated_config(config: Record) -> Record:
+    """The ``syntaxre.json`` of a model folder or an export."""
+    if config["format"] == FORMAT:
+        return config
+    saved = {name: value for name, value in config["arguments"].items() if name[0] != "_"}
+    theirs = config.get("own_arguments", _NEW_IN_0_2)
+    is_spans = config["task"] == "ner" and saved.get("spans") and "spans" not in theirs
+    task = "span-ner" if is_spans else config["task"]
+    defaults = _ANY_TASK | _TASKS.get(task, {})
+    unused = {*_UNUSED.get(task, ())} - {*theirs}
+    ours = {k: v for k, v in saved.items() if k in {*defaults, "labels"} and k not in theirs}
+    new: Record = config | {
+        "format": FORMAT,
+        "task": task,
+        "class": config["subclass"] or config["provenance"].get("run", {}).get("class"),
+        "arguments": defaults | ours,
+        "own_arguments": {k: v for k, v in saved.items() if k not in ours and k not in unused},
+    }
+    new["processor"] = _settled(new, new["arguments"])
+    if "run" in config["provenance"]:
+        new["provenance"] = config["provenance"] | {"run": _run(config["provenance"]["run"], new)}
+    if "export" in config:
+        new["export"] = _export(config["export"], task)
+    return new
+
+
+def migrated_checkpoint(checkpoint: Record) -> Record:
+    """A Lightning checkpoint of a task, with the record of its run if `train` wrote it."""
+    header = checkpoint["syntaxre"]
+    if header["format"] == FORMAT:
+        return checkpoint
+    arguments = {k: v for k, v in checkpoint["hyper_parameters"].items() if k != "encoder"}
+    config = migrated_config({**header, "arguments": arguments, "own_arguments": []})
+    run = {"run": _run(checkpoint["settings"], config)} if "settings" in checkpoint else {}
+    return {"precision": "32-true"} | checkpoint | {"syntaxre": config} | run
+
+
+def migrated_study(plan: Record) -> Record:
+    """The ``study.json`` of a study."""
+    if plan["format"] == FORMAT:
+        return plan
+    task = plan["shared"]["task"]
+    defaults = _TRAINING | _ANY_TASK | _TASKS.get(task, {})
+    if task == "ner":
+        defaults |= _SPANS | {"spans": False, "context": 0}
+    earliest: Record = {"field": _FIELDS.get(task), "task_options": []}
+    return earliest | plan | {"format": FORMAT, "defaults": defaults}
+
+
+def _settled(config: Record, arguments: Record) -> Record:
+    """The processor's settings that format 1 left to rules."""
+    if config["task"] not in ("relation", "extraction") or "labels" not in arguments:
+        return {}
+    prunes = config["encoder"]["class"] == "WordEncoder" and arguments["marking"] != "packed"
+    is_ours = "." not in config["encoder"]["class"]
+    pairs = arguments.get("pairs") or ("all" if config["task"] == "extraction" else None)
+    negative = arguments["negative"]
+    if not (negative and pairs):
+        negative, pairs = settle_negative(
+            arguments["labels"], negative, pairs, arguments["multi_label"]
+        )
+    type_pairs = arguments["type_pairs"]
+    return {
+        **(
+            {"graph": arguments["graph"] or ("local+global" if prunes else "full")}
+            if is_ours
+            else {}
+        ),
+        "negative": negative,
+        "pairs": pairs,
+        "type_pairs": type_pairs and sorted(map(list, {*map(tuple, type_pairs)}), key=str),
+        "symmetric": sorted({*arguments["symmetric"]}),
+    }
+
+
+def _run(settings: Record, config: Record) -> Record:
+    """A run's flat settings as a record. What differs from 0.2.0's default was given."""
+    task = config["task"]
+    model = "plain" if task in ("extraction", "parsing") else "agcn+"
+    defaults = _TRAINING | _ANY_TASK | _TASKS.get(task, {}) | {"model": model}
+    old: Record = defaults | settings | {"accumulate": settings.get("accumulated") or 1}
+    arguments = {
+        name: old[name] for name in config["arguments"] | config["own_arguments"] if name in old
+    }
+    try:
+        options, layer = literal_eval(old["encoder"])
+    except (ValueError, SyntaxError):  # a layer of the user's own, whose options are objects
+        options, layer = config["encoder"].get("options"), None
+    return {
+        "data": {
+            "data": old["data"],
+            **{name: old[name] for name in ("val", "batch_size", "limit")},
+        },
+        "processor": _settled(config, _TASKS.get(task, {}) | arguments),
+        "encoder": {
+            "model": old["model"],
+            "backbone": old["backbone"],
+            "options": options,
+            "layer": layer,
+        },
+        "task": {
+            **arguments,
+            "task": task,
+            "class": old.get("class"),
+            "auxiliaries": old.get("auxiliaries", []),
+        },
+        "trainer": {
+            **{name: old[name] for name in ("epochs", "seed", "processes", "accumulate")},
+            "chooses_threshold": bool(old.get("choice")),
+            "treebank": old.get("treebank"),
+        },
+        "given": sorted(
+            name for name in old if name not in defaults or old[name] != defaults[name]
+        ),
+    }
+
+
+def _export(export: Record, task: str) -> Record:
+    settings, markings = dict(export["settings"]), {}
+    settings |= settings.pop("rules", {})
+    settings.pop("in_text_order", None)
+    if export["processor"] != "roles":
+        settings.pop("predicate_id", None)
+    if "marking" in settings:
+        markings["marking"] = settings.pop("marking")
+    processor = {name: export[name] for name in ("aligner", "collator", "labels")}
+    processor |= {"class": _PROCESSORS[export["processor"]], "built_in": True}
+    processor |= {"markings": markings, "settings": settings}
+    return {
+        "processor": processor,
+        "field": _FIELDS[task],
+        "tally": export["tally"],
+        "int8": export["int8"],
+    }

@@ -1,0 +1,57 @@
+"""What relation classification and extraction share: the parts of their head, and its loss."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from syntaxre.data.modules import RelationDataModule
+from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.word import WordEncoder
+from syntaxre.nn.pair_features import MarkerStates, MaxPooling, PairFeatures
+from syntaxre.processing.markings import Marking, marking_named
+from syntaxre.processing.relation import RelationProcessor
+from syntaxre.text.annotations import Json
+
+
+def default_graph(encoder: Encoder, marking: Marking) -> str:
+    """Each paper's own: Tian et al. prune the tree, and Sachan et al. do not."""
+    return "local+global" if isinstance(encoder, WordEncoder) and marking.prunes else "full"
+
+
+def pair_head(
+    dim: int, processor: RelationProcessor, features: PairFeatures | None, tanh: bool | None
+) -> tuple[PairFeatures, nn.Module, nn.Linear]:
+    """The features of a pair, a hidden layer or none, and the classifier."""
+    features = features or (MarkerStates() if processor.marking.appends_markers else MaxPooling())
+    width, labels = features.width(dim), len(processor.labels)
+    if processor.marking.hides_words if tanh is None else tanh:
+        return features, nn.Sequential(nn.Linear(width, dim), nn.Tanh()), nn.Linear(dim, labels)
+    return features, nn.Identity(), nn.Linear(width, labels)
+
+
+def adaptive_threshold_loss(logits: Tensor, flags: Tensor, negative: int) -> Tensor:
+    """Gold labels must outscore the negative one, and that all others (Zhou et al. 2021)."""
+    threshold = torch.arange(logits.shape[1], device=logits.device) == negative
+    gold = flags.bool() & ~threshold
+    above = logits.float().masked_fill(~(gold | threshold), -torch.inf).log_softmax(1)
+    below = logits.float().masked_fill(gold, -torch.inf).log_softmax(1)
+    return -(above.masked_fill(~gold, 0).sum(1) + below[:, negative]).mean()
+
+
+def pair_loss(logits: Tensor, labels: Tensor, processor: RelationProcessor) -> Tensor:
+    """The mean over pairs: of the cross-entropy, or with ``multi_label`` of the loss above."""
+    if not processor.multi_label:
+        return functional.cross_entropy(logits, labels)
+    return adaptive_threshold_loss(logits, labels, processor.labels.index(str(processor.negative)))
+
+
+def pair_options(data: RelationDataModule, given: Mapping[str, Json]) -> dict[str, Json]:
+    """The arguments for pairs that follow from the data."""
+    options: dict[str, Json] = {"multi_label": given.get("multi_label", data.multi_label)}
+    if isinstance(name := given.get("marking"), str) and marking_named(name).has_type_tokens:
+        options["entity_types"] = given.get("entity_types", data.entity_types)
+    if given.get("type_pairs") == "seen":
+        options["type_pairs"] = data.type_pairs(given.get("negative"))
+    return options

@@ -1,0 +1,98 @@
+"""The record of a run: each owner's settings, with every default filled in.
+
+Checkpoints, model folders and studies store it. A run that goes on takes its defaults from there,
+so that ours can change.
+"""
+
+from pathlib import Path
+
+from syntaxre.data.base import DataModule
+from syntaxre.errors import InputError
+from syntaxre.introspection import is_built_in
+from syntaxre.tasks.arguments import saveable
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.description import processor_settings
+from syntaxre.text.annotations import Json
+from syntaxre.text.fingerprints import fingerprint
+from syntaxre.text.plain import plain
+from syntaxre.training.pretraining import TreebankPretraining
+from syntaxre.training.recipe import Recipe
+
+Record = dict[str, Json]
+
+_PARTS = ("task", "processor", "encoder", "data", "trainer")
+_NO_OPTIONS = ("task", "class", "auxiliaries", "labels", "data", "options", "layer", "treebank")
+_CHANGES = {
+    "data": "was started on other data",
+    "treebank": "was started with another treebank, or other options for it",
+}
+
+
+def record_of(
+    recipe: Recipe, task: Task, data: DataModule, pretraining: TreebankPretraining | None
+) -> Record:
+    encoder, trainer, is_users = task.encoder, recipe.trainer, not is_built_in(type(task))
+    processor, val = processor_settings(task), data.sources["val"]
+    return {
+        "data": {
+            "data": fingerprint(
+                [*data.documents["train"], None, *data.documents["val"]], meta=is_users
+            ),
+            "val": val if isinstance(val, float) else None,
+            "batch_size": data.batch_size,
+            "limit": data.limit,
+        },
+        "processor": processor,
+        "encoder": {
+            "model": getattr(recipe.model, "__qualname__", str(recipe.model)),
+            "backbone": encoder.backbone.config.name_or_path,
+            "options": saveable(encoder.options),
+            "layer": saveable(getattr(encoder.gnn, "options", {})) or None,
+        },
+        "task": {
+            "task": task.name,
+            "class": type(task).__qualname__ if is_users else None,
+            **{name: own for name, own in saveable(task.hparams).items() if name not in processor},
+            "auxiliaries": [auxiliary.name for auxiliary in task.auxiliaries],
+        },
+        "trainer": plain(
+            {
+                "epochs": trainer.epochs,
+                "seed": trainer.seed,
+                "processes": trainer.processes,
+                "accumulate": trainer.accumulate,
+                "chooses_threshold": recipe.chooses_threshold,
+                "treebank": pretraining and pretraining.record,
+            }
+        ),
+        "given": sorted(recipe.given.keys() & recipe.options.keys()),
+    }
+
+
+def defaults_in(record: Record) -> dict[str, Json]:
+    """The options that a run was not given, with the values that they had."""
+    layer = dict(record["encoder"]["layer"] or {})
+    if "dropout" in layer:
+        layer["layer_dropout"] = layer.pop("dropout")
+    settings = (record["encoder"]["options"] or {}) | layer | _flat(record)
+    return {k: v for k, v in settings.items() if k not in (*record["given"], *_NO_OPTIONS)}
+
+
+def check_same_run(stored: Record, now: Record, path: Path) -> None:
+    """Raise unless the run at ``path`` had these settings."""
+    before = _flat(stored)
+    for name, value in _flat(now).items():
+        is_known = name in before or name in now["given"]
+        if is_known and name != "val" and before.get(name) != value:  # the data shows the split
+            change = f"was started with {name}={before.get(name)!r}, not {value!r}"
+            if name == "chooses_threshold":
+                change = f"was started {'without' if value else 'with'} --threshold auto"
+            raise InputError(
+                f"its run {_CHANGES.get(name, change)}; resume with the same settings, or start "
+                "anew with --overwrite (in Python, overwrite=True)",
+                str(path),
+            )
+
+
+def _flat(record: Record) -> dict[str, Json]:
+    return {name: value for part in _PARTS for name, value in record[part].items()}

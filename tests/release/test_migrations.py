@@ -1,0 +1,52 @@
+"""What the samples of format 1 do not show by themselves."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import syntaxre
+from syntaxre import InputError, RelationTask
+from tests.release import stored
+from tests.release.test_stored import assert_holds
+
+SAMPLES = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture
+def expected(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(SAMPLES, tmp_path / "samples"))
+    return json.loads(Path("expected.json").read_text())
+
+
+class Marked(RelationTask):
+    def __init__(self, encoder, labels, smoothing=0.0, threshold=None, **options):
+        super().__init__(encoder, labels, marking="markers", **options)
+        self.smoothing, self.threshold = smoothing, threshold
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_subclasss_folder_opens_as_that_class_and_as_its_base(expected, listed):
+    config = json.loads((path := Path("relation-agcn/syntaxre.json")).read_text())
+    config["arguments"] |= {"smoothing": 0.1, "threshold": 7, "_instantiator": "a.b"}
+    config |= {"own_arguments": ["smoothing", "threshold", "_instantiator"]} if listed else {}
+    path.write_text(json.dumps(config))
+    own = Marked.from_pretrained(path.parent)
+    assert (own.smoothing, own.threshold, own.decision_threshold) == (0.1, 7, 0.5)
+    for task in (own, syntaxre.load(path.parent)):
+        assert_holds(stored.outputs(task), expected["relation-agcn"])
+
+
+def test_an_old_run_and_study_go_on_with_the_defaults_of_their_release(expected, monkeypatch):
+    monkeypatch.setitem(syntaxre.Task.__init__.__kwdefaults__, "warmup", 0.5)
+    assert stored.run(resume=True).hparams["warmup"] == 0.06
+    Path(run := "study/runs/plain-06c96adf/seed-0.json").unlink()
+    stored.study()
+    assert json.loads(Path(run).read_text())["run"]["task"]["warmup"] == 0.06
+
+
+@pytest.mark.parametrize("change", [{"graph": "local"}, {"pairs": "all"}, {"context": 20}])
+def test_an_old_run_refuses_a_change_to_what_it_left_open_or_lacked(expected, change):
+    with pytest.raises(InputError, match=f"was started with {min(change)}="):
+        stored.run(resume=True, **change)
