@@ -54,6 +54,7 @@ class AspectTask(Task):
     """Classifies the maxima over the sentence and over the target."""
 
     name = "aspect"
+    default_model = "agcn+"
     processor_class = AspectProcessor
 
     def __init__(self, encoder, labels, *, graph="path+2", marking="markers", **options):

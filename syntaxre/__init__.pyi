@@ -80,6 +80,7 @@ from .text.annotations import Frame as Frame
 from .text.annotations import Relation as Relation
 from .text.annotations import SoftHead as SoftHead
 from .text.annotations import Span as Span
+from .text.annotations import Unplaced as Unplaced
 from .text.controls import TreeControl as TreeControl
 from .text.document import Document as Document
 from .text.pruning import prune as prune

@@ -19,7 +19,7 @@ from syntaxre.parsing import from_spacy
 from syntaxre.processing.fields import field_named
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
-from syntaxre.text.segmentation import rough_sentence_starts
+from syntaxre.text.segmentation import sentence_starts_in
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
@@ -110,4 +110,4 @@ def _document(doc: Doc) -> Document:
     document = from_spacy(doc)
     if document.sentence_starts is not None:
         return document
-    return document.replace(sentence_starts=rough_sentence_starts(doc.text, document.offsets or ()))
+    return document.replace(sentence_starts=sentence_starts_in(doc.text, document.offsets or ()))

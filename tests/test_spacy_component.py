@@ -18,7 +18,7 @@ def nlp():
 
 def add(nlp, name, label, folder):
     task = support.task(name, "agcn" if nlp.has_pipe("parser") else "plain")
-    task.classifier.bias.data[getattr(task, "tags", task.labels).index(label)] = 99
+    task.classifier.bias.data[getattr(task.processor, "tags", task.labels).index(label)] = 99
     task.provenance["parser"] = {"name": None, "version": None}  # so parsing again would raise
     task.save_pretrained(folder)
     nlp.add_pipe("syntaxre", name=name + "_model", config={"model": str(folder)})

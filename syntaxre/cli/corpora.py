@@ -127,6 +127,10 @@ def check(
         for kind, counts in report["labels"].items():
             total = sum(counts.values())
             print_table([kind, "count", "%"], ([k, n, 100 * n / total] for k, n in counts.items()))
+        for kind, share in report["placed"].items():
+            print(
+                f"{share:.1f}% of the {kind} lie on the words of the text alone, and can be found"
+            )
         if found := report["candidates"]:
             print(
                 f"{found['pairs']} pairs: {found['count']:,} candidates, {found['positive']:.1f}% "

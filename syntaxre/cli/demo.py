@@ -10,7 +10,7 @@ import typer
 
 import syntaxre
 from syntaxre.cli.tables import print_report, print_table
-from syntaxre.text.annotations import Json, Span
+from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 
 _NEW_SENTENCES = (
@@ -27,7 +27,7 @@ _NEW_TEXT = (
     "The handle of the kettle was loose. "
     "The delay was blamed on fog. The village owes its bread to one baker."
 )
-_SETTINGS: dict[str, Json] = {"lr": 2e-4, "batch_size": 16}
+_EPOCHS = 3  # only to be quick; the default trains for longer
 
 
 def demo(
@@ -44,8 +44,7 @@ def demo(
     print(f"Training on {len(rest)} model-labelled sentences.", file=sys.stderr)
     with TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
-        settings = {"epochs": 3, **_SETTINGS}
-        syntaxre.train("relation", rest, folder, val=0.15, test=test, backbone=backbone, **settings)
+        syntaxre.train("relation", rest, folder, test=test, backbone=backbone, epochs=_EPOCHS)
         model = syntaxre.load(folder)
     print_report(model.reports["test"], f"On {len(test)} held-out sentences,")
     rows = [
@@ -57,7 +56,7 @@ def demo(
     print("Now to find the entities too.", file=sys.stderr)
     pretrained = {"backbone": model.encoder.backbone, "tokenizer": model.encoder.tokenizer}
     with TemporaryDirectory() as scratch:
-        settings = {"epochs": 4, "new_lr": 2e-3, "val": None, **_SETTINGS, **pretrained}
+        settings = {"epochs": _EPOCHS, **pretrained}
         extractor = syntaxre.train("extraction", [*map(_typed, corpus)], scratch, **settings)
     print(_NEW_TEXT)
     columns = ["head", "label", "tail", "score"]

@@ -30,12 +30,10 @@ def export(
     original = syntaxre.load(model, task=task)
     if isinstance(original, syntaxre.ExportedModel):
         raise InputError("is an export already; give the folder of syntaxre train", model)
-    exported = syntaxre.export(original, out, int8=int8, overwrite=overwrite)
+    exported = syntaxre.export(original, out, int8=int8, val=documents or None, overwrite=overwrite)
     print(f"the export is in {out}", file=sys.stderr)
-    models = {"model": original, "export": exported} if val else {}
-    reports = {
-        name: one.evaluate(documents, skip_faults=skip_faults) for name, one in models.items()
-    }
+    own = exported.reports
+    reports = {"model": own["val, before export"], "export": own["val"]} if documents else {}
     if as_json:
         print_json(reports)
         return

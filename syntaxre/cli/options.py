@@ -84,16 +84,21 @@ Settings = Annotated[
     flag("Model", "NAME=VALUE for any argument of the data, task, encoder or layer.", "--set"),
 ]
 
-Epochs = Annotated[int | None, flag("Training", "Passes over the data (5).")]
+Epochs = Annotated[int | None, flag("Training", "Passes over the data; by default from its size.")]
 Patience = Annotated[
     int | None, flag("Training", "Stop after this many epochs without a better validation score.")
 ]
 Accumulate = Annotated[int | None, flag("Training", "Batches whose gradients make one step (1).")]
-Lr = Annotated[float | None, flag("Training", "The backbone's peak learning rate (5e-5).")]
-NewLr = Annotated[
-    float | None, flag("Training", "Peak learning rate of the head and graph layers (5e-4).")
+Lr = Annotated[
+    float | None, flag("Training", "Peak learning rate of the backbone; by default from its width.")
 ]
-TrainBatch = Annotated[int | None, flag("Training", "Examples in a batch, on each device (32).")]
+NewLr = Annotated[
+    float | None, flag("Training", "Peak learning rate of the head and graph layers (1e-3).")
+]
+TrainBatch = Annotated[
+    int | None,
+    flag("Training", "Examples in a batch, on each device; by default from their number."),
+]
 Seed = Annotated[int, flag("Training", "Seeds the weights, dropout and the batches.")]
 CheckpointMinutes = Annotated[
     float | None, flag("Training", "Save within an epoch too, after this long (30).", min=0)
@@ -101,7 +106,7 @@ CheckpointMinutes = Annotated[
 Overwrite = Annotated[bool, flag("Training", "Replace what --out holds.", "--overwrite")]
 Accelerator = Annotated[str | None, flag("Training", "Such as cpu or cuda; by default any GPU.")]
 Precision = Annotated[
-    str | None, flag("Training", "By default bf16-mixed on a GPU that has it, else 32-true.")
+    str | None, flag("Training", "By default bf16-mixed where the hardware has it, else 32-true.")
 ]
 
 _PAIRS = "Candidate pairs (relation)"
@@ -109,7 +114,8 @@ Negative = Annotated[
     str | None, flag(_PAIRS, "The label for 'no relation'; by default found by name.")
 ]
 Pairs = Annotated[
-    str | None, flag(_PAIRS, "listed or all; by default listed if the data has the negative label.")
+    str | None,
+    flag(_PAIRS, "listed or all; by default listed if the data lists negative pairs."),
 ]
 NegativeRate = Annotated[
     float | None, flag(_PAIRS, "The share of generated negatives to train on (1).")
@@ -121,7 +127,7 @@ TypePairs = Annotated[
     list[str] | None,
     flag(
         _PAIRS,
-        "HEAD:TAIL entity types to pair, or 'seen' for training's. May be repeated.",
+        "HEAD:TAIL types to pair, 'all', or 'seen' (the default) for training's. May be repeated.",
     ),
 ]
 SentenceGap = Annotated[
@@ -150,9 +156,11 @@ def type_pairs(given: list[str] | None) -> list[tuple[str, str]] | str | None:
     """The value of ``--type-pairs`` as the Python API takes it."""
     if not given:
         return None
-    if [*given] == ["seen"]:
-        return "seen"
-    return split_pairs(given, "--type-pairs", "write HEAD:TAIL, such as PER:ORG, or 'seen'")
+    if [*given] in (["seen"], ["all"]):
+        return given[0]
+    return split_pairs(
+        given, "--type-pairs", "write HEAD:TAIL, such as PER:ORG, or 'seen' or 'all'"
+    )
 
 
 def split_pairs(given: list[str], flag: str, remedy: str) -> list[tuple[str, str]]:

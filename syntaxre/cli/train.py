@@ -1,6 +1,7 @@
 """``syntaxre train``."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from syntaxre.cli import options
 from syntaxre.cli.config import parse_settings
 from syntaxre.cli.options import flag
 from syntaxre.cli.tables import print_json, print_report
+from syntaxre.errors import InputError
 
 
 def train(
@@ -36,8 +38,7 @@ def train(
         str | None,
         flag(
             "Model",
-            "plain, gcn, gat, agcn, agcn+ (the default), late, joint or MODULE:FUNCTION. "
-            "Extraction and parsing default to plain.",
+            "plain (the default), gcn, gat, agcn, agcn+, late, joint or MODULE:FUNCTION.",
         ),
     ] = None,
     backbone: options.Backbone = None,
@@ -80,7 +81,11 @@ def train(
 ) -> None:
     """Train a model, and save its best validation epoch."""
     arguments = options.training_arguments(locals())
-    trained = syntaxre.train(**arguments, **parse_settings(context, settings or ()))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*has learnt nothing")  # it is this command's error
+        trained = syntaxre.train(**arguments, **parse_settings(context, settings or ()))
+    if failure := trained.provenance.get("failure"):
+        raise InputError(failure, str(out))
     if trained.global_rank != 0:
         return
     print(f"the model is in {out}", file=sys.stderr)

@@ -5,7 +5,7 @@ import os
 import random
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import cached_property
@@ -16,6 +16,7 @@ import torch
 from torch.utils.data import DataLoader
 
 from syntaxre.data.batches import LengthBuckets, batch_loader
+from syntaxre.data.budget import LARGEST_BATCH, batch_size_for
 from syntaxre.data.either_lightning import LightningDataModule
 from syntaxre.data.splitting import hold_out, leaks
 from syntaxre.encoders.tensors import TensorBatch
@@ -24,14 +25,17 @@ from syntaxre.files import lock
 from syntaxre.formats import stream, to_dict
 from syntaxre.formats.downloads import for_split
 from syntaxre.parsing.parsers import Parser
+from syntaxre.parsing.raw_text import parsed_without_gold
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import Opaque
 from syntaxre.processing.examples import Example
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
-from syntaxre.text.labels import label_set, near_duplicates
+from syntaxre.text.labels import find_negative, label_set, labels_of, near_duplicates
 from syntaxre.text.schemes import scheme_mismatch
+
+_ENOUGH_TO_CHOOSE = 100  # labels; with fewer, one answer moves the score by a point or more
 
 Source = str | os.PathLike[str] | Iterable[Any]
 
@@ -57,10 +61,13 @@ class DataModule(LightningDataModule):
         trees: CoNLL-U files whose trees go to the sentences with the same words. Or a
             `TreeSource`, in place of all three.
         format: The files' format, if detection should not decide.
-        batch_size: Examples in a batch, on each process.
+        batch_size: Examples in a batch, on each process; by default it follows from their number.
         limit: Train on a random sample of this many examples.
         seed: The seed of the validation split and of that sample. The order of batches follows
             torch's seed.
+        stratify: Hold out about the same share of every label, and not just at random.
+        annotated_words: Let the gold spans cut the words of raw text, and hold its sentences
+            together. Validation then flatters the model, since prediction has no such help.
         num_workers: Processes that prepare batches.
         check_labels: Refuse labels that differ only in letter case or separators.
         skip_faults: Leave bad records out, each with a warning, instead of raising.
@@ -71,6 +78,7 @@ class DataModule(LightningDataModule):
     """
 
     kind: ClassVar[str] = "label"
+    hidden: ClassVar[Sequence[str]] = ()  # what the model is to find, and so cannot shape its input
 
     def __init__(
         self,
@@ -82,9 +90,11 @@ class DataModule(LightningDataModule):
         reparse: bool = False,
         trees: Source | TreeSource | None = None,
         format: str | None = None,
-        batch_size: int = 32,
+        batch_size: int | None = None,
         limit: int | None = None,
         seed: int = 0,
+        stratify: bool = True,
+        annotated_words: bool = False,
         num_workers: int = 0,
         check_labels: bool = True,
         skip_faults: bool = False,
@@ -92,7 +102,7 @@ class DataModule(LightningDataModule):
         super().__init__()
         if isinstance(val, int | float) and not 0 <= val < 1:
             raise InputError(f"a validation share must be from 0 to below 1, got {val}")
-        if batch_size < 1 or (limit is not None and limit < 1):
+        if any(count is not None and count < 1 for count in (batch_size, limit)):
             raise InputError(f"batch_size and limit must be 1 or more, got {batch_size}, {limit}")
         if num_workers < 0:
             raise InputError(f"num_workers must be 0 or more, got {num_workers}")
@@ -105,8 +115,10 @@ class DataModule(LightningDataModule):
         self.tree_source, self.format, self.skip_faults = copy(trees), format, skip_faults
         self.sources = {"train": train, "val": val, "test": test}
         self.skipped: dict[str, int] = {}
+        self._size: tuple[Processor, int] | None = None
         self.first_batch = 0, 0  # the epoch, and the batch in it
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
+        self.stratify, self.annotated_words = stratify, annotated_words
         self.num_workers, self.check_labels = num_workers, check_labels
 
     @property
@@ -133,7 +145,7 @@ class DataModule(LightningDataModule):
             self.tree_source.report_if_idle(self.corpus["train"])
         share = self.sources["val"]
         if isinstance(share, float) and share and splits["train"]:
-            splits["train"], splits["val"] = hold_out(splits["train"], share, self.seed)
+            splits["train"], splits["val"] = self.hold_out(splits["train"], share)
         for split, documents in splits.items():
             if mismatch := scheme_mismatch(self.scheme_deprels, documents):
                 warnings.warn(f"in the {split} data: {mismatch}", InputWarning, stacklevel=2)
@@ -171,6 +183,32 @@ class DataModule(LightningDataModule):
         """The dependency labels of the training documents, sorted."""
         return label_set(self.documents["train"], "deprels")
 
+    def hold_out(
+        self, documents: Sequence[Document], share: float
+    ) -> tuple[list[Document], list[Document]]:
+        """The rest of the documents, and that share of them."""
+        negative = (
+            find_negative(label_set(documents, self.kind)) if self.kind == "relations" else None
+        )
+
+        def labels(document: Document) -> set[str]:
+            return {*label_set([document], self.kind)} - {negative}
+
+        return hold_out(documents, share, self.seed, labels if self.stratify else None)
+
+    def annotated(self, split: str, negative: str | None) -> Iterator[Document]:
+        """A split's documents that have a label other than ``negative``."""
+        return (d for d in self.documents[split] if {*labels_of(d, self.kind)} - {negative, None})
+
+    def positives(self, split: str, negative: str | None) -> int:
+        """How many labels other than ``negative`` a split has."""
+        labels = (label for d in self.documents[split] for label in labels_of(d, self.kind))
+        return sum(label not in (negative, None) for label in labels)
+
+    def can_choose(self, negative: str | None) -> bool:
+        """Whether there is enough validation data to choose an epoch or a threshold on."""
+        return self.positives("val", negative) >= _ENOUGH_TO_CHOOSE
+
     def provenance(self) -> dict[str, Json]:
         """What a model keeps of its data."""
         training = self.documents["train"]
@@ -178,6 +216,8 @@ class DataModule(LightningDataModule):
             **self.tree_source.record(),
             "deprels": self.scheme_deprels,
             "soft_heads": any(document.soft_heads is not None for document in training),
+            "fine_words": not self.annotated_words,
+            "calibration": None if self.annotated_words else {},
             "data": {split: self.source_name(split) for split in self.sources},
         }
 
@@ -194,6 +234,19 @@ class DataModule(LightningDataModule):
             return random.Random(self.seed).sample(examples, self.limit)
         return examples
 
+    def training_size(self, task: _Batching) -> int:
+        """The number of training examples."""
+        if self._size is None or self._size[0] is not task.processor:
+            with warnings.catch_warnings(
+                action="ignore", category=InputWarning
+            ):  # the loader warns
+                self._size = task.processor, len(self.examples(task, "train"))
+        return self._size[1]
+
+    def training_batch(self, task: _Batching, batches_a_step: int = 1) -> int:
+        """The ``batch_size``, or else the one that suits the number of training examples."""
+        return self.batch_size or batch_size_for(self.training_size(task), batches_a_step)
+
     def train_dataloader(self) -> DataLoader[TensorBatch]:
         return self._loader("train")
 
@@ -205,7 +258,7 @@ class DataModule(LightningDataModule):
 
     def predict_dataloader(self) -> Iterator[list[Json]]:
         """The test documents as JSON records. Every process gets them all, in order."""
-        documents, size = self.documents["test"], 16 * self.batch_size
+        documents, size = self.documents["test"], 16 * (self.batch_size or LARGEST_BATCH)
         for start in range(0, len(documents), size):
             yield Opaque(map(to_dict, documents[start : start + size]))
 
@@ -228,10 +281,14 @@ class DataModule(LightningDataModule):
 
     @cached_property
     def _parsed(self) -> dict[str, list[Document]]:
-        if self.parser is None:
-            return self.corpus
-        with _one_process_at_a_time():
-            return {name: self.tree_source.parse(split) for name, split in self.corpus.items()}
+        parse = self.tree_source.parse
+        with _one_process_at_a_time() if self.parser else nullcontext():
+            if self.annotated_words:
+                return {name: parse(split) for name, split in self.corpus.items()}
+            return {
+                k: parsed_without_gold(split, parse, self.hidden)
+                for k, split in self.corpus.items()
+            }
 
     def _loader(self, split: str) -> DataLoader[TensorBatch]:
         if self.trainer is None:
@@ -244,9 +301,11 @@ class DataModule(LightningDataModule):
         task = cast(_Batching, self.trainer.lightning_module)
         training = split == "train"
         examples = self.examples(task, split)
+        batches_a_step = self.trainer.world_size * self.trainer.accumulate_grad_batches
+        usual = batch_size_for(len(examples), batches_a_step) if training else LARGEST_BATCH
         sampler = LengthBuckets(
             [example.size for example in examples],
-            self.batch_size,
+            self.batch_size or usual,
             shuffle=training,
             # Processes must agree on the order, whatever their own seeds are.
             seed=self.trainer.strategy.broadcast(torch.initial_seed()) if training else 0,

@@ -7,12 +7,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import stream
 from syntaxre.formats.reading import Source
+from syntaxre.parsing.raw_text import parsed_without_gold
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
-from syntaxre.text.labels import KINDS, labels_of, near_duplicates, settle_negative
-from syntaxre.text.pairs import Pair, PairRules, check_label_has_pair
+from syntaxre.text.labels import (
+    KINDS,
+    find_negative,
+    is_directed,
+    labels_of,
+    near_duplicates,
+    settle_negative,
+    unplaced_labels,
+)
+from syntaxre.text.pairs import (
+    Pair,
+    PairRules,
+    check_label_has_pair,
+    lists_its_negatives,
+    sentence_index,
+)
 
 _PAIRS_A_SENTENCE = 4
+_SAMPLE, _TELLING, _NEARLY_ALL = 2000, 10, 0.95
 
 
 def check(
@@ -29,12 +45,14 @@ def check(
     Returns:
         ``counts``; ``lengths`` in words; ``labels`` with their counts; ``candidates``, with the
         percentage of gold relations that they make ``reachable``, and a ``marking`` if one is
-        advised; ``warnings``; and ``faults``, each with ``where`` and ``problem``.
+        advised; ``placed``, the percentage of each kind of gold that lies on the words of the text
+        alone; ``warnings``; and ``faults``, each with ``where`` and ``problem``.
     """
     if pairs not in (None, "listed", "all"):
         raise InputError(f"pairs must be listed or all, got {pairs!r}")
-    seen = type_pairs == "seen"
-    allowed = None if type_pairs is None or seen else {tuple(pair) for pair in type_pairs}
+    seen = type_pairs in ("seen", None)  # as in training
+    listed = None if isinstance(type_pairs, str) else type_pairs
+    allowed = None if listed is None else {tuple(pair) for pair in listed}
     tally = _Tally(PairRules(allowed, sentence_gap=sentence_gap))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
@@ -56,7 +74,11 @@ def check(
             kind: dict(found.most_common()) for kind, found in tally.labels.items() if found
         },
         "candidates": tally.candidates(negative, pairs, seen),
-        "warnings": [str(w.message) for w in caught if issubclass(w.category, InputWarning)],
+        "placed": tally.placed(),
+        "warnings": [
+            *(str(w.message) for w in caught if issubclass(w.category, InputWarning)),
+            *tally.advice(negative),
+        ],
         "faults": [{"where": f.where or "input", "problem": f.problem} for f in tally.faults],
     }
 
@@ -69,6 +91,9 @@ class _Tally:
         self.counts: Counter[str] = Counter(documents=0)
         self.lengths: dict[str, Counter[int]] = {"sentence": Counter(), "document": Counter()}
         self.labels: dict[str, Counter[str]] = {kind: Counter() for kind in KINDS}
+        self.unplaced: Counter[str] = Counter()
+        self.related_sentences: Counter[frozenset[str | None]] = Counter()  # by their labels
+        self.sample: list[Document] = []
         self.first_uses: list[Document] = []
         # Pairs by their labels and types: those listed, those proposed, and those out of reach.
         self.pairs: dict[str, Counter[tuple[tuple[str, ...], tuple[str | None, ...]]]] = {
@@ -85,6 +110,8 @@ class _Tally:
             relations=len(document.relations),
             frames=len(document.frames),
         )
+        if unplaced := unplaced_labels([document], "relations"):
+            self.counts["unplaced relations"] += len(unplaced)
         self.lengths["document"][len(document.words)] += 1
         self.lengths["sentence"].update(s.end - s.start for s in document.sentences)
         known = sum(map(len, self.labels.values()))
@@ -93,6 +120,7 @@ class _Tally:
         if sum(map(len, self.labels.values())) > known:
             self.first_uses.append(document)
 
+        self._add_coverage(document)
         try:
             check_label_has_pair(document)
         except InputError as error:
@@ -108,11 +136,40 @@ class _Tally:
         except InputError as error:
             self.faults.append(error)
 
+    def _add_coverage(self, document: Document) -> None:
+        [raw] = parsed_without_gold([document], list, ("entities", "frames"))
+        self.unplaced.update({kind: len(unplaced_labels([raw], kind)) for kind in KINDS})
+        by_sentence: dict[int, set[str | None]] = {}
+        for link in document.relations:
+            number = sentence_index(document, document.entities[link.head].start)
+            by_sentence.setdefault(number, set()).add(link.label)
+        self.related_sentences.update(map(frozenset, by_sentence.values()))
+        if document.relations and len(self.sample) < _SAMPLE:
+            self.sample.append(document)
+
+    def placed(self) -> dict[str, float]:
+        totals = {kind: found.total() for kind, found in self.labels.items() if found}
+        return {kind: 100 * (1 - self.unplaced[kind] / total) for kind, total in totals.items()}
+
+    def advice(self, negative: str | None) -> Iterator[str]:
+        negative = negative or find_negative(self.labels["relations"])
+        related = sum(
+            n for labels, n in self.related_sentences.items() if labels - {negative, None}
+        )
+        if related >= max(_NEARLY_ALL * self.counts["sentences"], _TELLING):
+            yield (
+                "nearly every sentence holds a relation, so a model will find one even in 'A did "
+                "not cause B'; add sentences whose entities are unrelated"
+            )
+
     def candidates(
         self, negative: str | None, pairs: str | None, seen: bool
     ) -> dict[str, Json] | None:
         if not (labels := self.labels["relations"]):
             return None
+        if pairs is None and (usual := negative or find_negative(labels)) in labels:
+            lists = is_directed({*labels} - {usual}) or lists_its_negatives(self.sample, str(usual))
+            pairs = "listed" if lists else "all"
         negative, pairs = settle_negative([*labels], negative, pairs, needed=False)
 
         if seen:
@@ -126,6 +183,7 @@ class _Tally:
         total = self.pairs[pairs].total()
         reached = sum(gold * n for gold, n in related(pairs))
         missed = sum(gold * n for gold, n in related("unreached")) if pairs == "all" else 0
+        missed += self.counts["unplaced relations"]
         crowded = total > _PAIRS_A_SENTENCE * self.counts["sentences"]
         return {
             **({"marking": "packed"} if crowded else {}),

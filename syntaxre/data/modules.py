@@ -6,7 +6,7 @@ from syntaxre.data.base import DataModule
 from syntaxre.text.annotations import Json
 from syntaxre.text.bio import outermost
 from syntaxre.text.labels import find_negative, label_set
-from syntaxre.text.pairs import PairRules
+from syntaxre.text.pairs import PairRules, related_types
 
 _MOST_WIDTH = 30  # one stray span should not set the cost of all sentences
 
@@ -27,13 +27,7 @@ class RelationDataModule(DataModule):
     def type_pairs(self, negative: str | None = None) -> list[tuple[str | None, str | None]]:
         """The ``(head type, tail type)`` of the positive relations of the training documents."""
         negative = negative or find_negative(self.labels)
-        pairs = {
-            (document.entities[relation.head].label, document.entities[relation.tail].label)
-            for document in self.documents["train"]
-            for relation in document.relations
-            if relation.label != negative
-        }
-        return sorted(pairs, key=str)
+        return sorted(related_types(self.documents["train"], negative), key=str)
 
     @cached_property
     def multi_label(self) -> bool:
@@ -45,13 +39,13 @@ class RelationDataModule(DataModule):
 class SRLDataModule(DataModule):
     """Documents with frames, for an `SRLTask`."""
 
-    kind = "roles"
+    kind, hidden = "roles", ("frames",)
 
 
 class NERDataModule(DataModule):
     """Documents with labelled entities, for a `NERTask`."""
 
-    kind = "entities"
+    kind, hidden = "entities", ("entities",)
 
     def span_options(self) -> dict[str, Json]:
         """The ``max_width`` and ``nested`` that suit the entities of the training documents."""

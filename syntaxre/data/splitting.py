@@ -1,20 +1,24 @@
 """Holding documents out, and finding those that were not."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from syntaxre.errors import InputError
 from syntaxre.text.document import Document
 
 _ORDINARY_OVERLAP = 0.2  # public corpora repeat a few short sentences across their splits
 
+Labels = Callable[[Document], Collection[str]]
+
 
 def hold_out(
-    documents: Sequence[Document], fraction: float, seed: int
+    documents: Sequence[Document], fraction: float, seed: int, labels: Labels | None = None
 ) -> tuple[list[Document], list[Document]]:
     """The rest, and a random ``fraction``. Documents with the same words stay together.
 
     Corpora that repeat a sentence for each of its pairs would otherwise leak into validation.
+    Given each document's ``labels``, every label is held out in about that share.
     """
     keys = _keys(documents)
     groups = list(dict.fromkeys(keys))
@@ -24,11 +28,35 @@ def hold_out(
             "file, or a validation share of 0"
         )
     count = min(max(round(fraction * len(groups)), 1), len(groups) - 1)
-    held = set(random.Random(seed).sample(groups, count))
+    if labels is None:
+        held = set(random.Random(seed).sample(groups, count))
+    else:
+        by_group: dict[str, set[str]] = {key: set() for key in groups}
+        for document, key in zip(documents, keys, strict=True):
+            by_group[key].update(labels(document))
+        held = _by_label(by_group, count, random.Random(seed))
     return (
         [document for document, key in zip(documents, keys, strict=True) if key not in held],
         [document for document, key in zip(documents, keys, strict=True) if key in held],
     )
+
+
+def _by_label(groups: Mapping[str, set[str]], count: int, rng: random.Random) -> set[str]:
+    """Evenly spaced groups, once those are sorted by their rarest label."""
+    sizes = Counter(label for own in groups.values() for label in own)
+    rarest = {
+        key: min(((sizes[k], k) for k in own), default=(0, "")) for key, own in groups.items()
+    }
+    shuffled = rng.sample([*groups], len(groups))
+    # A label's only example is worth more in training.
+    pool = [key for key in shuffled if rarest[key][0] != 1]
+    if len(pool) < count or not any(groups[key] for key in pool):
+        pool = shuffled
+    pool.sort(key=rarest.__getitem__)
+    held = [pool[(2 * i + 1) * len(pool) // (2 * count)] for i in range(count)]
+    if not any(groups[key] for key in held):
+        held[-1] = pool[-1]  # those with labels come last
+    return {*held}
 
 
 def fold_numbers(documents: Sequence[Document], folds: int) -> list[int]:

@@ -20,6 +20,7 @@ def best_classes(
     logits: np.ndarray, negative: int | None, threshold: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Along the last axis: the chosen class, and its probability without the threshold."""
+    logits = logits.astype(float)  # in 32 bits, most probabilities of a trained model round to 1
     bonus = handicap(threshold) * (np.arange(logits.shape[-1]) == negative)
     weights, best = np.exp(logits - logits.max(-1, keepdims=True)), (logits + bonus).argmax(-1)
     return best, np.take_along_axis(weights, best[..., None], -1)[..., 0] / weights.sum(-1)

@@ -29,7 +29,7 @@ MODELS: dict[str, tuple[type[Encoder], type[GraphLayer] | None, dict[str, bool]]
     "late": (LateFusion, SyntaxGNN, {}),
     "joint": (JointFusion, SyntaxGNN, {}),
 }
-DEFAULT_MODEL = "agcn+"
+DEFAULT_MODEL = "plain"
 _ENCODER_OPTIONS = ("pooling", "max_pieces", "tokenizer", "zero_init")
 
 
@@ -63,7 +63,8 @@ def check_model(model: ModelChoice, options: Iterable[str]) -> None:
     known = options_of(model)
     if unknown := sorted({*options} - {*known}):
         listed = ", ".join(known) or "none"
-        raise InputError(f"the model {model} has no option {unknown[0]}; it has {listed}")
+        hint = ". For a graph layer, name a model such as agcn+" if model == "plain" else ""
+        raise InputError(f"the model {model} has no option {unknown[0]}; it has {listed}{hint}")
 
 
 def build_encoder(

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from syntaxre.formats import standoff
 from syntaxre.formats.counting import Mention
 from syntaxre.formats.report import Report
+from syntaxre.text.annotations import Span, Unplaced
 from syntaxre.text.document import Document
 from syntaxre.text.segmentation import cuts_word
 
+_MOST_PLACES = 100
 _SPACE = re.compile(r"\s")  # a name may stand with a no-break space, or across lines
 
 
@@ -26,44 +28,49 @@ Triple = tuple[Name, str | None, Name]
 def document(
     text: str, triples: Iterable[Triple], report: Report, where: str | None, id: str | None
 ) -> Document:
-    """The text with the names that occur in it once, and the triples between those."""
+    """The text with the names that occur in it once, and their triples. The rest is `Unplaced`."""
     mentions: dict[Name, Mention] = {}
     links: dict[standoff.Link, None] = {}
+    unplaced: list[Unplaced] = []
     spaced = _SPACE.sub(" ", text)
 
     @cache
-    def occurrences(name: Name) -> int:
-        if name.bounds:
-            mentions[name] = Mention(name, [name.bounds], name.label, name.text)
-            return 1
-        starts = _find(spaced, _SPACE.sub(" ", name.text))
-        if len(starts) == 1:
-            bounds = starts[0], starts[0] + len(name.text)
+    def places(name: Name) -> list[Span]:
+        starts = [] if name.bounds else _find(spaced, _SPACE.sub(" ", name.text))
+        spans = [Span(start, start + len(name.text), name.label) for start in starts]
+        if name.bounds or len(spans) == 1:
+            bounds = name.bounds or (spans[0].start, spans[0].end)
             mentions[name] = Mention(name, [bounds], name.label, name.text)
-        return len(starts)
+        else:
+            unplaced.append(Unplaced("entities", name.label, spans))
+        return spans
 
     for head, label, tail in triples:
-        counts = {occurrences(head), occurrences(tail)}
-        if counts != {1}:
-            note_unplaced(counts, report, where)
-        elif (link := standoff.Link(head, tail, label)) in links:
+        heads, tails = places(head), places(tail)
+        if (link := standoff.Link(head, tail, label)) in links:
             report.note("a repeated triple was read once", where)
-        else:
-            links[link] = None
-    return standoff.document(text, [*mentions.values()], links, report, where, id=id)
+        elif head not in mentions or tail not in mentions:
+            note_unplaced(
+                {len(places(n)) for n in (head, tail) if n not in mentions}, report, where
+            )
+            unplaced.append(Unplaced("relations", label, heads, tails))
+        links[link] = None
+    placed = [link for link in links if link.head in mentions and link.tail in mentions]
+    found = [*mentions.values()]
+    return standoff.document(text, found, placed, report, where, id=id, unplaced=unplaced)
 
 
 def note_unplaced(counts: set[int], report: Report, where: str | None) -> None:
     """Report a relation by how often its two names occur."""
     problem = "is not in the text" if 0 in counts else "occurs more than once, which is ambiguous"
-    report.note(f"a relation was left out, as an argument {problem}; give offsets", where)
+    report.note(f"a relation can only be missed, as an argument {problem}; give offsets", where)
 
 
 def _find(text: str, name: str) -> list[int]:
-    """Where ``name`` stands as whole words, twice at most."""
+    """Where ``name`` stands as whole words."""
     starts: list[int] = []
     at = text.find(name) if name.strip() else -1
-    while at >= 0 and len(starts) < 2:
+    while at >= 0 and len(starts) < _MOST_PLACES:
         if not cuts_word(text, at) and not cuts_word(text, at + len(name)):
             starts.append(at)
         at = text.find(name, at + 1)

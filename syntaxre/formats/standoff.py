@@ -1,13 +1,13 @@
 """A document from mentions that point into a text, and links that point at the mentions."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from syntaxre.errors import InputError
 from syntaxre.formats.counting import Counting, Mention, counting_of
 from syntaxre.formats.report import Report
-from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.annotations import Relation, Span, Unplaced
 from syntaxre.text.document import Document
 
 UNLABELLED = "Unlabelled"  # written for tools that need a label, and read as none
@@ -24,10 +24,24 @@ class Link(NamedTuple):
     score: float | None = None
 
 
+class Vague(NamedTuple):
+    """A relation whose head and tail are each one of several ids, or of none."""
+
+    label: str | None
+    heads: Collection[Hashable]
+    tails: Collection[Hashable]
+
+    def among(self, spans: Mapping[Hashable, Span]) -> Unplaced:
+        heads, tails = (
+            [spans[id] for id in ids if id in spans] for ids in (self.heads, self.tails)
+        )
+        return Unplaced("relations", self.label, heads, tails)
+
+
 def document(
     text: str,
     mentions: Sequence[Mention],
-    links: Iterable[Link],
+    links: Iterable[Link | Vague],
     report: Report,
     where: str | None,
     *,
@@ -35,6 +49,7 @@ def document(
     utf16: bool = False,
     counting: Counting | None = None,
     sentence_starts: Iterable[int] | None = None,
+    unplaced: Iterable[Unplaced] = (),
 ) -> Document:
     """The annotated text. A bad mention is a fault of its own, and takes its links with it.
 
@@ -53,8 +68,12 @@ def document(
             if span := _span(mention.counted(counting), text, report, at):
                 index.setdefault(mention.id, len(entities))
                 entities.append(span)
-    relations = []
+    relations, unplaced = [], [*unplaced]
+    spans = {id: entities[number] for id, number in index.items()}
     for link in links:
+        if isinstance(link, Vague):
+            unplaced.append(link.among(spans))
+            continue
         with report.guard(at := link.where or place):
             if missing := [end for end in (link.head, link.tail) if end not in given]:
                 raise InputError(
@@ -66,8 +85,15 @@ def document(
                 relations.append(Relation(index[link.head], index[link.tail], label, link.score))
             else:
                 report.note("a relation was left out with its entity", at)
+                unplaced.append(Unplaced("relations", _label(link.label)))
     return Document.from_text(
-        text, entities, relations, sentence_starts=sentence_starts, id=id, source=where
+        text,
+        entities,
+        relations,
+        sentence_starts=sentence_starts,
+        unplaced=unplaced,
+        id=id,
+        source=where,
     )
 
 
@@ -76,14 +102,14 @@ def between_mentions(
     members: Iterable[tuple[Hashable, Hashable]],
     report: Report,
     where: str | None,
-) -> Iterator[Link]:
-    """Those links between concepts that name one mention on each side.
+) -> Iterator[Link | Vague]:
+    """Links between concepts as links between mentions, where each side has just one.
 
     ``members`` pairs each concept with the id of a mention of it.
     """
-    mentions: Mapping[Hashable, set[Hashable]] = defaultdict(set)
+    mentions: Mapping[Hashable, dict[Hashable, None]] = defaultdict(dict)
     for concept, mention in members:
-        mentions[concept].add(mention)
+        mentions[concept][mention] = None
     for link in links:
         heads, tails = mentions[link.head], mentions[link.tail]
         if len(heads) == len(tails) == 1:
@@ -91,10 +117,11 @@ def between_mentions(
         else:
             count = "several mentions" if heads and tails else "no mention"
             report.note(
-                f"a relation between concepts was left out, as one of them has {count}; its "
-                "pairs now count as unrelated",
+                f"a relation between concepts cannot be learnt, as one of them has {count}; it "
+                "counts as missed",
                 link.where or where,
             )
+            yield Vague(link.label, heads, tails)
 
 
 def _span(mention: Mention, text: str, report: Report, where: str | None) -> Span | None:

@@ -35,7 +35,7 @@ def write(
             ends in ``.gz`` is compressed. For ``brat``, a folder.
         format: ``jsonl`` keeps everything. ``label-studio``, ``doccano``, ``prodigy`` and ``brat``
             are for people to correct; ``csv`` and ``tsv`` have a row for each relation, and
-            ``triples`` the same without the text.
+            ``triples`` the same with the sentence in place of the whole text.
             ``semeval`` is an answer file, ``conll`` has entities as BIO columns, and
             ``conll2005`` has frames as props columns. Left out, a path's extension decides.
         options: For ``triples``, the ``field`` and the ``negative`` of `to_records`.

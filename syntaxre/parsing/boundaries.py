@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from syntaxre.text.document import Document
-from syntaxre.text.segmentation import rough_sentence_starts
+from syntaxre.text.segmentation import sentence_starts_in
 
 Starts = Sequence[bool | None]
 """For each word, whether it starts a sentence; None leaves that to the pipeline."""
@@ -34,7 +34,7 @@ def open_starts(document: Document) -> Starts:
 
 def likely_starts(document: Document) -> set[int]:
     """The words that punctuation suggests as starts."""
-    return set(rough_sentence_starts(document.text or "", document.offsets or ()))
+    return set(sentence_starts_in(document.text or "", document.offsets or ()))
 
 
 def _forced_by_layout(document: Document) -> Iterator[int]:

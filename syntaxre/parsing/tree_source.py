@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats import attach_trees
 from syntaxre.formats.reading import Source
+from syntaxre.parsing.language import check_english
 from syntaxre.parsing.parsers import (
     DEFAULT_PARSER,
     Parser,
@@ -93,7 +94,8 @@ class TreeSource:
 
     def default_for(self, documents: Iterable[Document]) -> None:
         """Take the default parser, if there is none and some document has no tree."""
-        if self.parser is None and any(map(self.wants, documents)):
+        if self.parser is None and (bare := [*filter(self.wants, documents)]):
+            check_english(bare)
             self.parser = load_parser(DEFAULT_PARSER, None)
 
     def report_if_idle(self, training: Sequence[Document] | None = None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from syntaxre.prediction.mistakes import Mistakes
 from syntaxre.processing.base import Processor
 from syntaxre.processing.fields import field_named
 from syntaxre.scoring.tally import Report, Tally
@@ -20,13 +21,21 @@ class DocumentScore:
         self.items = Tally(label for label in processor.labels if label != negative)
         self.triples = TripleTally(processor.labels, negative, entity_types, symmetric)
 
-    def add(self, gold: Document, predicted: Document) -> None:
+    def _add(self, gold: Document, predicted: Document) -> None:
         if not self.field:
+            self.triples.count_unplaced([gold])
             self.triples.update([Facts.of(predicted)], [Facts.of(gold)])
             return
         sides = (self.field.counted(document, *self.rules) for document in (predicted, gold))
         self.items.count(*([(label, at) for at, label in side.elements()] for side in sides))
 
-    def report(self) -> Report | None:
+    def of(
+        self, pairs: Iterable[tuple[Document, Document]], mistakes: Mistakes | None
+    ) -> Report | None:
+        """The score of gold documents, each with its prediction; None if there is no gold."""
+        for pair in pairs:
+            self._add(*pair)
+            if mistakes:
+                mistakes.add(*pair)
         tally = self.items if self.field else self.triples
         return tally.report() if tally.has_gold else None

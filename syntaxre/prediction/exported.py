@@ -50,7 +50,7 @@ class ExportedModel:
     Attributes:
         labels: As on `Task`.
         provenance: Likewise.
-        reports: The scores of the model before it was exported.
+        reports: Its scores on the ``val`` of `export`; without that and int8, the model's.
     """
 
     parser: Parser | None = None
@@ -138,7 +138,7 @@ class ExportedModel:
     def scoring(self) -> Iterator[Callable[[], Report | None]]:
         with _SCORING:
             self.metric, self._counted = self._new_tally(), False
-            yield lambda: self.metric.report() if self._counted else None
+            yield lambda: self.metric.report() if self._counted or self.metric.has_gold else None
 
     def save_pretrained(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Copy the export."""
@@ -167,7 +167,13 @@ class ExportedModel:
         options.log_severity_level = 3
         provider = _PROVIDERS[kind], {"device_id": number} if number else {}
         path = current_file(self.folder, files.GRAPH)
-        return onnxruntime.InferenceSession(os.fspath(path), options, providers=[provider])
+        session = onnxruntime.InferenceSession(os.fspath(path), options, providers=[provider])
+        if (running := session.get_providers()[0]) != provider[0]:  # it falls back with a log line
+            raise InputError(
+                f"ONNX Runtime could not start {device}, and would run on its {running}; check its "
+                "CUDA and cuDNN libraries, or use cpu"
+            )
+        return session
 
     def _new_tally(self) -> Any:
         tally = self._tally

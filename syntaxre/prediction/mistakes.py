@@ -29,34 +29,43 @@ class Mistakes:
         self.rows: list[list[Json]] = []
 
     def add(self, gold: Document, predicted: Document) -> None:
+        for own in gold.unplaced:
+            if own.kind.replace("roles", "frames") in self.parts and own.label != self.negative:
+                self.rows.append(
+                    ["miss", None, own.label, None, *_shown(gold, (*own.heads[:1], *own.tails[:1]))]
+                )
         for part in self.parts:
-            wanted, found = (dict(self._claims(d, part)) for d in (gold, predicted))
-            for kind, own, other in (("false alarm", found, wanted), ("miss", wanted, found)):
+            wanted, found = (dict(claims(d, part, self.symmetric)) for d in (gold, predicted))
+            for kind, side, other in (("false alarm", found, wanted), ("miss", wanted, found)):
                 rivals = {_place(spans): (label, p) for (spans, label), p in other.items()}
-                for (spans, label), score in own.items():
+                for (spans, label), score in side.items():
                     if label != self.negative and (spans, label) not in other:
                         instead, its_score = rivals.get(_place(spans), (None, None))
                         figures = kind, its_score if kind == "miss" else score, label, instead
                         self.rows.append([*figures, *_shown(gold, spans)])
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """As CSV, the most confident first. A miss has the score of what was said instead."""
+        """As CSV, the most confident first. A miss has the score of the label given instead."""
         ranked = sorted(self.rows, key=lambda row: -(row[1] or 0))
         replace_file(Path(path), "\ufeff" + ",".join(COLUMNS) + "\n" + guarded_rows(ranked))
 
-    def _claims(self, document: Document, part: str) -> Iterator[tuple[_Claim, float | None]]:
-        for span in document.entities if part == "entities" else ():
-            yield ((Span(span.start, span.end),), span.label), span.score
-        for relation in document.relations if part == "relations" else ():
-            ends = [document.entities[i] for i in (relation.head, relation.tail)]
-            if relation.label in self.symmetric:
-                ends.sort(key=lambda span: (span.start, span.end))
-            spans = tuple(Span(span.start, span.end, span.label) for span in ends)
-            yield (spans, relation.label), relation.score
-        for frame in document.frames if part == "frames" else ():
-            predicate = Span(frame.predicate, frame.predicate + 1)
-            for span in (span for span in frame.arguments if span.label not in ("V", "C-V")):
-                yield ((predicate, Span(span.start, span.end)), span.label), span.score
+
+def claims(
+    document: Document, part: str, symmetric: Collection[str]
+) -> Iterator[tuple[_Claim, float | None]]:
+    """Each of a document's entities, relations or roles, with its score."""
+    for span in document.entities if part == "entities" else ():
+        yield ((Span(span.start, span.end),), span.label), span.score
+    for relation in document.relations if part == "relations" else ():
+        ends = [document.entities[i] for i in (relation.head, relation.tail)]
+        if relation.label in symmetric:
+            ends.sort(key=lambda span: (span.start, span.end))
+        spans = tuple(Span(span.start, span.end, span.label) for span in ends)
+        yield (spans, relation.label), relation.score
+    for frame in document.frames if part == "frames" else ():
+        predicate = Span(frame.predicate, frame.predicate + 1)
+        for span in (span for span in frame.arguments if span.label not in ("V", "C-V")):
+            yield ((predicate, Span(span.start, span.end)), span.label), span.score
 
 
 def _place(spans: tuple[Span, ...]) -> tuple[tuple[int, int], ...]:
@@ -65,6 +74,8 @@ def _place(spans: tuple[Span, ...]) -> tuple[tuple[int, int], ...]:
 
 def _shown(document: Document, spans: tuple[Span, ...]) -> list[Json]:
     sides = [part for span in spans for part in (document.span_text(span), span.label)]
+    if not spans:
+        return [*[None] * 5, document.id, document.source]
     numbers = [sentence_index(document, span.start) for span in spans]
     words = Span(document.sentences[min(numbers)].start, document.sentences[max(numbers)].end)
     return [

@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from copy import copy
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from syntaxre import formats
 from syntaxre.errors import InputError, InputWarning, OnFault, SkippedFaults
 from syntaxre.formats.reading import Source
-from syntaxre.parsing.parsers import Parser, recorded_parser
+from syntaxre.parsing.language import check_english
+from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser, recorded_parser
+from syntaxre.parsing.raw_text import as_raw, is_raw, parsed_without_gold, with_gold
 from syntaxre.parsing.spacy_parser import SpacyParser
 from syntaxre.parsing.tree_source import TreeSource, mismatch
+from syntaxre.prediction.calibration import calibrated
 from syntaxre.prediction.chunks import Inputs, as_documents, by_document, chunks
 from syntaxre.prediction.comparing import DocumentScore
 from syntaxre.prediction.entities import Entities, EntitySource, entity_finder
@@ -22,9 +25,9 @@ from syntaxre.prediction.overlap import has_spare_core, with_results
 from syntaxre.processing.base import Processor
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, Target, by_length
 from syntaxre.processing.fields import field_named
-from syntaxre.scoring.tally import Report
+from syntaxre.scoring.tally import Report, count_unplaced
 from syntaxre.text.annotations import Json
-from syntaxre.text.document import Document, with_fixed_sentences
+from syntaxre.text.document import Document
 
 _PIECES_AN_EXAMPLE = 128  # a batch of longer examples holds fewer of them
 
@@ -89,6 +92,7 @@ class Predictor:
         self.model, self.processor = model, model.processor.with_options(**options)
         self.parser, self.reparse = TreeSource(parser).parser, reparse
         self.batch_size, self.skip_faults = batch_size, skip_faults
+        self.fills = field_named(model.field).fills
         self.entities: Entities | None = None
         if self.processor.reads_entities:
             find = entity_finder(entities, self._parser, str(model.device))
@@ -101,7 +105,7 @@ class Predictor:
         """The inputs as documents with predictions, in order."""
         with SkippedFaults(self.skip_faults) as faults:
             documents = as_documents(inputs, faults.on_fault)
-            for chunk in self._parsed(documents, faults.on_fault, self._prepared):
+            for chunk in self._parsed(documents, faults.on_fault, self._raw, self._prepared):
                 yield from by_document(self._predicted, chunk, faults.on_fault)
 
     def evaluate(self, inputs: Labelled, errors: str | os.PathLike[str] | None = None) -> Report:
@@ -114,9 +118,12 @@ class Predictor:
         with SkippedFaults(self.skip_faults) as faults:
             source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
             gold = map(copy, formats.stream(source, on_fault=faults.on_fault))
-            by_documents = chained or self.model.metric is None
-            score = self._score_documents if by_documents else self._score_batches
-            report = score(self._parsed(gold, faults.on_fault), faults.on_fault, mistakes)
+            if chained:
+                report = self._score_chain(gold, faults.on_fault, mistakes)
+            else:
+                score = self._score_items if self.model.metric is None else self._score_batches
+                parsed = self._parsed(gold, faults.on_fault, self._labelled)
+                report = score(parsed, faults.on_fault, mistakes)
         if report is None:
             raise InputError("the input has no gold for this model to be scored on")
         if "labels" in report and not any(row["gold"] for row in report["labels"].values()):
@@ -157,7 +164,27 @@ class Predictor:
         return [(d, [pair for example in own for pair in found[id(example)]]) for d, own in kept]
 
     def _predicted(self, documents: list[Document]) -> list[Document]:
-        return [self.processor.annotate(*own) for own in self.answered(documents, "predict")]
+        found = (self.processor.annotate(*own) for own in self.answered(documents, "predict"))
+        return [_with_sentences(self._calibrated(document)) for document in found]
+
+    def _compared(self, document: Document, answers: Answers) -> tuple[Document, Document]:
+        gold, found = self.processor.compared(document, answers)
+        return gold, self._calibrated(found)
+
+    def _calibrated(self, found: Document) -> Document:
+        curves = self.model.provenance.get("calibration")
+        return calibrated(found, curves, self.fills, self.processor.negative)
+
+    def _raw(self, documents: list[Document], parse: Step) -> list[Document]:
+        """The words and trees of input, on which the annotations to be replaced have no say."""
+        fine = self.model.provenance.get("fine_words", False)
+        bare = [d.replace(unplaced=()) if d.unplaced else d for d in documents]
+        return parse([as_raw(document, self.fills, fine=fine) for document in bare])
+
+    def _labelled(self, documents: list[Document], parse: Step) -> list[Document]:
+        """The same words and trees, with the gold on them."""
+        fine = self.model.provenance.get("fine_words", False)
+        return parsed_without_gold(documents, parse, self.fills, fine=fine)
 
     def _prepared(self, documents: list[Document]) -> list[Document]:
         documents = self.entities(documents) if self.entities else documents
@@ -170,35 +197,46 @@ class Predictor:
         with self.model.scoring() as report:
             for chunk in gold:
                 answered = self.answered(chunk, "evaluate", scored=True, on_fault=on_fault)
-                for document, answers in answered:
-                    if mistakes:
-                        mistakes.add(*self.processor.compared(document, answers))
+                kept = [document for document, _ in answered]
+                count_unplaced(self.model.metric, kept)
+                for own in answered if mistakes else ():
+                    cast(Mistakes, mistakes).add(*self._compared(*own))
             return report()
 
-    def _score_documents(
+    def _score_items(
         self, gold: Iterable[list[Document]], on_fault: OnFault | None, mistakes: Mistakes | None
     ) -> Report | None:
-        """For a chain of two models, and for an export whose metric was code of the user's."""
-        chained = self.entities is not None and self.entities.find is not None
-        types = self.model.provenance.get("entity_types", ())
-        score = DocumentScore(self.processor, None if chained else self.model.field, types)
+        """For an export whose metric was code of the user's."""
+        answered = (own for c in gold for own in self.answered(c, "evaluate", on_fault=on_fault))
+        score = DocumentScore(self.processor, self.model.field, ())
+        return score.of((self._compared(*own) for own in answered), mistakes)
+
+    def _score_chain(
+        self, gold: Iterable[Document], on_fault: OnFault | None, mistakes: Mistakes | None
+    ) -> Report | None:
+        """What the entity model and this one find in the bare text, as extraction is scored."""
 
         def compared(some: list[Document]) -> list[tuple[Document, Document]]:
-            if not chained:
-                return [self.processor.compared(*own) for own in self.answered(some, "evaluate")]
-            # With their words fixed, the gold's spans and the predicted ones count the same.
-            bare = [with_fixed_sentences(d).replace(entities=(), relations=()) for d in some]
-            return [*zip(some, self._predicted(self._prepared(bare)), strict=True)]
+            bare = [
+                as_raw(d, ["entities"], fine=False).replace(entities=(), relations=()) for d in some
+            ]
+            parsed = self._parsed(bare, None, self._raw, self._prepared)
+            found = [document for chunk in parsed for document in self._predicted(chunk)]
+            return [
+                (with_gold(own, given, ["entities"]) if is_raw(given) else given, own)
+                for given, own in zip(some, found, strict=True)
+            ]
 
-        for chunk in gold:
-            for pair in by_document(compared, chunk, on_fault):
-                score.add(*pair)
-                if mistakes:
-                    mistakes.add(*pair)
-        return score.report()
+        score = DocumentScore(self.processor, None, self.model.provenance.get("entity_types", ()))
+        pairs = (pair for chunk in chunks(gold) for pair in by_document(compared, chunk, on_fault))
+        return score.of(pairs, mistakes)
 
     def _parsed(
-        self, documents: Iterable[Document], on_fault: OnFault | None, then: Step = list
+        self,
+        documents: Iterable[Document],
+        on_fault: OnFault | None,
+        split: Callable[[list[Document], Step], list[Document]],
+        then: Step = list,
     ) -> Iterator[list[Document]]:
         """Chunks with the words and trees that the model needs, each of a bounded workload."""
         provenance, needs_trees = self.model.provenance, self.processor.collator.needs_trees
@@ -207,7 +245,11 @@ class Predictor:
             reparse = needs_trees and provenance.get("reparse", False)
         parses = self.parser or needs_trees or reparse or provenance["parser"]
         trees = TreeSource(self.parser or self._parse if parses else None, reparse=bool(reparse))
-        parse, warned = partial(trees.parse, words_only=not needs_trees), not needs_trees
+        warned = not needs_trees
+
+        def parse(some: list[Document]) -> list[Document]:
+            return split(some, partial(trees.parse, words_only=not needs_trees))
+
         ahead = self._parses_ahead if has_spare_core() else lambda: False
         for given, parsed in with_results(parse, chunks(documents), ahead):
             if parsed is None:
@@ -231,7 +273,18 @@ class Predictor:
         return self.parser or own_parser(self.model)
 
     def _parse(self, documents: list[Document]) -> Sequence[Document]:
-        return self._parser()(documents)
+        parser = self._parser()
+        assumed = self.parser is None and not self.model.provenance["parser"]
+        if assumed and getattr(parser, "name", None) == DEFAULT_PARSER:
+            check_english(documents)
+        return parser(documents)
+
+
+def _with_sentences(found: Document) -> Document:
+    """Raw text, with the sentences that it was read in."""
+    if not is_raw(found) or found.sentence_starts is not None:
+        return found
+    return found.replace(sentence_starts=[sentence.start for sentence in found.sentences])
 
 
 def own_parser(model: Runtime) -> Parser:

@@ -10,11 +10,11 @@ from typing import Any
 import syntaxre
 from syntaxre import formats
 from syntaxre.errors import InputError
+from syntaxre.plain import plain
 from syntaxre.storage.hub import model_folder
 from syntaxre.storage.model_folder import read_config
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
-from syntaxre.text.plain import plain
 
 
 class BatchPredictor:

@@ -36,6 +36,7 @@ class Processor:
         threshold: See `Task.decision_threshold`.
         has_threshold: Whether `decode` has a negative class to apply a threshold to.
         reads_entities: Whether its input needs entities, which another model may find.
+        gives_probabilities: Whether its scores are such as training can calibrate.
         default_parser: Splits and parses raw text, if the model was trained without a parser.
     """
 
@@ -44,10 +45,14 @@ class Processor:
     symmetric: Collection[str] = ()
     threshold = EVEN
     reads_entities: ClassVar[bool] = False
+    gives_probabilities: ClassVar[bool] = False
     default_parser: ClassVar[str] = DEFAULT_PARSER
 
     def __init__(self, collator: Collator, labels: list[str]) -> None:
         self.collator, self.labels = collator, labels
+
+    def adapt(self, documents: Sequence[Document]) -> None:
+        """Settle what was left to follow from the training documents."""
 
     def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
         """Parsed documents as `examples` needs them for prediction."""

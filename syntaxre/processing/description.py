@@ -5,6 +5,7 @@ from tokenizers import Tokenizer
 from syntaxre.alignment.aligner import Aligner
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
+from syntaxre.plain import plain
 from syntaxre.processing.base import Processor
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.extraction import ExtractionProcessor
@@ -14,7 +15,6 @@ from syntaxre.processing.relation import RelationProcessor
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.processing.tagging import NERProcessor, SRLProcessor
 from syntaxre.text.annotations import Json
-from syntaxre.text.plain import plain
 
 # Exports store these classes' names.
 PROCESSORS: dict[str, type[Processor]] = {

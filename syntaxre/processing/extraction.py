@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,9 @@ from syntaxre.processing.examples import (
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.scoring.triples import Facts, mention
-from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.annotations import Relation, Span, Unplaced
 from syntaxre.text.document import Document
-from syntaxre.text.pairs import Pair, sentence_index
+from syntaxre.text.pairs import Pair, maybe_related, sentence_index
 
 _PIECES_A_STEP = 2048  # of one sentence's pairs in training; more become further examples
 _PIECES_A_PASS = 8192  # of pairs in prediction
@@ -75,7 +76,7 @@ class ExtractionProcessor(RelationProcessor):
         documents = [*documents]
         sentences = self.spans.examples(documents, purpose)
         links = [own for d in documents for own in self._links(d, purpose)]
-        crossing, golden = [], []
+        crossing, golden, doubtful = [], [], {id(d): maybe_related(d) for d in documents}
         for sentence, relations in zip(sentences, links, strict=True):
             document, [tagged] = sentence.document, sentence.targets
             spans = dict.fromkeys(s for s in tagged.spans if s.end <= tagged.sentence.end)
@@ -87,7 +88,9 @@ class ExtractionProcessor(RelationProcessor):
             ]
             crossing += [document] * (len(relations) - len(kept))
             if purpose == "train":
-                golden.append(_alone(sentence, [*inside], kept))
+                pairs_of = combinations(inside, 2) if document.unplaced else ()
+                vague = [pair for pair in pairs_of if doubtful[id(document)](*pair)]
+                golden.append(_alone(sentence, [*inside], kept, vague))
         warn_of(crossing, "gold relations leave their sentence, and cannot be found")
         pairs: dict[int, list[Example]] = {}
         for example in super().examples(golden, "train"):
@@ -212,9 +215,21 @@ class ExtractionProcessor(RelationProcessor):
         return Span(0, len(document.words))  # it is a sentence alone, with its context
 
 
-def _alone(sentence: Example, entities: Sequence[Span], relations: list[Relation]) -> Document:
+def _alone(
+    sentence: Example,
+    entities: Sequence[Span],
+    relations: list[Relation],
+    vague: Sequence[tuple[Span, Span]] = (),
+) -> Document:
     """A sentence in its context as a document, whose cost does not follow the whole one's."""
     first, end = sentence.context.start, sentence.context.end
-    spans = [Span(s.start - first, s.end - first, s.label) for s in entities]
-    words = excerpt(sentence.document, range(first, end))
-    return words.replace(entities=spans, relations=relations, sentence_starts=[0])
+
+    def moved(span: Span) -> Span:
+        return Span(span.start - first, span.end - first, span.label)
+
+    return excerpt(sentence.document, range(first, end)).replace(
+        entities=[*map(moved, entities)],
+        relations=relations,
+        unplaced=[Unplaced("relations", None, [moved(a)], [moved(b)]) for a, b in vague],
+        sentence_starts=[0],
+    )

@@ -26,6 +26,9 @@ from syntaxre.text.pairs import (
     context_of,
     is_backwards,
     is_half_marked,
+    lists_its_negatives,
+    maybe_related,
+    related_types,
 )
 from syntaxre.text.pruning import check_graph
 
@@ -44,7 +47,7 @@ class RelationProcessor(Processor):
     negative: str | None = None
     pairs: str | None = None
     negative_rate: float = 1.0
-    type_pairs: Collection[Sequence[str | None]] | None = None
+    type_pairs: Collection[Sequence[str | None]] | str | None = None
     symmetric: Collection[str] = ()
     sentence_gap: int = 0
     multi_label: bool = False
@@ -52,11 +55,13 @@ class RelationProcessor(Processor):
     context: int = 0
     threshold: float = EVEN
     reads_entities: ClassVar[bool] = True
+    gives_probabilities: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         self._check()
-        if self.type_pairs is not None:
-            self.type_pairs = {(head, tail) for head, tail in self.type_pairs}
+        self._open = {"pairs": self.pairs is None, "type_pairs": self.type_pairs == "seen"}
+        listed = None if isinstance(self.type_pairs, str) else self.type_pairs
+        self.type_pairs = None if listed is None else {(head, tail) for head, tail in listed}
         self.symmetric = frozenset(self.symmetric)
         self.negative, self.pairs = settle_negative(
             self.labels, self.negative, self.pairs, self.multi_label
@@ -88,6 +93,15 @@ class RelationProcessor(Processor):
     def has_threshold(self) -> bool:
         return self.negative is not None
 
+    def adapt(self, documents: Sequence[Document]) -> None:
+        if self._open["pairs"] and self.pairs == "listed" and not self.is_directed:
+            self.pairs = "listed" if lists_its_negatives(documents, str(self.negative)) else "all"
+        if self._open["type_pairs"]:
+            seen = related_types(documents, self.negative)
+            # Without types, every pair is a candidate, whatever types a later input has.
+            self.type_pairs = seen if any(name for pair in seen for name in pair) else None
+        self._open = dict.fromkeys(self._open, False)
+
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples: list[Example] = []
         unreached, several, lone, rng = [], [], [], random.Random(0)
@@ -100,7 +114,12 @@ class RelationProcessor(Processor):
             if purpose == "train":
                 self.check_known((relation.label for relation in document.relations), document)
                 sampled = (p for p in pairs if p.labels or rng.random() < self.negative_rate)
-                pairs = [pair for pair in sampled if pair.proposed]
+                doubtful = maybe_related(document)
+                pairs = [
+                    pair
+                    for pair in sampled
+                    if pair.proposed and (pair.labels or not doubtful(*_entities(document, pair)))
+                ]
                 if not self.multi_label:
                     several += [document for pair in pairs if len(pair.labels) > 1]
                     pairs = [single for pair in pairs for single in _one_label_each(pair)]
@@ -200,10 +219,8 @@ class RelationProcessor(Processor):
             )
         if unknown := [label for label in self.symmetric if label not in self.labels]:
             raise InputError(f"the symmetric label {unknown[0]!r} is not among {self.labels}")
-        if isinstance(self.type_pairs, str):
-            raise InputError(
-                "type_pairs must list (head type, tail type), as data.type_pairs() does"
-            )
+        if isinstance(self.type_pairs, str) and self.type_pairs not in ("seen", "all"):
+            raise InputError("type_pairs must be seen, all, or a list of (head type, tail type)")
 
     def _pairs(self, document: Document, purpose: Purpose) -> list[Pair]:
         if purpose == "predict":

@@ -35,6 +35,8 @@ class Tagged(NamedTuple):
 class TaggingProcessor(Processor):
     """Spans as BIO ``tags``. Its targets are `Tagged`, and their answers lists of `Found`."""
 
+    gives_probabilities = True
+
     def __init__(self, collator: Collator, labels: list[str], threshold: float = EVEN) -> None:
         super().__init__(collator, labels)
         self.tags = bio.tag_set(labels)
@@ -51,7 +53,7 @@ class TaggingProcessor(Processor):
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples, unreached = [], []
         for document in documents:
-            for target in self.targets(document):
+            for target in self.targets(_widened(document) if purpose == "train" else document):
                 if purpose == "predict":
                     target = target._replace(spans=())
                 if any(span.label is None for span in target.spans):
@@ -161,6 +163,23 @@ class SRLProcessor(TaggingProcessor):
     def _rows(self, examples: Sequence[Example]) -> ArrayBatch:
         predicates = [example.targets[0].predicate for example in examples]
         return self.collator.sentences(examples, predicates, self.predicate_id)
+
+
+def _widened(document: Document) -> Document:
+    """With `Unplaced` spans on the words that cover them, so that those are taught as no O."""
+    if not document.unplaced:
+        return document
+    entities, arguments = [*document.entities], dict[int, list[Span]]()
+    for own in document.unplaced:
+        if own.kind == "entities" and own.label:
+            entities += [Span(span.start, span.end, own.label) for span in own.heads]
+        for predicate in own.heads if own.kind == "roles" else ():
+            arguments.setdefault(predicate.start, []).extend(own.tails)
+    frames = [
+        Frame(frame.predicate, [*frame.arguments, *arguments.get(frame.predicate, ())])
+        for frame in document.frames
+    ]
+    return document.replace(entities=entities, frames=frames)
 
 
 def _with_predicates(document: Document) -> Document:

@@ -26,16 +26,13 @@ SEMEVAL_RELATIONS = (
 class PairTally(Tally):
     """The rules of `MicroF1`."""
 
+    kind = "relations"
+
     def __init__(
         self, labels: Iterable[str] = (), negative: str | None = None, **options: object
     ) -> None:
         super().__init__((self.group(label) for label in labels if label != negative), **options)
         self.negative = negative
-
-    @staticmethod
-    def group(label: str) -> str:
-        """The class under which ``label`` is counted."""
-        return label
 
     def update(self, predicted: Answers, gold: Answers) -> None:
         """Add pairs. Each has a label, several labels, or None for no answer."""

@@ -4,12 +4,13 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from syntaxre.scoring.tally import Item, Tally, check_paired
 from syntaxre.text.annotations import Span
+from syntaxre.text.bio import role_arguments
 
 
 class SpanTally(Tally):
     """The rules of `SpanF1`."""
 
-    name = "span-f1"
+    name, kind = "span-f1", "entities"
 
     def update(self, predicted: Sequence[Iterable[Span]], gold: Sequence[Iterable[Span]]) -> None:
         """Add the spans of each sentence, or of each predicate."""
@@ -31,7 +32,7 @@ class SpanTally(Tally):
 class RoleTally(SpanTally):
     """The rules of `RoleF1`."""
 
-    name = "role-f1"
+    name, kind = "role-f1", "roles"
 
     def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__((label.removeprefix("C-") for label in labels), **options)
@@ -41,13 +42,5 @@ class RoleTally(SpanTally):
 
 
 def role_units(spans: Iterable[Span]) -> list[tuple[str, tuple[tuple[int, int], ...]]]:
-    """A predicate's arguments but ``V``, each with its parts, as CoNLL-2005 counts them."""
-    arguments: list[tuple[str, list[tuple[int, int]]]] = []
-    latest: dict[str, list[tuple[int, int]]] = {}
-    for span in sorted(spans, key=lambda span: span.start):
-        role = str(span.label).removeprefix("C-")
-        if role == span.label or role not in latest:
-            latest[role] = []
-            arguments.append((role, latest[role]))
-        latest[role].append((span.start, span.end))
-    return [(role, tuple(parts)) for role, parts in arguments if role != "V"]
+    """A predicate's arguments but ``V``, each with the bounds of its parts."""
+    return [(role, tuple((s.start, s.end) for s in parts)) for role, parts in role_arguments(spans)]

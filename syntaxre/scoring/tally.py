@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from syntaxre.text.annotations import Json
+from syntaxre.text.document import Document
+from syntaxre.text.labels import unplaced_labels
 
 UNSEEN = "(unseen)"
 Item = tuple[str, Hashable]
@@ -21,6 +23,8 @@ class Tally:
     """
 
     name = "micro-f1"
+    kind = ""  # of the `Unplaced` gold that it counts
+    negative: str | None = None
 
     def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__(**options)
@@ -30,6 +34,19 @@ class Tally:
     def count(self, predicted: Iterable[Item], gold: Iterable[Item]) -> None:
         """Add ``(label, identity)`` items. A prediction is correct if gold has the same item."""
         self._add("counts", counted(predicted, gold, labels=self.labels))
+
+    @staticmethod
+    def group(label: str) -> str:
+        """The class under which ``label`` is counted."""
+        return label
+
+    def count_unplaced(self, documents: Sequence[Document]) -> None:
+        """Add the documents' `Unplaced` gold, as missed."""
+        self._miss("counts", self.labels, unplaced_labels(documents, self.kind))
+
+    def _miss(self, table: str, rows: Sequence[str], labels: Iterable[str | None]) -> None:
+        gold = [(self.group(str(label)), None) for label in labels if label != self.negative]
+        self._add(table, counted((), gold, labels=rows))
 
     @property
     def has_gold(self) -> bool:
@@ -102,3 +119,9 @@ def scores(counts: np.ndarray) -> np.ndarray:
 def check_paired(predicted: Sized, gold: Sized) -> None:
     if len(predicted) != len(gold):
         raise ValueError(f"got {len(predicted)} predictions for {len(gold)} gold answers")
+
+
+def count_unplaced(metric: object, documents: Sequence[Document]) -> None:
+    """Have a metric count the documents' `Unplaced` gold. Only our own know how."""
+    if isinstance(metric, Tally):
+        metric.count_unplaced(documents)

@@ -17,6 +17,7 @@ from syntaxre.scoring.tally import (
 )
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
+from syntaxre.text.labels import unplaced_labels
 
 Mention = tuple[int, int, str | None]  # a start, an end and a type
 
@@ -50,7 +51,7 @@ class Facts(NamedTuple):
 class TripleTally(Tally):
     """The rules of `ExtractionF1`."""
 
-    name = "extraction-f1"
+    name, kind = "extraction-f1", "relations"
 
     def __init__(
         self,
@@ -77,6 +78,12 @@ class TripleTally(Tally):
             for rows in (predicted, gold)
         )
         self._add("entity_counts", counted(*entities, labels=[*self.entity_types, UNSEEN]))
+
+    def count_unplaced(self, documents: Sequence[Document]) -> None:
+        super().count_unplaced(documents)
+        self._miss("relation_counts", self.labels, unplaced_labels(documents, "relations"))
+        types = [*self.entity_types, UNSEEN]
+        self._miss("entity_counts", types, unplaced_labels(documents, "entities"))
 
     def report(self) -> Report:
         """Rel+ as ``f1`` and ``labels``; Ent and Rel under ``entity_`` and ``relation_``."""

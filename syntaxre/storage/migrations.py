@@ -34,7 +34,7 @@ _TASKS: dict[str, Record] = {
     "parsing": {"pos_tags": []},
 }
 _TRAINING = {"backbone": "FacebookAI/roberta-base", "epochs": 5, "batch_size": 32, "val": 0.1}
-_TRAINING |= {"limit": None, "seed": 0, "accumulate": 1}
+_TRAINING |= {"limit": None, "seed": 0, "accumulate": 1, "stratify": False, "annotated_words": True}
 _FIELDS = {"relation": "relations", "srl": "frames", "ner": "entities", "extraction": "triples"}
 _FIELDS |= {"span-ner": "entities", "parsing": "heads"}
 
@@ -147,7 +147,10 @@ def _run(settings: Record, config: Record) -> Record:
     return {
         "data": {
             "data": old["data"],
-            **{name: old[name] for name in ("val", "batch_size", "limit")},
+            **{
+                name: old[name]
+                for name in ("val", "batch_size", "limit", "stratify", "annotated_words")
+            },
         },
         "processor": _settled(config, _TASKS.get(task, {}) | arguments),
         "encoder": {

@@ -39,6 +39,8 @@ def _card(config: dict[str, Json]) -> str:
             )
             for split, report in config["scores"].items()
         },
+        **_calibration(provenance.get("calibration")),
+        "Warning": provenance.get("failure"),
         "Labels": ", ".join(config["arguments"].get("labels", ())),
     }
     own = ", task=TheClassThatSavedIt" if config["subclass"] else ""
@@ -51,6 +53,16 @@ def _card(config: dict[str, Json]) -> str:
             *_training(_curve(config)),
         ]
     )
+
+
+def _calibration(curves: dict[str, Json] | None) -> dict[str, str]:
+    errors = [
+        f"{kind} {own['error']:.1f} (uncalibrated {own['error_before']:.1f}) on {own['answers']:,}"
+        for kind, own in (curves or {}).items()
+    ]
+    if not errors:
+        return {"Calibration": "none, so a score is the model's own confidence"}
+    return {"Calibration error in points, on validation answers": "; ".join(errors)}
 
 
 def _curve(config: dict[str, Json]) -> list[dict[str, float]]:

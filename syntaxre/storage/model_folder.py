@@ -71,6 +71,12 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def write_config(folder: Path, config: dict[str, Json], weights: str) -> None:
+    """Write ``syntaxre.json``, with the checksum of the file of ``weights`` that is there."""
+    sums = {"sha256": checksum(folder / weights)}
+    (folder / CONFIG).write_text(json.dumps(config | sums, indent=1) + "\n", "utf-8")
+
+
 def check_weights(folder: Path, config: dict[str, Json], name: str = WEIGHTS) -> None:
     """Raise unless the weights are those that were saved. Older folders have no checksum."""
     try:

@@ -23,12 +23,22 @@ class _Run(BaseModel):
     given: list[str]
 
 
+class _Curve(BaseModel):
+    slope: float
+    intercept: float
+    answers: int
+    error: float
+    error_before: float
+
+
 class _Provenance(BaseModel):
     parser: _Parser | None
     deprels: list[str]
     data: dict[str, str | None] = {}
     entity_types: list[str] = []
     run: _Run | None = None
+    fine_words: bool = False
+    calibration: dict[str, _Curve] | None = None
     curve: list[dict[str, float]] = []
 
 

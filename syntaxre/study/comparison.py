@@ -20,10 +20,9 @@ from syntaxre.study.run.timing import in_words
 from syntaxre.study.study import Study
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
-from syntaxre.tasks.precision import FULL, default_precision
+from syntaxre.tasks.precision import FULL
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint_fields
-from syntaxre.training.options import TrainerOptions
 from syntaxre.training.recipe import TREEBANK, defaults_of
 from syntaxre.training.stopping import stoppable
 
@@ -150,14 +149,14 @@ def _prepared(
 ) -> tuple[Runner, Plan]:
     """Read and split the data, and check that it is that of the folder's study."""
     training = {name: value for name, value in options.items() if name not in corpus.DATA_SETTINGS}
-    if "precision" not in training and (usual := _precision(folder, options)) != FULL:
-        _say(f"training in {usual}; see --precision")
-        training["precision"] = usual
     # A study keeps the defaults that it began with.
     today = defaults_of(cls)
     defaults = today | (folder.plan()["defaults"] if folder.started() else {})
     earlier = {name: value for name, value in defaults.items() if today.get(name) != value}
     splits, data = corpus.shared_splits(cls, train, {**earlier, **options})
+    runner = Runner(folder, cls, splits, training, earlier, data)
+    if "precision" not in training and (usual := runner.usual_precision(arms[0])) != FULL:
+        training["precision"] = usual
     own = {} if is_built_in(cls) else {"class": cls.__qualname__}
     fields = ["words", "entities", "relations", "frames", *["meta"] * len(own)]
     shared = {
@@ -169,7 +168,6 @@ def _prepared(
         "data": fingerprint_fields(splits, fields),
     }
     folder.check_same(shared, defaults)
-    runner = Runner(folder, cls, splits, training, earlier, data)
     notes = [f"{leak}." for leak in leaks(splits)]
     if skipped := sum(data.skipped.values()):
         notes.append(f"Bad records left out: {skipped:,}.")
@@ -222,13 +220,6 @@ def _seeds(seeds: int | Sequence[int]) -> list[int]:
     if not listed or not all(type(seed) is int and 0 <= seed < 2**32 for seed in listed):
         raise InputError(f"seeds must be a number above 0, or a list of seeds; got {seeds!r}")
     return listed
-
-
-def _precision(folder: StudyFolder, options: Mapping[str, Json]) -> str:
-    """The default, which a study keeps wherever it goes on."""
-    if folder.started():
-        return folder.plan()["shared"].get("precision", FULL)
-    return default_precision(TrainerOptions(accelerator=options.get("accelerator", "auto")).device)
 
 
 def _sizes(sizes: Sequence[int], options: Mapping[str, Json]) -> list[int]:

@@ -25,9 +25,12 @@ from syntaxre.processing.base import Processor
 from syntaxre.processing.examples import Answer, Example, Purpose
 from syntaxre.processing.markings import Marking, marking_named
 from syntaxre.scoring.tally import Report
-from syntaxre.tasks import checkpoints, checks, folders, inference, optimization, validation
-from syntaxre.tasks.arguments import received_arguments
+from syntaxre.tasks import inference
 from syntaxre.tasks.auxiliary.base import Auxiliary
+from syntaxre.tasks.fitting import checks, optimization, validation
+from syntaxre.tasks.fitting.tuning import Tuning
+from syntaxre.tasks.storing import checkpoints, folders
+from syntaxre.tasks.storing.arguments import received_arguments
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
@@ -41,12 +44,14 @@ class Task(LightningModule):
     Args:
         encoder: Gives the word states. LightningCLI may pass a checkpoint's description instead.
         labels: The labels that the head can predict, such as ``data.labels``.
-        lr: The peak learning rate of the backbone.
-        new_lr: The peak learning rate of the head, the graph layers and the markers.
+        lr: The peak learning rate of the backbone. By default it follows from its width and
+            the batch size.
+        new_lr: The peak learning rate of the head, the graph layers and the markers (0.001).
         warmup: The share of training over which the rates rise; then they fall to 0.
         weight_decay: AdamW's, on matrices only.
         dropout: Dropout before the classifier.
-        keep_best: End ``fit`` with the weights of the best validation score.
+        keep_best: End ``fit`` with the weights of the best validation score. By default it does,
+            unless the validation data has under 100 labels to judge by.
         auxiliaries: Further losses, such as a `Treebank`.
 
     Attributes:
@@ -89,25 +94,30 @@ class Task(LightningModule):
         encoder: Encoder | Description,
         labels: Sequence[str],
         *,
-        lr: float = 5e-5,
-        new_lr: float = 5e-4,
+        lr: float | None = None,
+        new_lr: float | None = None,
         warmup: float = 0.06,
         weight_decay: float = 0.01,
         dropout: float = 0.1,
-        keep_best: bool = True,
+        keep_best: bool | None = None,
         auxiliaries: Sequence[Auxiliary] = (),
     ) -> None:
         super().__init__()
         self.encoder, self.labels = checks.checked_parts(self, encoder, labels)
-        checks.check_rates(lr, new_lr, weight_decay, warmup, dropout)
         self.save_hyperparameters(ignore=["encoder", "auxiliaries"])
         self._ours, own = received_arguments(self)
         self.hparams.update(self._ours | own)
+        self._open_rates = [name for name in ("lr", "new_lr") if self.hparams[name] is None]
+        optimization.settle_rates(self)
+        checks.check_rates(
+            self.hparams["lr"], self.hparams["new_lr"], weight_decay, warmup, dropout
+        )
         self._shadowed = {name for name in own if self._ours.get(name, own[name]) != own[name]}
         self.dropout = torch.nn.Dropout(dropout)
         self.processor = Processor(self.encoder.collator, self.labels)
         self.reports: dict[str, Report] = {}
         self.provenance: dict[str, Json] = {"parser": None, "deprels": [], "data": {}}
+        self.provenance |= {"fine_words": True, "calibration": {}}
         self.auxiliaries = torch.nn.ModuleList()
         for auxiliary in auxiliaries:
             self.add_auxiliary(auxiliary)
@@ -145,6 +155,15 @@ class Task(LightningModule):
         """A marking, or the one of that name, with its tokens added to the encoder."""
         return self.encoder.attach(marking_named(marking, entity_types))
 
+    def adapt(self, data: DataModule, batches_a_step: int = 1) -> None:
+        """Settle what was left to follow from the data. ``fit`` calls it."""
+        self.processor.adapt(data.documents["train"])
+        if self._open_rates:
+            optimization.settle_rates(
+                self, batches_a_step * data.training_batch(self, batches_a_step)
+            )
+            self._open_rates = []
+
     def add_auxiliary(self, auxiliary: Auxiliary) -> None:
         """Build a further loss for this encoder, and add it to `step_loss`."""
         with torch.random.fork_rng([]):  # so the task's own weights start as without it
@@ -178,6 +197,7 @@ class Task(LightningModule):
     def setup(self, stage: str) -> None:
         if stage == "fit" and isinstance(data := self.trainer.datamodule, DataModule):  # type: ignore[attr-defined]
             self.provenance, self.parser, self.reports = data.provenance(), data.parser, {}
+            self.adapt(data, self.trainer.world_size * self.trainer.accumulate_grad_batches)
             checks.check_before_fit(self, data)
 
     def on_fit_start(self) -> None:
@@ -213,8 +233,8 @@ class Task(LightningModule):
         return optimization.adamw_with_warmup(self, self.encoder.backbone)
 
     def configure_callbacks(self) -> Sequence[Callback]:
-        keeps = self.hparams["keep_best"] and self.trainer.state.fn == "fit"
-        return [optimization.KeepBest()] if keeps else []
+        keepers = [] if self.hparams["keep_best"] is False else [optimization.KeepBest()]
+        return [*keepers, Tuning()] if self.trainer.state.fn == "fit" else []
 
     def on_save_checkpoint(self, checkpoint: dict[str, Json]) -> None:
         checkpoints.describe(self, checkpoint)

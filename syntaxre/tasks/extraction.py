@@ -49,7 +49,6 @@ class ExtractionTask(Task):
     field = "triples"
     processor_class: ClassVar[type[ExtractionProcessor]] = ExtractionProcessor
     data_module = ExtractionDataModule
-    default_model = "plain"
     processor: ExtractionProcessor
 
     def __init__(
@@ -66,11 +65,11 @@ class ExtractionTask(Task):
         graph: str | None = None,
         negative: str | None = None,
         negative_rate: float = 1.0,
-        type_pairs: Sequence[Sequence[str | None]] | None = None,
+        type_pairs: Sequence[Sequence[str | None]] | str | None = "seen",
         symmetric: Sequence[str] = (),
         multi_label: bool = False,
         context: int = 0,
-        threshold: float = EVEN,
+        threshold: float | None = None,
         **options: Any,
     ) -> None:
         super().__init__(encoder, labels, **options)
@@ -86,7 +85,7 @@ class ExtractionTask(Task):
             symmetric=symmetric,
             multi_label=multi_label,
             context=context,
-            threshold=threshold,
+            threshold=EVEN if threshold is None else threshold,
             entity_types=cast(list[str], entity_types),
             max_width=max_width,
             nested=nested,

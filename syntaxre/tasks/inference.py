@@ -69,6 +69,7 @@ def scoring(task: "Task") -> Iterator[Callable[[], Report | None]]:
 
     def report() -> Report | None:
         counted = any(part.update_called for part in parts_of(task.metric))
+        counted = counted or getattr(task.metric, "has_gold", False)
         return report_of(task.metric, task.monitor) if counted else None
 
     with _guard:

@@ -13,6 +13,8 @@ from syntaxre.nn.pair_features import MarkerStates, MaxPooling, PairFeatures
 from syntaxre.processing.markings import Marking, marking_named
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.text.annotations import Json
+from syntaxre.text.labels import NO_RELATION, find_negative, is_directed, spelling_key
+from syntaxre.text.pairs import lists_its_negatives
 
 
 def default_graph(encoder: Encoder, marking: Marking) -> str:
@@ -52,6 +54,14 @@ def pair_options(data: RelationDataModule, given: Mapping[str, Json]) -> dict[st
     options: dict[str, Json] = {"multi_label": given.get("multi_label", data.multi_label)}
     if isinstance(name := given.get("marking"), str) and marking_named(name).has_type_tokens:
         options["entity_types"] = given.get("entity_types", data.entity_types)
-    if given.get("type_pairs") == "seen":
-        options["type_pairs"] = data.type_pairs(given.get("negative"))
+    usual = find_negative(data.labels)
+    is_open = not (given.get("negative") or given.get("pairs") == "listed")
+    if (
+        is_open
+        and usual
+        and spelling_key(usual) == "other"
+        and not is_directed({*data.labels} - {usual})
+        and not lists_its_negatives(data.documents["train"], usual)
+    ):
+        options["negative"] = NO_RELATION  # and Other is a relation like the rest
     return options

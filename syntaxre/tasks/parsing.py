@@ -39,7 +39,6 @@ class ParsingTask(Task):
     processor_class: ClassVar[type[ParsingProcessor]] = ParsingProcessor
     data_module = ParsingDataModule
     monitor = "las"
-    default_model = "plain"
 
     def __init__(
         self,

@@ -8,12 +8,23 @@ from syntaxre.errors import InputError
 
 FULL, HALF = "32-true", "bf16-mixed"
 _DTYPES = {FULL: None, HALF: torch.bfloat16, "16-mixed": torch.float16}
+_WIDE_ENOUGH = 256
 
 
 def default_precision(device: torch.device) -> str:
     """``bf16-mixed`` on a GPU whose tensor cores have bfloat16."""
     native = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
     return HALF if native else FULL
+
+
+def training_precision(device: torch.device, dim: int) -> str:
+    """``bf16-mixed`` also on a processor with bfloat16, for a backbone wide enough to gain."""
+    native = device.type == "cpu" and dim >= _WIDE_ENOUGH and _cpu_has_bfloat16()
+    return HALF if native else default_precision(device)
+
+
+def _cpu_has_bfloat16() -> bool:
+    return torch.cpu._is_avx512_bf16_supported() and torch.backends.mkldnn.is_available()
 
 
 def autocast_for(precision: str | None, device: torch.device) -> AbstractContextManager[object]:

@@ -50,9 +50,10 @@ class RelationTask(Task):
         negative: The label for "no relation". By default it is recognised by its name, such as
             ``Other``, ``no_relation`` or ``NA``; if ``labels`` has none, one is added.
         pairs: ``listed`` trains and scores the pairs in ``relations``, and ``all`` every candidate.
-            By default ``listed`` if ``labels`` holds the negative label, else ``all``.
+            By default ``listed`` if the training data lists its negative pairs, else ``all``.
         negative_rate: The share of generated negative pairs to train on. All are scored.
-        type_pairs: The ``(head type, tail type)`` of candidates, such as ``data.type_pairs()``.
+        type_pairs: The ``(head type, tail type)`` of candidates; ``seen`` for those that the
+            DataModule's training relations have, or ``all``.
         symmetric: Labels that hold both ways. They are trained both ways and counted once.
         sentence_gap: How many sentences apart the entities of a candidate may be.
         multi_label: Predict every label that outscores the negative one, with the adaptive
@@ -61,6 +62,7 @@ class RelationTask(Task):
             and ``marking="none"``, and a batch then counts sentences.
         context: Read on into the sentences around, up to this many pieces in all.
         threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
+            By default training chooses it.
 
     Those from ``graph`` on go to the `RelationProcessor`. Other arguments are `Task`'s.
     """
@@ -86,13 +88,13 @@ class RelationTask(Task):
         negative: str | None = None,
         pairs: str | None = None,
         negative_rate: float = 1.0,
-        type_pairs: Sequence[Sequence[str | None]] | None = None,
+        type_pairs: Sequence[Sequence[str | None]] | str | None = "seen",
         symmetric: Sequence[str] = (),
         sentence_gap: int = 0,
         multi_label: bool = False,
         encode_once: bool = False,
         context: int = 0,
-        threshold: float = EVEN,
+        threshold: float | None = None,
         **options: Any,
     ) -> None:
         super().__init__(encoder, labels, **options)
@@ -115,7 +117,7 @@ class RelationTask(Task):
             multi_label=multi_label,
             encode_once=encode_once,
             context=context,
-            threshold=threshold,
+            threshold=EVEN if threshold is None else threshold,
         )
         head = pair_head(self.encoder.dim, processor, features, tanh)
         self.pair_features, self.hidden, self.classifier = head

@@ -1,6 +1,6 @@
 """What a document is annotated with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -47,3 +47,28 @@ class Frame:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "arguments", tuple(self.arguments))
+
+
+@dataclass(frozen=True, slots=True)
+class Unplaced:
+    """Gold that cannot be put on a document's words. It counts as missed, and is no negative.
+
+    Attributes:
+        kind: ``entities``, ``relations`` or ``roles``.
+        label: Its label.
+        heads: The words where it may be: those of an entity, of a relation's head, or of the
+            predicate of a role.
+        tails: Those of a relation's tail, or the parts of the role.
+    """
+
+    kind: str
+    label: str | None
+    heads: Sequence[Span] = ()
+    tails: Sequence[Span] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "heads", tuple(self.heads))
+        object.__setattr__(self, "tails", tuple(self.tails))
+
+    def moved(self, move: Callable[[Span], Span]) -> "Unplaced":
+        return Unplaced(self.kind, self.label, [*map(move, self.heads)], [*map(move, self.tails)])

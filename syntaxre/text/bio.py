@@ -55,3 +55,16 @@ def outermost(spans: Iterable[Span]) -> list[Span]:
             taken.update(words)
             kept.append(span)
     return sorted(kept, key=lambda span: span.start)
+
+
+def role_arguments(spans: Iterable[Span]) -> list[tuple[str, list[Span]]]:
+    """A predicate's arguments but ``V``, each with its ``C-`` parts, as CoNLL-2005 counts them."""
+    arguments: list[tuple[str, list[Span]]] = []
+    latest: dict[str, list[Span]] = {}
+    for span in sorted(spans, key=lambda span: span.start):
+        role = str(span.label).removeprefix("C-")
+        if role == span.label or role not in latest:
+            latest[role] = []
+            arguments.append((role, latest[role]))
+        latest[role].append(span)
+    return [(role, parts) for role, parts in arguments if role != "V"]

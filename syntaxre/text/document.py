@@ -11,11 +11,11 @@ from typing import Any
 import syntaxre
 from syntaxre.errors import InputError
 from syntaxre.text import segmentation, validation
-from syntaxre.text.annotations import Frame, Json, Relation, SoftHead, Span
+from syntaxre.text.annotations import Frame, Json, Relation, SoftHead, Span, Unplaced
 from syntaxre.text.markup import strip_markers
 from syntaxre.text.trees import tree_starts
 
-_SEQUENCES = ("words", "heads", "deprels", "entities", "relations", "frames", "pos")
+_SEQUENCES = ("words", "heads", "deprels", "entities", "relations", "frames", "pos", "unplaced")
 _PREVIEW_WORDS = 300
 
 
@@ -38,6 +38,7 @@ class Document:
         sentence_starts: The first word of each sentence, if known. See `sentences`.
         offsets: Each word's characters in ``text``; found by search when left out.
         provisional: The words are a rough split of ``text``, which a parser may redo.
+        unplaced: Gold that has no exact place among the words, such as a relation between concepts.
         source: The file and line that the document came from, for messages.
         meta: Your own fields, as JSON holds them. Every step passes them on untouched.
     """
@@ -56,6 +57,7 @@ class Document:
     sentence_starts: Sequence[int] | None = None
     offsets: Sequence[tuple[int, int]] | None = field(default=None, repr=False)
     provisional: bool = False
+    unplaced: Sequence[Unplaced] = ()
     source: str | None = field(default=None, compare=False, repr=False)
     meta: Mapping[str, Json] = field(default_factory=dict, hash=False, repr=False)
 
@@ -92,6 +94,7 @@ class Document:
         frames: Iterable[Frame] = (),
         *,
         sentence_starts: Iterable[int] | None = None,
+        unplaced: Iterable[Unplaced] = (),
         id: str | None = None,
         source: str | None = None,
         meta: Mapping[str, Json] | None = None,
@@ -110,6 +113,7 @@ class Document:
                 [*relations],
                 [*frames],
                 sentence_starts,
+                [*unplaced],
             )
         except InputError as error:
             raise InputError(error.problem, error.where or blank.where) from None
@@ -154,7 +158,8 @@ class Document:
         ]
         starts = self.sentence_starts and [*map(first_character, self.sentence_starts)]
         entities = [*map(in_characters, self.entities)]
-        placed = self._placed([*offsets], entities, self.relations, frames, starts)
+        unplaced = [own.moved(in_characters) for own in self.unplaced]
+        placed = self._placed([*offsets], entities, self.relations, frames, starts, unplaced)
         return placed.replace(provisional=False)
 
     def char_span(self, span: Span) -> tuple[int, int]:
@@ -171,14 +176,14 @@ class Document:
 
     @cached_property
     def sentences(self) -> tuple[Span, ...]:
-        """The sentences as given, else by the trees, else by punctuation in raw text, else one."""
+        """The sentences as given, else by the trees, else as raw text splits, else one."""
         starts: Iterable[int]
         if self.sentence_starts is not None:
             starts = self.sentence_starts
         elif self.heads is not None:
             starts = tree_starts(self.heads)
         elif self.provisional:
-            starts = segmentation.rough_sentence_starts(self.text or "", self.offsets or ())
+            starts = segmentation.sentence_starts_in(self.text or "", self.offsets or ())
         else:
             starts = [0] if self.words else []
         return tuple(Span(*bounds) for bounds in pairwise([*starts, len(self.words)]))
@@ -194,6 +199,7 @@ class Document:
         validation.check_columns(vars(self))
         validation.check_tree(self.heads, self.deprels, self.soft_heads)
         validation.check_annotations(len(self.words), self.entities, self.relations, self.frames)
+        validation.check_unplaced(self.unplaced, len(self.words), "words")
         if self.sentence_starts is not None:
             validation.check_sentences(self.sentence_starts, len(self.words))
         validation.check_offsets(self.offsets, self.text, self.provisional)
@@ -211,12 +217,14 @@ class Document:
         relations: Sequence[Relation],
         frames: Sequence[Frame],
         sentence_starts: Iterable[int] | None,
+        unplaced: Sequence[Unplaced],
     ) -> Document:
         """This text in the words at ``offsets``, with annotations that count characters."""
         text = self.text or ""
         spans = [*entities, *(span for frame in frames for span in frame.arguments)]
         for span in spans:
             validation.check_span(span, len(text), "characters")
+        validation.check_unplaced(unplaced, len(text), "characters")
         for frame in frames:
             if type(frame.predicate) is not int or not 0 <= frame.predicate < len(text):
                 raise InputError(f"the predicate {frame.predicate!r} is no character of the text")
@@ -247,6 +255,7 @@ class Document:
             sentence_starts=starts,
             offsets=offsets,
             provisional=True,
+            unplaced=[own.moved(in_words) for own in unplaced],
             source=self.source,
             meta=self.meta,
         )

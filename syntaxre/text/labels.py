@@ -59,9 +59,15 @@ def labels_of(document: Document, kind: str) -> list[str | None]:
         return [] if document.meta.get("label") is None else [str(document.meta["label"])]
     if kind == "deprels":
         return list(document.deprels or ())
+    unplaced = unplaced_labels([document], kind)
     if kind == "roles":
-        return [span.label for frame in document.frames for span in frame.arguments]
-    return [annotation.label for annotation in getattr(document, kind)]
+        return [span.label for frame in document.frames for span in frame.arguments] + unplaced
+    return [annotation.label for annotation in getattr(document, kind)] + unplaced
+
+
+def unplaced_labels(documents: Iterable[Document], kind: str) -> list[str | None]:
+    """The labels of the gold of one kind that can only be missed."""
+    return [own.label for d in documents for own in d.unplaced if own.kind == kind and own.label]
 
 
 def label_set(documents: Iterable[Document], kind: str) -> list[str]:

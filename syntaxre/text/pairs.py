@@ -1,7 +1,8 @@
 """Which pairs of a document's entities get classified."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ from syntaxre import limits
 from syntaxre.errors import InputError
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
+from syntaxre.text.labels import spelling_key
 
 _EXAMPLE_WORDS = 128
+_COMMON = 0.05  # of the listed pairs; SemEval has 17% of Other, and TACRED 80% of no_relation
 
 
 class Pair(NamedTuple):
@@ -89,6 +92,52 @@ class PairRules:
             for tail in order[start:stop]:
                 if head != tail and self._types_fit(entities[head], entities[tail]):
                     yield head, tail
+
+
+def lists_its_negatives(documents: Iterable[Document], negative: str) -> bool:
+    """Whether a corpus lists the pairs that are unrelated, and does not just have such a label.
+
+    It does if that label is common, and also either its name is plain or few pairs are unlisted.
+    """
+    labels: Counter[bool] = Counter()
+    listed = possible = 0
+    for document in documents:
+        labels.update(relation.label == negative for relation in document.relations)
+        listed += len({frozenset((link.head, link.tail)) for link in document.relations})
+        sizes = Counter(sentence_index(document, span.start) for span in document.entities)
+        possible += sum(size * (size - 1) // 2 for size in sizes.values())
+    is_common = labels[True] >= _COMMON * labels.total()
+    return is_common and (spelling_key(negative) != "other" or 2 * listed >= possible)
+
+
+def related_types(
+    documents: Iterable[Document], negative: str | None
+) -> set[tuple[str | None, str | None]]:
+    """The ``(head type, tail type)`` of the documents' relations."""
+    found: set[tuple[str | None, str | None]] = set()
+    for document in documents:
+        types = [span.label for span in document.entities]
+        found |= {(types[r.head], types[r.tail]) for r in document.relations if r.label != negative}
+        for own in (own for own in document.unplaced if own.kind == "relations"):
+            heads, tails = ({span.label for span in side} for side in (own.heads, own.tails))
+            found |= {(head, tail) for head in heads for tail in tails if own.label != negative}
+    return found
+
+
+def maybe_related(document: Document) -> Callable[[Span, Span], bool]:
+    """Tells whether `Unplaced` gold may hold between two spans, in either direction."""
+    heads: dict[tuple[int, int], set[int]] = defaultdict(set)
+    tails: dict[tuple[int, int], set[int]] = defaultdict(set)
+    for number, own in enumerate(document.unplaced):
+        for side, spans in ((heads, own.heads), (tails, own.tails)):
+            for span in spans if own.kind == "relations" else ():
+                side[span.start, span.end].add(number)
+
+    def test(first: Span, second: Span) -> bool:
+        a, b = (first.start, first.end), (second.start, second.end)
+        return bool(document.unplaced and (heads[a] & tails[b] or heads[b] & tails[a]))
+
+    return test
 
 
 def is_half_marked(document: Document) -> bool:

@@ -6,11 +6,13 @@ from syntaxre.errors import InputError
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.labels import find_negative
+from syntaxre.text.pairs import sentence_index
 
+_AROUND = 100
 Record = dict[str, Json]
 TRIPLE = (
     *("id", "head", "label", "tail", "head_type", "tail_type"),
-    *("head_start", "head_end", "tail_start", "tail_end", "score"),
+    *("head_start", "head_end", "tail_start", "tail_end", "score", "sentence"),
 )
 
 
@@ -25,8 +27,9 @@ def to_records(
     Args:
         documents: Predictions or gold.
         field: ``relations`` gives ``head``, ``label``, ``tail``, each side's ``_type``,
-            ``_start`` and ``_end``, and ``score``. ``frames`` gives the same from each predicate
-            to each argument. ``entities`` gives ``text``, ``label``, ``start``, ``end``, ``score``.
+            ``_start`` and ``_end``, ``score`` and ``sentence``. ``frames`` gives the same from
+            each predicate to each argument.
+            ``entities`` gives ``text``, ``label``, ``start``, ``end``, ``score``.
         negative: The label for "no relation", whose pairs have no row. By default it is recognised
             by its name, such as ``no_relation`` or ``Other``.
     """
@@ -45,7 +48,9 @@ def rows_of(document: Document, number: int, field: str, negative: str | None) -
     def link(head: Span, label: str | None, tail: Span, score: float | None) -> Record:
         words = document.span_text(head), label, document.span_text(tail), head.label, tail.label
         offsets = *document.char_span(head), *document.char_span(tail)
-        return dict(zip(TRIPLE, (id, *words, *offsets, score), strict=True))
+        return dict(
+            zip(TRIPLE, (id, *words, *offsets, score, _sentence(document, head, tail)), strict=True)
+        )
 
     for span in document.entities if field == "entities" else ():
         start, end = document.char_span(span)
@@ -59,6 +64,13 @@ def rows_of(document: Document, number: int, field: str, negative: str | None) -
         yield from (
             link(predicate, s.label, Span(s.start, s.end), s.score) for s in frame.arguments
         )
+
+
+def _sentence(document: Document, head: Span, tail: Span) -> str:
+    """The sentences of both spans; of an endless one, just the words around them."""
+    start, end = min(head.start, tail.start), max(head.end, tail.end)
+    first, last = (document.sentences[sentence_index(document, word)] for word in (start, end - 1))
+    return document.span_text(Span(max(first.start, start - _AROUND), min(last.end, end + _AROUND)))
 
 
 def spelled(document: Document) -> Document:

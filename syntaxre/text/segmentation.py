@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+
+import sentencex
 
 from syntaxre import limits
 from syntaxre.errors import InputError
@@ -16,8 +18,13 @@ _WORD = re.compile(
     rf"(?:[^\W\d_{_UNSPACED}]\.){{2,}}|\d+(?:[.,:]\d+)+|{_LETTER}+(?:['\u2019]{_LETTER}+)*|\.+|\S"
 )
 _INSIDE = re.compile(rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f]){{2}}")
-_SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f")
-_TITLES = frozenset({"Dr", "Fig", "Jr", "Mr", "Mrs", "Ms", "No", "Prof", "St", "vs"})
+# Thai, Lao, Myanmar, Khmer and Hangul join names to their neighbours, so each letter is a word.
+_JOINING = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\uac00-\ud7a3"
+_PARTS = re.compile(
+    rf"(?i:['\u2019](?:s|t|d|m|re|ve|ll)$)|['\u2019_{_JOINING}]|\d+(?:[.,:]\d+)*"
+    rf"|[^'\u2019_\d{_JOINING}]+"
+)
+_UNSAFE, _BLANK_LINE = re.compile(r"[\r\ud800-\udfff]"), re.compile(r"\n[^\S\n]*\n")
 
 
 def rough_words(text: str) -> list[tuple[int, int]]:
@@ -39,19 +46,23 @@ def rough_words(text: str) -> list[tuple[int, int]]:
     return offsets
 
 
-def rough_sentence_starts(text: str, offsets: Offsets) -> Iterator[int]:
-    """Words that follow a blank line, or a full stop and are not in lower case."""
-    for i, (start, _) in enumerate(offsets):
-        if i == 0:
-            yield i
-            continue
-        gap = text[offsets[i - 1][1] : start]
-        last = text[slice(*offsets[i - 1])]
-        before = text[slice(*offsets[i - 2])] if i > 1 else ""
-        abbreviated = before in _TITLES or (len(before) == 1 and before.isupper())
-        stopped = last in _SENTENCE_ENDS and not abbreviated and (gap or not last.isascii())
-        if gap.count("\n") > 1 or (stopped and not text[start].islower()):
-            yield i
+def fine_words(text: str) -> list[tuple[int, int]]:
+    """`rough_words`, cut wherever an entity may end: at apostrophes, underscores and digits."""
+    offsets: list[tuple[int, int]] = []
+    for first, end in rough_words(text):
+        for part in _PARTS.finditer(text, first, end):
+            joins = part.start() > first and _is_mark(text[part.start()])
+            offsets.append((offsets.pop()[0] if joins else part.start(), part.end()))
+    return offsets
+
+
+def sentence_starts_in(text: str, offsets: Offsets) -> list[int]:
+    """The words that start a sentence. The rules for English know other scripts' stops too."""
+    # At the same length: the library refuses lone surrogates, and takes CR LF for a blank line.
+    found = sentencex.get_sentence_boundaries("en", _UNSAFE.sub(" ", text))
+    places = [own["start_index"] for own in found] + [m.end() for m in _BLANK_LINE.finditer(text)]
+    starts = (bisect_left(offsets, place, key=lambda word: word[0]) for place in places)
+    return sorted({0, *starts} - {len(offsets)})
 
 
 def split_at(text: str, offsets: Offsets, boundaries: Iterable[int]) -> list[tuple[int, int]]:

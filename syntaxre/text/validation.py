@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from syntaxre import limits
 from syntaxre.errors import InputError
-from syntaxre.text.annotations import Frame, Json, Relation, SoftHead, Span
+from syntaxre.text.annotations import Frame, Json, Relation, SoftHead, Span, Unplaced
 
 _HEAD_CONVENTION = "heads count from 0, and a root's head is None (null in JSON)"
 
@@ -37,6 +37,14 @@ def check_annotations(
             raise InputError(f"{frame!r} must be a Frame whose predicate indexes the {count} words")
         for argument in frame.arguments:
             check_span(argument, count, "words")
+
+
+def check_unplaced(unplaced: Sequence[Unplaced], size: int, unit: str) -> None:
+    for own in unplaced:
+        if not isinstance(own, Unplaced) or own.kind not in ("entities", "relations", "roles"):
+            raise InputError(f"{own!r:.80} must be Unplaced entities, relations or roles")
+        for span in (*own.heads, *own.tails):
+            check_span(span, size, unit)
 
 
 def checked_meta(meta: Mapping[str, Json]) -> dict[str, Json]:

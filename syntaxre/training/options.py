@@ -49,7 +49,7 @@ class TrainerOptions:
     """How long, where and how `train` runs. Pass each to it as a keyword.
 
     Attributes:
-        epochs: Passes over the data.
+        epochs: Passes over the data; by default they follow from the number of examples.
         patience: Stop after this many epochs without a better validation score.
         max_time: Stop after this long, such as ``"1h30m"``, and save the best model so far.
         accumulate: Add up the gradients of this many batches for each step.
@@ -58,13 +58,13 @@ class TrainerOptions:
         devices: Processes on each machine.
         nodes: Machines.
         accelerator: Lightning's, such as ``cpu`` or ``cuda``.
-        precision: Lightning's, such as ``32-true``. By default ``bf16-mixed`` on a GPU that has
-            it, and a resumed run keeps its own.
+        precision: Lightning's, such as ``32-true``. By default ``bf16-mixed`` on a GPU or a
+            processor that has it, and a resumed run keeps its own.
         checkpoint_minutes: Save within an epoch too, after this long. Ctrl-C and SIGTERM also save,
             and then raise `SystemExit` with 128 + the signal.
     """
 
-    epochs: int = 5
+    epochs: int | None = None
     patience: int | None = None
     max_time: str | timedelta | None = None
     accumulate: int = 1
@@ -94,6 +94,10 @@ class TrainerOptions:
     @property
     def processes(self) -> int:
         return self.devices * self.nodes
+
+    @property
+    def batches_a_step(self) -> int:
+        return self.processes * self.accumulate
 
     @property
     def device(self) -> torch.device:

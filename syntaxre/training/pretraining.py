@@ -20,6 +20,7 @@ from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import lock
 from syntaxre.formats import read
 from syntaxre.locations import cache_root
+from syntaxre.parsing.language import check_english
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.processing.examples import excerpt
@@ -72,7 +73,9 @@ class TreebankPretraining:
         if self.source == OWN_TEXT:
             # A corpus may repeat a text for each of its pairs.
             documents = [*{tuple(d.words): d for d in self.splits["train"]}.values()]
-            parser = parser or self.own_parser or DEFAULT_PARSER
+            if (parser := parser or self.own_parser) is None:
+                check_english(documents)
+                parser = DEFAULT_PARSER
         else:
             documents = read(self.source, skip_faults=self.skip_faults)
         documents = TreeSource(parser, reparse=parser is not None).parse(documents)

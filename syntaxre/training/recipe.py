@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from syntaxre.data.base import DataModule
+from syntaxre.data.budget import epochs_for
+from syntaxre.decoding.thresholds import EVEN
 from syntaxre.encoders.backbone import DEFAULT_BACKBONE, load_backbone
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.models import (
@@ -19,12 +21,12 @@ from syntaxre.encoders.models import (
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
 from syntaxre.parsing.tree_source import TreeSource
-from syntaxre.tasks.arguments import check_type, saveable, taken_by
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS, variant_of
+from syntaxre.tasks.fitting.thresholds import AUTO
+from syntaxre.tasks.storing.arguments import check_type, saveable, taken_by
 from syntaxre.text.annotations import Json
 from syntaxre.training.options import TrainerOptions, TreebankOptions
-from syntaxre.training.thresholds import AUTO
 
 Options = dict[str, Json]
 
@@ -105,10 +107,19 @@ class Recipe:
         known = arguments_of(self.task).keys() - {"encoder", "labels"}
         given = {name: value for name, value in self._passed_on.items() if name in known}
         stored = {name: value for name, value in self.defaults.items() if name in known}
+        if self.chooses_threshold and "threshold" in known:
+            stored["threshold"] = EVEN  # until it is chosen
         derived = self.task.options_from(data, stored | given)
         offered = taken_by(self.task, encoder, {"labels": labels} | stored | given | derived)
         arguments = given | offered
-        return self.task(encoder, arguments.pop("labels", labels), **arguments), data
+        task = self.task(encoder, arguments.pop("labels", labels), **arguments)
+        task.adapt(data, self.trainer.batches_a_step)
+        return task, data
+
+    def budget(self, task: Task, data: DataModule) -> tuple[int, int]:
+        """The epochs and the batch size: as given, or else by the number of examples."""
+        epochs = self.trainer.epochs or epochs_for(data.training_size(task))
+        return epochs, data.training_batch(task, self.trainer.batches_a_step)
 
     def _encoder(self, data: DataModule) -> Encoder:
         backbone = self.options.get("backbone", DEFAULT_BACKBONE)

@@ -9,12 +9,12 @@ from pathlib import Path
 from syntaxre.data.base import DataModule
 from syntaxre.errors import InputError
 from syntaxre.introspection import is_built_in
-from syntaxre.tasks.arguments import saveable
+from syntaxre.plain import plain
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.description import processor_settings
+from syntaxre.tasks.storing.arguments import saveable
+from syntaxre.tasks.storing.description import processor_settings
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint
-from syntaxre.text.plain import plain
 from syntaxre.training.pretraining import TreebankPretraining
 from syntaxre.training.recipe import Recipe
 
@@ -29,10 +29,15 @@ _CHANGES = {
 
 
 def record_of(
-    recipe: Recipe, task: Task, data: DataModule, pretraining: TreebankPretraining | None
+    recipe: Recipe,
+    task: Task,
+    data: DataModule,
+    epochs: int,
+    pretraining: TreebankPretraining | None,
 ) -> Record:
     encoder, trainer, is_users = task.encoder, recipe.trainer, not is_built_in(type(task))
     processor, val = processor_settings(task), data.sources["val"]
+    processor.pop("threshold", None)  # the task's argument tells whether it is yet to be chosen
     return {
         "data": {
             "data": fingerprint(
@@ -41,6 +46,8 @@ def record_of(
             "val": val if isinstance(val, float) else None,
             "batch_size": data.batch_size,
             "limit": data.limit,
+            "stratify": data.stratify,
+            "annotated_words": data.annotated_words,
         },
         "processor": processor,
         "encoder": {
@@ -57,7 +64,7 @@ def record_of(
         },
         "trainer": plain(
             {
-                "epochs": trainer.epochs,
+                "epochs": epochs,
                 "seed": trainer.seed,
                 "processes": trainer.processes,
                 "accumulate": trainer.accumulate,

@@ -17,15 +17,19 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from syntaxre.data.base import Source
 from syntaxre.encoders.backbone import Backbone
 from syntaxre.encoders.models import ModelChoice
-from syntaxre.errors import InputWarning
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import check_room, current_file
 from syntaxre.introspection import arguments_of, is_built_in
 from syntaxre.storage.model_folder import CHECKPOINT
-from syntaxre.tasks.arguments import is_object
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
-from syntaxre.tasks.precision import FULL, default_precision
+from syntaxre.tasks.fitting.thresholds import check_choosable, choose_threshold
+from syntaxre.tasks.fitting.tuning import calibrate
+from syntaxre.tasks.precision import training_precision
+from syntaxre.tasks.storing.arguments import is_object
+from syntaxre.text.escaping import printable
 from syntaxre.training.cluster import check_slurm, claiming_run, under_slurm
+from syntaxre.training.diagnosis import why_nothing_was_learnt
 from syntaxre.training.options import checked_trainer
 from syntaxre.training.pretraining import TreebankPretraining
 from syntaxre.training.progress import Progress
@@ -33,7 +37,6 @@ from syntaxre.training.recipe import Recipe
 from syntaxre.training.record import check_same_run, defaults_in, record_of
 from syntaxre.training.resuming import Resumable, Stamp, stamp_in
 from syntaxre.training.stopping import Listener, stoppable
-from syntaxre.training.thresholds import check_choosable, choose_threshold
 
 # Two checkpoints, while one replaces the other, each with the weights, the best weights and
 # AdamW's two moments.
@@ -67,9 +70,8 @@ def train(
             ``module:Class``.
         train: The training data, as a DataModule takes it.
         out: The model folder. It holds ``last.ckpt`` until the run is complete.
-        model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``. By
-            default ``agcn+``, or ``plain`` for parsing and extraction. For your own, see
-            `build_encoder`.
+        model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``; by
+            default ``plain``. For your own, see `build_encoder`.
         backbone: A Hub name, a folder or a loaded model; by default ``FacebookAI/roberta-base``.
         resume: Go on from the checkpoint in ``out``, if there is one.
         overwrite: Replace what ``out`` holds.
@@ -82,10 +84,19 @@ def train(
 
     Returns:
         The trained task, with its scores in ``reports``.
+
+    Raises:
+        InputError: Also if the model has learnt nothing. With ``epochs`` or ``max_time``, as in a
+            trial run, that is a warning, and ``provenance["failure"]`` says why.
     """
     options |= {"train": train, "model": model, "backbone": backbone}
     recipe = Recipe(task_class(task), options)
-    return run(recipe, Path(out), resume=resume, overwrite=overwrite, callbacks=callbacks)
+    trained = run(recipe, Path(out), resume=resume, overwrite=overwrite, callbacks=callbacks)
+    if failure := trained.provenance.get("failure"):
+        if not (options.get("epochs") or options.get("max_time")):
+            raise InputError(failure, os.fspath(out))
+        warnings.warn(f"{os.fspath(out)}: {failure}", InputWarning, stacklevel=2)
+    return trained
 
 
 def run(
@@ -105,11 +116,13 @@ def run(
         steps.check()
         if steps.is_finished:
             return steps.reopened()
+        steps.announce()
         steps.pretrain()
         trainer = steps.trainer(listener, callbacks)
         with _without_needless_advice():
             steps.fit(trainer)
             steps.tune(trainer)
+            steps.diagnose(trainer)
             steps.test(trainer)
         return steps.save(trainer)
 
@@ -132,8 +145,13 @@ class _Run:
         seed_everything(self.options.seed, verbose=False)
         self.task, self.data = recipe.build()
         self.pretraining = TreebankPretraining.of(recipe.treebank, self.data)
-        self.record = record_of(recipe, self.task, self.data, self.pretraining)
-        usual = earlier.precision if earlier else default_precision(self.options.device)
+        self.epochs, self.data.batch_size = recipe.budget(self.task, self.data)
+        self.record = record_of(recipe, self.task, self.data, self.epochs, self.pretraining)
+        usual = (
+            earlier.precision
+            if earlier
+            else training_precision(self.options.device, self.task.encoder.dim)
+        )
         self.precision = self.options.precision or usual
 
     def check(self) -> None:
@@ -158,14 +176,27 @@ class _Run:
         task.reports.pop("test", None)  # it may have been another file's
         if test := self.data.documents["test"]:
             task.to(self.options.device)
-            report = task.evaluate(test, reparse=False, batch_size=self.data.batch_size)
+            report = task.evaluate(test, reparse=False)
             task.cpu().reports["test"] = report
         self._note_skipped()
         return task
 
+    def announce(self) -> None:
+        """Say in one line what is trained, as most of it was nobody's explicit choice."""
+        encoder, rates = self.record["encoder"], self.task.hparams
+        parts = [
+            f"{encoder['model']} on {encoder['backbone'] or 'the given backbone'}",
+            f"{self.epochs} epoch{'s' * (self.epochs > 1)} in batches of {self.data.batch_size}",
+            f"lr {rates['lr']:g} and new_lr {rates['new_lr']:g}",
+            f"in {self.precision}",
+        ]
+        if pairs := self.record["processor"].get("pairs"):
+            types = self.record["processor"].get("type_pairs")
+            parts.append(f"{pairs} pairs" + (f" of {len(types)} type pairs" if types else ""))
+        if os.environ.get("LOCAL_RANK", "0") == "0":
+            print(printable(f"training {', '.join(parts)}"), file=sys.stderr, flush=True)
+
     def pretrain(self) -> None:
-        if self.options.precision is None and self.precision != FULL:
-            print(f"training in {self.precision}; see --precision", file=sys.stderr)
         if self.pretraining and not self.earlier:
             options: dict[str, Any] = {
                 "accelerator": self.options.accelerator,
@@ -196,7 +227,7 @@ class _Run:
             devices=options.devices,
             num_nodes=options.nodes,
             precision=self.precision,
-            max_epochs=options.epochs,
+            max_epochs=self.epochs,
             accumulate_grad_batches=options.accumulate,
             gradient_clip_val=1.0,
             num_sanity_val_steps=0
@@ -219,8 +250,16 @@ class _Run:
     def tune(self, trainer: Trainer) -> None:
         if self.recipe.chooses_threshold:
             task = self.task.to(trainer.strategy.root_device)
-            chosen = choose_threshold(task, self.data.documents["val"], self.data.batch_size)
-            task.cpu().reports["val"] |= chosen
+            task.reports["val"] |= choose_threshold(task, self.data.documents["val"])
+            if task.processor.gives_probabilities:
+                calibrate(task, self.data.documents["val"])
+            task.cpu()
+
+    def diagnose(self, trainer: Trainer) -> None:
+        task = self.task.to(trainer.strategy.root_device)
+        if cause := why_nothing_was_learnt(task, self.data, trainer.global_step):
+            task.provenance["failure"] = f"the model has learnt nothing: {cause}"
+        task.cpu()
 
     def test(self, trainer: Trainer) -> None:
         if self.data.documents["test"]:

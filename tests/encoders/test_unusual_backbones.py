@@ -4,7 +4,7 @@ from transformers import AutoConfig, AutoModel, T5Config, T5EncoderModel
 
 import syntaxre
 from syntaxre import InputError
-from syntaxre.tasks.checks import freeze_unused
+from syntaxre.tasks.fitting.checks import freeze_unused
 from tests.support import DIM, backbone, corpus, tokenizer
 
 SIZE = len(tokenizer())

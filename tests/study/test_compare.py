@@ -91,9 +91,9 @@ def test_items_have_their_place_in_the_document():
         "ner": [Item(0, (4, 5), "PER"), Item(0, (7, 8), "ORG")],
     }
     for name, items in expected.items():
-        assert gold_items(task(name), [two], 4) == Counter(items)
+        assert gold_items(task(name), [two]) == Counter(items)
     [predicted] = task("ner").predict([two])
-    assert {*found_items(task("ner"), [two], 4)[0]} == {
+    assert {*found_items(task("ner"), [two])[0]} == {
         Item(0, (span.start, span.end), span.label) for span in predicted.entities
     }
 
@@ -224,7 +224,7 @@ def test_models_on_the_studys_trees_are_tested_on_others(compare):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"task": "parsing"}, "task must fill one of"),
+        ({"task": "parsing"}, "cannot be to find them"),
         ({"seeds": 0}, "seeds must be"),
         ({"devices": 2}, "once for each device"),
         ({"test": 0}, "needs test data"),
@@ -249,7 +249,7 @@ def test_damaged_foreign_and_newer_folders_are_refused(compare):
     with pytest.raises(InputError, match=r"seed-0\.json.*delete it"):
         Study(folder)
     plan = folder / "study.json"
-    plan.write_text(plan.read_text().replace('"format": 1', '"format": 2'))
+    plan.write_text(plan.read_text().replace('"format": 2', '"format": 99'))
     with pytest.raises(InputError, match="upgrade"):
         Study(folder)
     plan.unlink()
@@ -278,8 +278,8 @@ def test_a_teacher_at_several_sizes(compare, tmp_path, monkeypatch, capsys):
         syntaxre.load(study.folder / arm["folder"] / "seed-0").provenance["run"]
         for arm in study.results["arms"]
     ]
-    assert [run["limit"] for run in runs] == [4] * 3 + [8] * 3
-    assert len({str(run["treebank"]) for run in runs}) == 3
+    assert [run["data"]["limit"] for run in runs] == [4] * 3 + [8] * 3
+    assert len({str(run["trainer"]["treebank"]) for run in runs}) == 3
     assert [*study.results["curves"]] == ["plain", taught, control]
     assert "Training examples" in (study.folder / "report.html").read_text()
     assert "1 of the 3 test sentences are in the treebank" in study.verdict

@@ -9,7 +9,7 @@ import syntaxre
 from syntaxre import Document, ExtractionF1, InputError, InputWarning, Relation, Span, TreeControl
 from syntaxre.cli.main import main
 from syntaxre.scoring.triples import Facts
-from syntaxre.training.thresholds import choose_threshold
+from syntaxre.tasks.fitting.thresholds import choose_threshold
 from tests import support
 from tests.support import FIRMS, PEOPLE
 
@@ -237,5 +237,5 @@ def test_choosing_a_threshold_takes_the_passes_of_one_evaluation(folder):
     model.encoder.register_forward_hook(lambda *_: passes.append(1))
     model.evaluate(stories(3))
     once = len(passes)
-    assert choose_threshold(model, stories(3), 64)["f1"] == 100
+    assert choose_threshold(model, stories(3))["f1"] == 100
     assert len(passes) == 2 * once

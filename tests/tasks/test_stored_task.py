@@ -8,7 +8,7 @@ import torch
 
 import syntaxre
 from syntaxre import InputError, RelationDataModule, RelationTask, SRLTask, WordEncoder
-from syntaxre.tasks import folders
+from syntaxre.tasks.storing import folders
 from tests import support
 from tests.support import DIM, backbone, corpus, tokenizer, trainer
 

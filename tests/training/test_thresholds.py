@@ -6,7 +6,7 @@ import pytest
 import syntaxre
 from syntaxre import InputError, Relation
 from syntaxre.decoding.thresholds import best_classes
-from syntaxre.training.thresholds import _CANDIDATES
+from syntaxre.tasks.fitting.thresholds import _CANDIDATES
 from tests import support
 from tests.support import corpus
 

@@ -7,7 +7,7 @@ from syntaxre.errors import InputError
 from syntaxre.formats import naming, values
 from syntaxre.formats.columns import TITLE_LINES, after_title, unquoted
 from syntaxre.formats.files import File
-from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.annotations import Relation, Span, Unplaced
 from syntaxre.text.document import Document
 
 BY_LINE = True
@@ -32,6 +32,9 @@ def read(file: File) -> Iterator[Document]:
             names, words = cells[2:4], cells[5:]
             if (counts := {*map(words.count, names)}) != {1}:
                 naming.note_unplaced(counts, file.report, where)
+                if cells[4] != "NA":
+                    unplaced = [Unplaced("relations", cells[4])]
+                    yield Document(words, id=str(number), source=where, unplaced=unplaced)
                 continue
             yield values.sentence(
                 words,

@@ -65,11 +65,11 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
             for key in sorted(infons.keys() - {"type", "relation", "entity1", "entity2"}):
                 if infons[key] not in ends or nodes or key in _NO_ENDS:
                     report.note(f"a relation's infon {key!r:.40} was left out", where)
-    links += standoff.between_mentions(between_concepts, members, report, where)
+    relations = [*links, *standoff.between_mentions(between_concepts, members, report, where)]
     id = values.identifier(record, "id")
     text, placed = _text(parts, where)
     mentions = _in_text(mentions, placed, report, where)
-    yield standoff.document(text, mentions, links, report, where, id=id, counting=int)
+    yield standoff.document(text, mentions, relations, report, where, id=id, counting=int)
 
 
 def concepts(ids: str) -> set[str]:

@@ -1,6 +1,6 @@
 """DocRED and Re-DocRED: clusters of mentions, and relations between the clusters."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import accumulate
 
 from syntaxre.errors import InputError
@@ -39,15 +39,18 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
             values.check_quote(words, span, item.get("name"), where, report)
             members.append((cluster, first.setdefault(span, len(entities))))
             entities.append(span)
-    links = standoff.between_mentions(
-        map(_link, values.objects(record, "labels")), members, report, where
-    )
+    listed = map(_link, values.objects(record, "labels"))
+    links = [*standoff.between_mentions(listed, members, report, where)]
+    spans: dict[Hashable, Span] = dict(enumerate(entities))
     yield Document(
         words,
         entities=entities,
         relations=[
-            Relation(integer(k.head, "'h'"), integer(k.tail, "'t'"), k.label) for k in links
+            Relation(integer(k.head, "'h'"), integer(k.tail, "'t'"), k.label)
+            for k in links
+            if isinstance(k, standoff.Link)
         ],
+        unplaced=[link.among(spans) for link in links if isinstance(link, standoff.Vague)],
         id=values.identifier(record, "title"),
         sentence_starts=sorted({*edges} - {edges[-1]}),
         source=where,

@@ -16,19 +16,20 @@ from syntaxre.formats.values import (
     required,
     string,
 )
-from syntaxre.text.annotations import Frame, Json, Relation, Span
+from syntaxre.text.annotations import Frame, Json, Relation, Span, Unplaced
 from syntaxre.text.document import Document
 
 _PER_WORD = ("heads", "deprels", "pos", "soft_heads", "offsets")
 KEYS = {
     *("id", "text", "words", "sentence_starts", "provisional", "entities", "relations", "frames"),
-    *_PER_WORD,
+    *("unplaced", *_PER_WORD),
 }
 _INNER_KEYS = {
     "entities": {"start", "end", "label", "score", "start_char", "end_char", "text"},
     "arguments": {"start", "end", "label", "score", "start_char", "end_char"},
     "relations": {"head", "tail", "label", "score"},
     "frames": {"predicate", "arguments"},
+    "unplaced": {"kind", "label", "heads", "tails"},
 }
 _FOREIGN = {"token", "sentences", "h", "label", "relation"}
 
@@ -56,6 +57,7 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
         "id": identifier(record, "id"),
         "sentence_starts": starts,
         "source": where,
+        "unplaced": [*map(_unplaced, _objects(record, "unplaced", where, report))],
     }
     if "words" in record:
         per_word = {name: items(record[name], repr(name)) for name in _PER_WORD if name in record}
@@ -102,6 +104,11 @@ def read_frames(record: Record, where: str | None, report: Report) -> list[Frame
 
 def span(item: Record) -> Span:
     return Span(_index(item, "start"), _index(item, "end"), _label(item), item.get("score"))
+
+
+def _unplaced(item: Record) -> Unplaced:
+    heads, tails = ([*map(span, objects(item, side))] for side in ("heads", "tails"))
+    return Unplaced(required(item, "kind"), _label(item), heads, tails)
 
 
 def _quote(item: Record) -> str:

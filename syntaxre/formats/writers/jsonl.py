@@ -53,5 +53,14 @@ def to_dict(document: Document) -> dict[str, Json]:
         {"predicate": frame.predicate, "arguments": [*map(span, frame.arguments)]}
         for frame in document.frames
     ]
+    record["unplaced"] = [
+        {
+            "kind": own.kind,
+            "label": own.label,
+            "heads": [*map(span, own.heads)],
+            "tails": [*map(span, own.tails)],
+        }
+        for own in document.unplaced
+    ] or None
     record["meta"] = deepcopy(document.meta) or None
     return parts.present(record)

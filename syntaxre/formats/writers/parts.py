@@ -38,12 +38,13 @@ def note_scores(document: Document, report: Report) -> None:
 def note_unwritten(document: Document, report: Report, *fields: str) -> None:
     for name in fields:
         if getattr(document, name):
+            name += " annotations" * (name == "unplaced")
             report.note(f"{name} were not written; write jsonl to keep them", document.where)
 
 
 def over_text(document: Document, report: Report) -> Document:
     """``document`` with a text that its words spell, for formats of entities over characters."""
-    note_unwritten(document, report, "frames")
+    note_unwritten(document, report, "frames", "unplaced")
     if document.offsets is None and document.text is not None:
         report.note("the words do not spell the text, and were written instead", document.where)
     return spelled(document)

@@ -1,4 +1,4 @@
-"""A table of the facts alone: `to_records` of relations or frames, without the text."""
+"""A table of the facts alone: `to_records` of relations or frames."""
 
 from collections.abc import Iterable, Iterator
 

@@ -37,7 +37,8 @@ class Evidence:
             for name, runs in self.runs.items()
         }
         self.documents = folder.read_documents(folder.path / TEST)
-        self.gold = from_record(folder.read_json(folder.path / GOLD))
+        self.all_gold = from_record(folder.read_json(folder.path / GOLD))
+        self.gold = Counter({item: n for item, n in self.all_gold.items() if item.place})
         self.metric: str | None = next((r["metric"] for r in self.records()), None)
 
     def records(self) -> list[dict[str, Json]]:
@@ -76,7 +77,7 @@ class Evidence:
         return [numbers.setdefault(wording(d), len(numbers)) for d in self.documents]
 
     def _counts(self, name: str, seed: int, part: Part | None) -> Array:
-        found, gold = self.found[name][seed], self.gold
+        found, gold = self.found[name][seed], self.gold if part else self.all_gold
         if part is not None:
             found, gold = (_within(items, part, seed) for items in (found, gold))
         macro = part is None and self.metric == SemEvalF1.name

@@ -38,7 +38,7 @@ def label_scores(evidence: Evidence, name: str) -> dict[str, dict[str, float]]:
     def by_class(items: Items) -> Counter[str]:
         return Counter(map(evidence.class_of, items.elements()))
 
-    gold = by_class(evidence.gold)
+    gold = by_class(evidence.all_gold)
     runs = [(by_class(f & evidence.gold), by_class(f)) for f in evidence.found[name].values()]
     return {
         label: {"f1": fmean(200 * c[label] / (p[label] + size) for c, p in runs), "gold": size}

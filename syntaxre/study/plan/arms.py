@@ -13,10 +13,10 @@ from syntaxre.data.base import DataModule
 from syntaxre.encoders.models import ModelChoice, options_of
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
+from syntaxre.plain import plain
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS
 from syntaxre.text.annotations import Json
-from syntaxre.text.plain import plain
 from syntaxre.training.pretraining import OWN_TEXT
 from syntaxre.training.recipe import OWN_OPTIONS, TREEBANK
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 
 from syntaxre.data.base import DataModule, Source
-from syntaxre.data.splitting import hold_out
 from syntaxre.errors import InputError
 from syntaxre.formats import attach_trees
 from syntaxre.parsing.parsers import Parser, load_parser, parse_where
@@ -15,7 +14,18 @@ from syntaxre.text.controls import TreeControl
 from syntaxre.text.document import Document, with_fixed_sentences
 from syntaxre.training.recipe import data_of
 
-DATA_SETTINGS = ("val", "test", "format", "parser", "soft_heads", "reparse", "trees", "skip_faults")
+DATA_SETTINGS = (
+    "val",
+    "test",
+    "format",
+    "parser",
+    "soft_heads",
+    "reparse",
+    "trees",
+    "skip_faults",
+    "stratify",
+    "annotated_words",
+)
 _TEST_SHARE = 0.2
 
 Splits = dict[str, list[Document]]
@@ -38,7 +48,7 @@ def shared_splits(
     data.tree_source.default_for(d for split in data.corpus.values() for d in split)
     splits = {name: [*map(with_fixed_sentences, split)] for name, split in data.documents.items()}
     if isinstance(share, float):
-        splits["train"], splits["test"] = hold_out(splits["train"], share, data.seed)
+        splits["train"], splits["test"] = data.hold_out(splits["train"], share)
     return splits, data
 
 

@@ -10,7 +10,7 @@ class Item(NamedTuple):
 
     Attributes:
         document: The number of the test document.
-        place: Where it is in there; see `syntaxre.processing.fields`.
+        place: Where it is in there; see `syntaxre.processing.fields`. Unplaced gold has none.
         label: What it is.
     """
 

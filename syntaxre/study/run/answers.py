@@ -12,6 +12,7 @@ from syntaxre.scoring.tally import Tally
 from syntaxre.study.plan.items import Item, Items
 from syntaxre.tasks.base import Task
 from syntaxre.text.document import Document
+from syntaxre.text.labels import unplaced_labels
 
 
 class Found(NamedTuple):
@@ -24,7 +25,7 @@ def found_items(task: Task, documents: Sequence[Document]) -> Found:
     """The task's predictions, and their score: micro-F1, unless its metric is SemEval's."""
     answered = Predictor(task).answered([*documents], "evaluate")
     compared = [task.processor.compared(*own) for own in answered]
-    gold, found = (_items(task, side) for side in zip(*compared, strict=True))
+    gold, found = gold_items(task, documents), _items(task, (own for _, own in compared))
     is_macro = isinstance(task.metric, SemEvalTally)
     tally = SemEvalTally(task.labels) if is_macro else Tally()
     group = SemEvalTally.group if is_macro else str
@@ -35,7 +36,14 @@ def found_items(task: Task, documents: Sequence[Document]) -> Found:
 
 def gold_items(task: Task, documents: Sequence[Document]) -> Items:
     """The right answers, also those that the task cannot reach."""
-    return _items(task, map(task.processor.counted_gold, documents))
+    kind, negative = getattr(task.metric, "kind", ""), task.processor.negative
+    unplaced = Counter(
+        Item(number, (), str(label))
+        for number, document in enumerate(documents)
+        for label in unplaced_labels([document], kind)
+        if label != negative
+    )
+    return _items(task, map(task.processor.counted_gold, documents)) + unplaced
 
 
 def _items(task: Task, documents: Iterable[Document]) -> Items:

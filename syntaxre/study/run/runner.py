@@ -1,6 +1,7 @@
 """Making the runs of a study."""
 
 import shutil
+import sys
 import time
 import warnings
 from collections.abc import Mapping, Sequence
@@ -21,7 +22,7 @@ from syntaxre.study.plan.identity import changed, identity
 from syntaxre.study.run.answers import found_items, gold_items
 from syntaxre.study.run.timing import Stopwatch, estimate_seconds
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.precision import FULL
+from syntaxre.tasks.precision import FULL, training_precision
 from syntaxre.text.annotations import Json
 from syntaxre.text.controls import CONTROLS
 from syntaxre.text.document import Document
@@ -63,6 +64,14 @@ class Runner:
             with suppress(InputError):  # a run that is due will raise it
                 found |= dict.fromkeys(self._teacher(arm).overlaps())
         return [*found]
+
+    def usual_precision(self, arm: Arm) -> str:
+        """The default, which a study keeps wherever it goes on."""
+        if self.folder.started():
+            return self.folder.plan()["shared"].get("precision", FULL)
+        if (widest := training_precision(self._device, sys.maxsize)) == FULL:
+            return widest  # whatever the backbone, which need not be loaded then
+        return training_precision(self._device, self._build(arm)[0].encoder.dim)
 
     def estimate(self, arm: Arm) -> float:
         """The seconds that one more run takes. The arm is tried, which finds its faults."""
@@ -142,7 +151,8 @@ class Runner:
             corpus.with_source({"test": self.splits["test"]}, source, 0)
         if finished := self.folder.runs(arm):
             return fmean(record["seconds"] for record in finished.values())
-        options = self._recipe(arm, self.splits).trainer
+        options = (recipe := self._recipe(arm, self.splits)).trainer
+        epochs, batch_size = recipe.budget(task, data)
         # It never runs, but resolves the precision as a run's own will.
         trainer = checked_trainer(
             accelerator=options.accelerator, devices=1, precision=options.precision
@@ -150,7 +160,7 @@ class Runner:
         with self._teacher(arm).alongside(task) if arm.is_taught else nullcontext():
             task = task.to(self._device).train()
             return estimate_seconds(
-                task, data, trainer.precision_plugin, options.epochs, 1 + len(probes)
+                task, data, trainer.precision_plugin, epochs, batch_size, 1 + len(probes)
             )
 
     def _identify(self, arm: Arm, task: Task) -> str | None:

@@ -28,13 +28,13 @@ class Stopwatch(Callback):
 
 
 def estimate_seconds(
-    task: Task, data: DataModule, precision: Precision, epochs: int, tests: int
+    task: Task, data: DataModule, precision: Precision, epochs: int, batch_size: int, tests: int
 ) -> float:
     """The time of a run with ``tests`` passes over the test data, from two typical steps."""
     precision.convert_module(task)
     examples = {split: data.examples(task, split) for split in ("train", "val", "test")}
     sizes = [example.size for example in examples["train"]]
-    buckets = [*LengthBuckets(sizes, data.batch_size)]
+    buckets = [*LengthBuckets(sizes, batch_size)]
     typical = buckets[len(buckets) // 2]
     times = []
     for _ in range(3):  # the first step pays for what is set up once

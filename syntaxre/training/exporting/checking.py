@@ -9,6 +9,7 @@ from syntaxre.errors import InputError
 from syntaxre.prediction.exported import ExportedModel
 from syntaxre.processing.base import Arrays
 from syntaxre.processing.batch import ArrayBatch
+from syntaxre.scoring.tally import Report
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
 from syntaxre.text.document import Document
@@ -16,6 +17,7 @@ from syntaxre.text.document import Document
 _TRACED = (7, 12, 9), (5, 16, 8, 6)
 _WORDS = ("the", "committee", "unsurprisingly", "sent", "Zoë", "to", "Kraków", "in", "1987", ",")
 _TOLERANCE = 1e-3  # of the largest output
+_MOST_DRIFT, _MOST_LOSS = 0.5, 2.0
 
 
 def made_up(task: Task, lengths: Sequence[int], *, soft: bool = False) -> list[Document]:
@@ -53,7 +55,10 @@ def _annotated(task: Task, lengths: Sequence[int], soft: bool) -> list[Document]
 
 
 def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None:
-    """Raise unless the export runs on other shapes than it traced, and if ``exact``, agrees."""
+    """Raise unless the export runs on other shapes than it traced, and agrees.
+
+    Unless ``exact``, as after quantising, its outputs must only stay near the task's.
+    """
     longest = min(task.encoder.max_pieces, 300)
     for lengths, soft in (((1,), False), ((2, 23, 5, 4, 16), True), ((longest,), False)):
         batch = task.processor.trial(documents := made_up(task, lengths, soft=soft))
@@ -70,6 +75,23 @@ def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None
             if not (alike and (not exact or np.allclose(own, wanted, 0, margin))):
                 problem = f"disagrees with the model on sentences of {lengths} words"
                 raise InputError(f"the export {problem}; keep using the model folder")
+            if not exact and len(lengths) > 1 and (drift := _drift(own, wanted)) > _MOST_DRIFT:
+                raise InputError(f"in int8 the outputs drift by {drift:.0%}; export without int8")
+
+
+def check_scores(model: Report, export: Report, monitor: str) -> None:
+    """Raise if the export scores clearly lower than its model, by more than an answer or two."""
+    if model["metric"] == export["metric"] and "labels" in model:
+        gold = sum(row["gold"] for row in model["labels"].values())
+        if model[monitor] - export[monitor] > _MOST_LOSS + 200 / max(gold, 1):
+            scores = f"{export[monitor]:.2f}, and the model {model[monitor]:.2f}"
+            raise InputError(f"on the validation data the export scores {scores}; leave int8 out")
+
+
+def _drift(found: np.ndarray, wanted: np.ndarray) -> float:
+    """The typical error, as a share of the outputs' own spread."""
+    real = np.isfinite(wanted)
+    return float(np.std(found[real] - wanted[real]) / max(np.std(wanted[real]), 1e-6))
 
 
 def _listed(outputs: Arrays) -> Sequence[np.ndarray]:

@@ -1,8 +1,8 @@
 """From a task to a folder that runs without torch."""
 
-import json
 import os
 import warnings
+from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,24 +11,32 @@ import torch
 
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import check_room
+from syntaxre.formats import read
 from syntaxre.formats.extras import require
 from syntaxre.introspection import is_built_in
 from syntaxre.prediction.exported import ExportedModel
+from syntaxre.prediction.predictor import Labelled
 from syntaxre.processing.description import describe_processor
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.model_card import write_card
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.description import describe_task
 from syntaxre.tasks.inference import evaluating
-from syntaxre.tasks.subclasses import IN_PYTHON, own_code
+from syntaxre.tasks.storing.description import describe_task
+from syntaxre.tasks.storing.subclasses import IN_PYTHON, own_code
 from syntaxre.text.annotations import Json
+from syntaxre.text.document import Document
 from syntaxre.training.exporting import checking, tracing
 
 _METRIC_RULES = ("negative", "entity_types", "symmetric")
 
 
 def export(
-    task: Task, out: str | os.PathLike[str], *, int8: bool = False, overwrite: bool = False
+    task: Task,
+    out: str | os.PathLike[str],
+    *,
+    int8: bool = False,
+    val: Labelled | None = None,
+    overwrite: bool = False,
 ) -> ExportedModel:
     """Write the model for ONNX Runtime, once it has agreed with the task on other shapes.
 
@@ -36,6 +44,8 @@ def export(
         task: A trained task, as from `load`. It may be your own, if its processor decodes.
         out: The folder, which `load` opens.
         int8: Quantise the weights, for speed and a quarter of the size. Scores change a little.
+        val: Labelled data. The export's card gets its own scores on that, and one that loses
+            over 2 points there is refused.
         overwrite: Replace an export in ``out``.
     """
     _check_exportable(task)
@@ -52,34 +62,46 @@ def export(
     if task.device.type != "cpu" or next(task.parameters()).dtype != torch.float32:
         task = deepcopy(task).to("cpu", torch.float32)
 
-    config = describe_task(task)
-    tokenizer = config["encoder"].pop("tokenizer")["json"]
-    config["export"] = {"processor": describe_processor(task.processor), "field": task.field}
-    config["export"] |= {"tally": _tally(task), "int8": int8}
-    processor = type(task.processor)
-    with TemporaryDirectory() as scratch, evaluating(task), warnings.catch_warnings():
-        warnings.simplefilter("ignore", InputWarning)  # of the made-up sentences
-        draft = Path(scratch)
-        (draft / files.TOKENIZER).write_text(tokenizer, encoding="utf-8")
-        write_card(draft, config)
+    with TemporaryDirectory() as scratch, evaluating(task):
+        draft = _Draft(task, Path(scratch), int8)
+        with warnings.catch_warnings(action="ignore", category=InputWarning):  # of made-up input
+            traced, other = checking.batches_to_trace(task)
+            tracing.write_graph(task, traced, other, draft.graph)
+            checking.check_agreement(task, draft.opened(), exact=True)
+            if int8:
+                tracing.write_int8(draft.graph, draft.graph)
+                (draft.folder / files.GRAPH_DATA).unlink(missing_ok=True)
+                checking.check_agreement(task, draft.opened(), exact=False)
+        if val is not None:
+            documents = read([val] if isinstance(val, Document | Mapping) else val)
+            report = draft.opened().evaluate(documents)
+            checking.check_scores(model := task.evaluate(documents), report, task.monitor)
+            draft.config["scores"] = {"val": report, "val, before export": model}
+        draft.opened().save_pretrained(folder, overwrite=True)
+    return ExportedModel(folder, task=type(task.processor))
 
-        def checked(*, exact: bool) -> ExportedModel:
-            config["sha256"] = files.checksum(draft / files.GRAPH)
-            (draft / files.CONFIG).write_text(json.dumps(config, indent=1) + "\n", "utf-8")
-            checking.check_agreement(
-                task, model := ExportedModel(draft, task=processor), exact=exact
-            )
-            return model
 
-        traced, other = checking.batches_to_trace(task)
-        tracing.write_graph(task, traced, other, draft / files.GRAPH)
-        exported = checked(exact=True)
-        if int8:
-            tracing.write_int8(draft / files.GRAPH, draft / files.GRAPH)
-            (draft / files.GRAPH_DATA).unlink(missing_ok=True)
-            exported = checked(exact=False)
-        exported.save_pretrained(folder, overwrite=True)
-    return ExportedModel(folder, task=processor)
+class _Draft:
+    """An export in a scratch folder."""
+
+    def __init__(self, task: Task, folder: Path, int8: bool) -> None:
+        self.folder, self.graph, self.processor = folder, folder / files.GRAPH, task.processor
+        self.config: dict[str, Json] = describe_task(task) | (
+            {"scores": {}} if int8 else {}
+        )  # not the model's
+        self.config["export"] = {
+            "processor": describe_processor(task.processor),
+            "field": task.field,
+            "tally": _tally(task),
+            "int8": int8,
+        }
+        tokenizer = self.config["encoder"].pop("tokenizer")["json"]
+        (folder / files.TOKENIZER).write_text(tokenizer, encoding="utf-8")
+
+    def opened(self) -> ExportedModel:
+        write_card(self.folder, self.config)
+        files.write_config(self.folder, self.config, files.GRAPH)
+        return ExportedModel(self.folder, task=type(self.processor))
 
 
 def _check_exportable(task: object) -> None:

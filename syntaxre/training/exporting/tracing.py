@@ -71,8 +71,9 @@ def write_int8(source: Path, path: Path) -> None:
     weights = {tensor.name for tensor in model.graph.initializer}
     for shape in [value for value in model.graph.value_info if value.name in weights]:
         model.graph.value_info.remove(shape)
+    # Without reduce_range, products overflow 16 bits on x86 processors that lack VNNI.
     with _quietly():
-        quantize_dynamic(model, path, ["MatMul", "Gather"], per_channel=True)
+        quantize_dynamic(model, path, ["MatMul", "Gather"], per_channel=True, reduce_range=True)
 
 
 @contextmanager

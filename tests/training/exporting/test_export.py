@@ -12,6 +12,7 @@ from syntaxre import GCN, InputError, Marking, RelationTask, SoftHead, WordEncod
 from syntaxre.cli.main import main
 from syntaxre.formats import to_dict
 from syntaxre.training.exporting import tracing
+from syntaxre.training.exporting.checking import check_scores
 from tests import support
 from tests.support import corpus, sentence
 
@@ -110,6 +111,7 @@ def test_int8_prints_both_scores_and_replaces_no_model(tmp_path, backbone_folder
     assert status == 0, printed.err
     scores = {name: report["f1"] for name, report in json.loads(printed.out).items()}
     assert scores["export"] == scores["model"] > 70
+    assert syntaxre.load(tmp_path / "e").reports["val"]["f1"] == scores["export"]
     graph = tmp_path / "e/model.onnx"
     assert b"MatMulInteger" in graph.read_bytes()
     status, printed = run(tmp_path / "m")
@@ -117,6 +119,36 @@ def test_int8_prints_both_scores_and_replaces_no_model(tmp_path, backbone_folder
     graph.write_bytes(graph.read_bytes()[:-1])
     with pytest.raises(InputError, match=r"model\.onnx: is missing, cut short or damaged"):
         syntaxre.load(tmp_path / "e")
+
+
+def test_int8_that_has_drifted_is_refused_and_weights_have_seven_bits(tmp_path, monkeypatch):
+    import onnx
+
+    def spoilt(source, path, quantised=tracing.write_int8):
+        quantised(source, path)
+        model = onnx.load(path)
+        for tensor in (own for own in model.graph.initializer if own.data_type == own.INT8):
+            weights = onnx.numpy_helper.to_array(tensor)
+            widest.append(abs(weights).max())
+            tensor.CopyFrom(onnx.numpy_helper.from_array(-weights, tensor.name))
+        onnx.save(model, path)
+
+    widest = []
+    monkeypatch.setattr(tracing, "write_int8", spoilt)
+    with pytest.raises(InputError, match="outputs drift"):
+        syntaxre.export(support.task(model="plain"), tmp_path / "e", int8=True)
+    assert max(widest) == 64
+
+
+def test_an_export_that_scores_lower_or_runs_elsewhere_is_named(exported, monkeypatch):
+    model = {"metric": "m", "f1": 80.0, "labels": {"a": {"gold": 200}}}
+    check_scores(model, model | {"f1": 78.0}, "f1")
+    with pytest.raises(InputError, match=r"scores 76\.00, and the model 80\.00"):
+        check_scores(model, model | {"f1": 76.0}, "f1")
+    export = exported("ner-late")[1]
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
+    with pytest.raises(InputError, match="would run on its CPUExecutionProvider"):
+        export.to("cuda")
 
 
 def test_a_graph_that_disagrees_is_not_written(exported, tmp_path, monkeypatch):

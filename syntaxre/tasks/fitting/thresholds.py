@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from copy import copy, deepcopy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,17 +15,19 @@ from syntaxre.prediction.predictor import Predictor
 from syntaxre.processing.base import Arrays
 from syntaxre.processing.batch import ArrayBatch
 from syntaxre.processing.examples import Answer, Example
-from syntaxre.scoring.tally import Report
-from syntaxre.tasks.base import Task
+from syntaxre.scoring.tally import Report, count_unplaced
 from syntaxre.tasks.inference import on_device
 from syntaxre.text.document import Document
+
+if TYPE_CHECKING:
+    from syntaxre.tasks.base import Task
 
 AUTO = "auto"
 # Even steps of the logit, from the middle outwards: of equals, the first wins.
 _CANDIDATES = [round(1 / (1 + math.exp(-k / 2)), 3) for k in sorted(range(-8, 9), key=abs)]
 
 
-def check_choosable(task: Task, data: DataModule) -> None:
+def check_choosable(task: "Task", data: DataModule) -> None:
     """Raise before training, and not after it."""
     if not data.documents["val"]:
         raise InputError("the threshold is chosen on validation data; give some as val")
@@ -36,12 +38,12 @@ def check_choosable(task: Task, data: DataModule) -> None:
 class _Sweep:
     """A runtime that scores each batch at every threshold, from one pass of the model."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: "Task", thresholds: Sequence[float]) -> None:
         self.task = copy(task)  # with the same weights, and a processor and metrics of its own
         self.task._modules = dict(task._modules)
         self.task.processor = copy(task.processor)
         with on_this_process(task.metric):
-            self.metrics = {threshold: deepcopy(task.metric) for threshold in _CANDIDATES}
+            self.metrics = {threshold: deepcopy(task.metric) for threshold in thresholds}
         self.run = task._run
 
     def __getattr__(self, name: str) -> Any:
@@ -62,12 +64,16 @@ class _Sweep:
         return predictions
 
 
-def choose_threshold(task: Task, documents: list[Document], batch_size: int) -> Report:
+def choose_threshold(
+    task: "Task", documents: list[Document], among: Sequence[float] = _CANDIDATES
+) -> Report:
     """Give the task the threshold that scores best on parsed documents, and return that score."""
-    sweep = _Sweep(task)
+    sweep = _Sweep(task, among)
     with warnings.catch_warnings(action="ignore", category=InputWarning):  # validation gave them
-        Predictor(sweep, batch_size=batch_size).answered(documents, "evaluate")
+        Predictor(sweep).answered(documents, "evaluate")
     metrics, own = sweep.metrics, task.metric
+    for metric in metrics.values():
+        count_unplaced(metric, documents)
     reports = {threshold: report_of(metric, task.monitor) for threshold, metric in metrics.items()}
     best = min if lower_is_better(own, task.monitor) else max
     task.decision_threshold = best(reports, key=lambda threshold: reports[threshold][task.monitor])

@@ -1,6 +1,5 @@
 """A task to a model folder and back."""
 
-import json
 import os
 import warnings
 from contextlib import nullcontext
@@ -20,8 +19,8 @@ from syntaxre.introspection import arguments_of, is_built_in
 from syntaxre.storage import hub
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.model_card import write_card
-from syntaxre.tasks.arguments import built_in_base, check_type
-from syntaxre.tasks.description import T, describe_task, rebuild_task
+from syntaxre.tasks.storing.arguments import built_in_base, check_type
+from syntaxre.tasks.storing.description import T, describe_task, rebuild_task
 from syntaxre.text.annotations import Json
 
 if TYPE_CHECKING:
@@ -39,8 +38,7 @@ def save(task: "Task", folder: str | os.PathLike[str], overwrite: bool) -> None:
         write_card(staging, config)
         save_model(kept, os.fspath(weights := staging / files.WEIGHTS))
         weights.chmod((staging / files.CARD).stat().st_mode)  # safetensors writes 0600
-        config["sha256"] = files.checksum(weights)
-        (staging / files.CONFIG).write_text(json.dumps(config, indent=1) + "\n", "utf-8")
+        files.write_config(staging, config, files.WEIGHTS)
 
 
 def push(task: "Task", repository: str, private: bool, token: str | None) -> str:

@@ -11,9 +11,9 @@ from pytorch_lightning.utilities.parsing import collect_init_args
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of, is_built_in
 from syntaxre.nn.pair_features import PairFeatures
+from syntaxre.plain import plain
 from syntaxre.processing.markings import Marking
 from syntaxre.text.annotations import Json
-from syntaxre.text.plain import plain
 
 NEVER_SAVED = ("encoder", "auxiliaries")
 _OBJECT = "an object of "

@@ -9,8 +9,8 @@ from syntaxre.encoders.description import describe_encoder
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of, is_built_in
 from syntaxre.storage.migrations import FORMAT
-from syntaxre.tasks.arguments import built_in_base, is_object, saveable, taken_by
-from syntaxre.tasks.subclasses import IN_PYTHON, IN_THE_GRAPH, own_code
+from syntaxre.tasks.storing.arguments import built_in_base, is_object, saveable, taken_by
+from syntaxre.tasks.storing.subclasses import IN_PYTHON, IN_THE_GRAPH, own_code
 from syntaxre.text.annotations import Json
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from pytorch_lightning.core.saving import load_hparams_from_yaml
 
 from syntaxre.encoders.description import rebuild_encoder
 from syntaxre.storage.model_folder import current_checkpoint
-from syntaxre.tasks.arguments import saveable, taken_by
-from syntaxre.tasks.description import T, describe_task, rebuild_task
-from syntaxre.tasks.folders import is_saved
+from syntaxre.tasks.storing.arguments import saveable, taken_by
+from syntaxre.tasks.storing.description import T, describe_task, rebuild_task
+from syntaxre.tasks.storing.folders import is_saved
 from syntaxre.text.annotations import Json
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def describe(task: "Task", checkpoint: dict[str, Json]) -> None:
 def restore(task: "Task", checkpoint: dict[str, Json]) -> None:
     config = current_checkpoint(checkpoint, "the checkpoint")["syntaxre"]
     rebuild_encoder(config["encoder"], task.encoder)
-    task.provenance = config["provenance"]
+    task.provenance, task.reports = config["provenance"], config.get("scores", {})
     if not task.auxiliaries:
         weights = checkpoint["state_dict"]
         for key in [key for key in weights if not is_saved(key)]:

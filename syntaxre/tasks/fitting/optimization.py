@@ -2,16 +2,32 @@
 
 import math
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
 
+from syntaxre.data.base import DataModule
 from syntaxre.metrics.reports import lower_is_better
 from syntaxre.scoring.tally import Report
 from syntaxre.text.annotations import Json
+
+_USUAL_BATCH = 16
+
+
+def default_rates(dim: int, batch_size: int = _USUAL_BATCH) -> dict[str, float]:
+    """The peak learning rates. A narrow backbone wants a higher one, and a small batch a lower."""
+    by_width = min(max((768 / dim) ** 2, 0.2), 4)
+    by_batch = min(batch_size / _USUAL_BATCH, 1) ** 0.5
+    return {"lr": float(f"{5e-5 * by_width * by_batch:.2g}"), "new_lr": 1e-3}
+
+
+def settle_rates(task: Any, batch_size: int = _USUAL_BATCH) -> None:
+    """Fill in those of the task's rates that it was not given."""
+    rates = default_rates(task.encoder.dim, batch_size)
+    task.hparams.update({name: rates[name] for name in task._open_rates})
 
 
 def adamw_with_warmup(task: LightningModule, backbone: nn.Module) -> Any:
@@ -55,7 +71,10 @@ def _rate(steps: float, warmup: float, step: int) -> float:
 
 
 class KeepBest(Callback):
-    """Ends training with the weights of the best validation score. The later of equals wins."""
+    """Ends training with the weights of the best validation score. The later of equals wins.
+
+    Unless the task asks for that, too little validation data leaves a whole run its last epoch.
+    """
 
     def __init__(self) -> None:
         self.report: Report | None = None
@@ -72,9 +91,15 @@ class KeepBest(Callback):
             self.weights = {k: v.to("cpu", copy=True) for k, v in task.state_dict().items()}
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        task: Any = pl_module
+        data = getattr(trainer, "datamodule", None)
+        by_luck = isinstance(data, DataModule) and not data.can_choose(task.processor.negative)
         if self.report is not None:
-            pl_module.load_state_dict(self.weights)
-            cast(Any, pl_module).reports["val"] = self.report
+            if task.hparams["keep_best"] or trainer.should_stop or not by_luck:
+                task.load_state_dict(self.weights)
+                task.reports["val"] = self.report
+            else:
+                task.reports["val"]["epoch"] = trainer.current_epoch
         self.report, self.weights = None, {}
 
     def state_dict(self) -> dict[str, Json]:

@@ -1,6 +1,7 @@
 """Faults in a task's arguments, its data or its training, found as early as they can be."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,14 @@ from syntaxre.encoders.description import Description, rebuild_encoder
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.metrics.reports import empty_report
 from syntaxre.scoring.tally import Report
-from syntaxre.tasks.subclasses import refuse_idle_hooks
+from syntaxre.tasks.storing.subclasses import refuse_idle_hooks
+from syntaxre.text.document import Document
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
 
-_TRIAL_DOCUMENTS = 32
+_TRIAL_DOCUMENTS, _SAMPLE_DOCUMENTS = 32, 200
+_MOST_UNREAD = 0.25
 
 
 def checked_parts(
@@ -49,7 +52,14 @@ def check_before_fit(task: "Task", data: DataModule) -> None:
             examples = data.examples(task, split)
         if examples and not hasattr(task, "metric"):
             raise InputError(f"{type(task).__name__} has no metric; set it in the constructor")
+    _check_readable(task.encoder, data.documents["train"])
     if data.documents["val"]:
+        if not data.positives("val", task.processor.negative):
+            raise InputError(
+                f"the validation data has no {data.kind} to find, so every epoch would score 0; "
+                "give validation data that has some, or none with --val 0",
+                data.source_name("val"),
+            )
         check_monitor(task, empty_report(task.metric, task.monitor))
     if task.encoder.needs_trees:
         _check_trees(task.encoder, data)
@@ -58,7 +68,7 @@ def check_before_fit(task: "Task", data: DataModule) -> None:
 
 
 def check_monitor(task: "Task", report: Report | None) -> None:
-    choosing = task.hparams["keep_best"] and task.trainer.state.fn == "fit"
+    choosing = task.hparams["keep_best"] is not False and task.trainer.state.fn == "fit"
     if choosing and report and not isinstance(report.get(task.monitor), int | float):
         figures = [name for name, value in report.items() if isinstance(value, float)]
         raise InputError(
@@ -91,6 +101,26 @@ def freeze_unused(task: "Task", data: DataModule) -> None:
         gradients = torch.autograd.grad(loss, weights, allow_unused=True)
         for own, gradient in zip(weights, gradients, strict=True):
             own.requires_grad_(gradient is not None)
+
+
+def _check_readable(encoder: Encoder, documents: Sequence[Document]) -> None:
+    """Raise if the backbone gets many words as its unknown piece, or as single bytes."""
+    aligner = encoder.aligner
+    spread = documents[:: max(len(documents) // _SAMPLE_DOCUMENTS, 1)]
+    words = Counter(w for d in spread for w in d.words[:200] if any(map(str.isalpha, w)))
+
+    def is_unread(word: str) -> bool:
+        pieces = aligner.pieces(word)
+        halves = 2 * sum("\ufffd" in aligner.backend.decode([piece]) for piece in pieces)
+        return aligner.unknown_id in pieces or (not word.isascii() and halves > len(pieces))
+
+    unread = [word for word in words if is_unread(word)]
+    if (share := sum(map(words.__getitem__, unread)) / max(words.total(), 1)) > _MOST_UNREAD:
+        raise InputError(
+            f"the backbone cannot read {share:.0%} of the training words, such as "
+            f"{unread[0]!r:.30}; choose one for their script, such as the multilingual "
+            "FacebookAI/xlm-roberta-base"
+        )
 
 
 def _check_trees(encoder: Encoder, data: DataModule) -> None:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
+from syntaxre.data.base import DataModule
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.metrics.reports import report_of
-from syntaxre.tasks.checks import check_monitor
+from syntaxre.scoring.tally import count_unplaced
+from syntaxre.tasks.fitting.checks import check_monitor
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
@@ -35,6 +37,9 @@ def score_batch(task: "Task", batch: TensorBatch) -> None:
 
 def log_report(task: "Task", split: str) -> None:
     """Keep the metric's report in ``task.reports``, log its figures, and empty the metric."""
+    data = getattr(task.trainer, "datamodule", None)
+    if isinstance(data, DataModule) and task.trainer.is_global_zero:
+        count_unplaced(task.metric, data.documents[split])
     report = report_of(task.metric, task.monitor)
     task.metric.reset()
     check_monitor(task, report)

@@ -3,15 +3,14 @@
 import json
 import os
 from collections.abc import Callable, Collection, Mapping, Set
+from typing import Any
 
-from syntaxre.text.annotations import Json
 
-
-def _refuse(value: object) -> Json:
+def _refuse(value: object) -> Any:
     raise TypeError(f"JSON cannot hold a {type(value).__name__}")
 
 
-def plain(value: object, otherwise: Callable[[object], Json] = _refuse) -> Json:
+def plain(value: object, otherwise: Callable[[object], Any] = _refuse) -> Any:
     """``value`` as dicts, lists and scalars. ``otherwise`` converts any other object in it."""
     if value is None or type(value) in (bool, int, float, str):
         return value

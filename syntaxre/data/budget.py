@@ -1,0 +1,16 @@
+"""The batch size and the epochs that suit a number of training examples."""
+
+# The number of examples below which each batch size holds.
+_BATCH_SIZES = {500: 4, 2500: 8, 5000: 16}
+LARGEST_BATCH = 32
+_EPOCH_SCALE, _FEWEST_EPOCHS, _MOST_EPOCHS = 300, 2, 40
+
+
+def batch_size_for(examples: int, batches_a_step: int = 1) -> int:
+    """Small corpora need many steps, and get them from small batches."""
+    whole = next((size for most, size in _BATCH_SIZES.items() if examples < most), LARGEST_BATCH)
+    return max(whole // batches_a_step, 1)
+
+
+def epochs_for(examples: int) -> int:
+    return min(max(round(_EPOCH_SCALE / max(examples, 1) ** 0.5), _FEWEST_EPOCHS), _MOST_EPOCHS)

@@ -1,0 +1,121 @@
+"""Scores as the probability of being right, by Platt scaling on validation data.
+
+A model's ``provenance["calibration"]`` has a curve for each kind of annotation that it fills.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from syntaxre.prediction.mistakes import claims
+from syntaxre.processing.base import Processor
+from syntaxre.text.annotations import Frame, Json, Relation, Span
+from syntaxre.text.document import Document
+
+Calibration = Mapping[str, Mapping[str, Json]]
+Scored = TypeVar("Scored", Span, Relation)
+
+_NEGATIVE = "negative pairs"
+_LEAST_ANSWERS, _FOLDS, _BINS = 5, 5, 10
+_SATURATED = 1e-7  # 32 bits cannot tell probabilities apart that are nearer to 1
+_PRIOR = 0.1  # the pull towards the model's own scores, which tells only on very little data
+_LEAST_SLOPE = 0.05  # the order of the answers is kept
+
+
+def calibrated(
+    document: Document, curves: Calibration | None, fills: Collection[str], negative: str | None
+) -> Document:
+    """The prediction with calibrated scores. A relation's score covers its entities too."""
+    if curves is None:
+        return document
+
+    def mapped(item: Scored, kind: str, before: float = 1, after: float = 1) -> Scored:
+        if item.score is None:
+            return item
+        score = item.score * before
+        if curve := (curves or {}).get(kind):
+            score = float(_sigmoid(curve["slope"] * _logit(score) + curve["intercept"]))
+        return replace(item, score=score * after)
+
+    def relation(link: Relation) -> Relation:
+        if link.label == negative:
+            return mapped(link, _NEGATIVE)
+        ends = (document.entities[i].score for i in (link.head, link.tail))
+        both = float(np.prod([score for score in ends if score is not None and 0 <= score <= 1]))
+        # Another model's entities were not there when the curve was fitted.
+        return mapped(link, "relations", *((both, 1) if "entities" in fills else (1, both)))
+
+    changes: dict[str, Json] = {}
+    if "relations" in fills and document.relations:
+        changes["relations"] = [*map(relation, document.relations)]
+    if curves and "entities" in fills:
+        changes["entities"] = [mapped(span, "entities") for span in document.entities]
+    if curves and "frames" in fills:
+        changes["frames"] = [
+            Frame(frame.predicate, [mapped(span, "frames") for span in frame.arguments])
+            for frame in document.frames
+        ]
+    return document.replace(**changes) if changes else document
+
+
+def fit_curves(
+    compared: Iterable[tuple[Document, Document]], fills: Collection[str], processor: Processor
+) -> dict[str, dict[str, Json]]:
+    """From gold documents, each with a prediction that has the model's own scores."""
+    outcomes: dict[str, list[tuple[float, bool]]] = {}
+    for gold, found in compared:
+        found = calibrated(found, {}, fills, processor.negative)
+        for part in fills:
+            wanted = dict(claims(gold, part, processor.symmetric))
+            for claim, score in claims(found, part, processor.symmetric):
+                kind = _NEGATIVE if part == "relations" and claim[1] == processor.negative else part
+                if score is not None:
+                    outcomes.setdefault(kind, []).append((score, claim in wanted))
+    return {
+        kind: _curve(*np.array(own, float).T)
+        for kind, own in outcomes.items()
+        if len(own) >= _LEAST_ANSWERS
+    }
+
+
+def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
+    """The mean gap between score and precision, in points, over ten bins of equal width."""
+    bins = np.minimum(scores * _BINS, _BINS - 1).astype(int)
+    return 100 * float(np.abs(np.bincount(bins, scores - right)).sum()) / len(scores)
+
+
+def _curve(scores: np.ndarray, right: np.ndarray) -> dict[str, Json]:
+    """The error is that of each fifth of the answers, under the curve of the other four."""
+    logits, folds, held_out = _logit(scores), np.arange(len(scores)) % _FOLDS, np.empty_like(scores)
+    for own in (folds == number for number in range(_FOLDS)):
+        slope, intercept = _platt(logits[~own], right[~own])
+        held_out[own] = _sigmoid(slope * logits[own] + intercept)
+    slope, intercept = _platt(logits, right)
+    errors = {"error": calibration_error(held_out, right)}
+    errors["error_before"] = calibration_error(scores, right)
+    return {"slope": slope, "intercept": intercept, "answers": len(scores), **errors}
+
+
+def _platt(logits: np.ndarray, right: np.ndarray) -> list[float]:
+    """The slope and intercept of a logistic regression, on Platt's (1999) softened targets."""
+    from scipy.optimize import minimize
+
+    hits, misses = right.sum(), (1 - right).sum()
+    targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
+
+    def loss(curve: np.ndarray) -> float:
+        z = curve[0] * logits + curve[1]
+        return (np.logaddexp(0, z) - targets * z).sum() + _PRIOR * ((curve - [1, 0]) ** 2).sum()
+
+    return minimize(loss, [1.0, 0.0], bounds=[(_LEAST_SLOPE, None), (None, None)]).x.tolist()
+
+
+def _logit(scores: Json) -> Json:
+    clipped = np.clip(scores, _SATURATED, 1 - _SATURATED)
+    return np.log(clipped / (1 - clipped))
+
+
+def _sigmoid(logits: Json) -> Json:
+    return np.exp(-np.logaddexp(0, -logits))

@@ -1,0 +1,1 @@
+"""What a task does under a Trainer, beside its own hooks."""

@@ -1,0 +1,1 @@
+"""A task to a model folder or a checkpoint, and back."""
