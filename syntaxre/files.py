@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -28,11 +28,12 @@ def replacing_files(folder: Path) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         _move_in(folder)
         shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir()
+        staging.mkdir(0o700)
         try:
             yield staging
             for path in staging.iterdir():
                 _flush(path)
+                _keep_mode(folder / path.name, path)
             staging.rename(folder / _WRITTEN)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
@@ -51,11 +52,36 @@ def replacing_file(path: Path) -> Iterator[Path]:
     with _explained(path):
         final.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if final.exists():  # private before it holds anything
+                draft.touch(0o600)
             yield draft
             _flush(draft)
+            _keep_mode(final, draft)
             draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """A place to write files, which then appears whole as ``folder``. That must hold nothing."""
+    final = folder.resolve()
+    draft = final.with_name(f".{final.name}.partial")  # the next try clears what a kill has left
+    with claiming_output(final), _explained(folder):
+        if final.exists() and (any(final.iterdir()) or final == Path.cwd() or final.is_mount()):
+            with replacing_files(folder) as staging:  # such a folder cannot itself be replaced
+                yield staging
+            return
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            yield draft
+            if final.exists():
+                _keep_mode(final, draft)
+                final.rmdir()
+            draft.rename(final)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def replace_file(path: Path, text: str) -> None:
@@ -90,6 +116,19 @@ def claiming(path: Path, problem: str, where: Path) -> Iterator[None]:
         claim.release()
 
 
+@contextmanager
+def claiming_output(path: Path) -> Iterator[None]:
+    """Refuse a file that another job is writing."""
+    if path.exists() and not (path.is_file() or path.is_dir()):  # a device or a pipe
+        yield
+        return
+    with ExitStack() as stack:
+        with _explained(path):
+            busy = "another run is writing it; wait for that, or stop it"
+            stack.enter_context(claiming(Path(f"{path.resolve()}.lock"), busy, path))
+        yield
+
+
 def current_file(folder: Path, name: str) -> Path:
     """The file that was last committed under ``name``."""
     waiting = folder / _WRITTEN / name
@@ -115,6 +154,11 @@ def _move_in(folder: Path) -> None:
         for path in written.iterdir():
             path.replace(folder / path.name)
         written.rmdir()
+
+
+def _keep_mode(old: Path, new: Path) -> None:
+    if old.exists():
+        shutil.copymode(old, new)
 
 
 def _flush(path: Path) -> None:

@@ -12,8 +12,9 @@ import typer
 import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.tables import print_json, print_table
-from syntaxre.errors import InputError, OnFault, SkippedFaults
+from syntaxre.errors import OnFault, SkippedFaults
 from syntaxre.formats.downloads import for_split
+from syntaxre.guard import check_apart, check_outside
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.prediction.chunks import by_document, chunks
 from syntaxre.text.document import Document
@@ -28,9 +29,13 @@ def documents_in(
     trees: list[str] | None,
     on_fault: OnFault | None,
     split: str = "train",
+    as_gold: bool = False,
 ) -> Iterable[Document]:
     """The documents of a command's arguments. They stream, unless trees are to be attached."""
-    read = (syntaxre.stream(for_split(name, split), format, on_fault=on_fault) for name in files)
+    read = (
+        syntaxre.stream(for_split(name, split), format, on_fault=on_fault, as_gold=as_gold)
+        for name in files
+    )
     return TreeSource(files=trees).attach(document for each in read for document in each)
 
 
@@ -55,11 +60,10 @@ def in_bursts(
         sys.stdout.flush()
 
 
-def check_apart(out: Path | None, files: list[str] | None) -> None:
+def check_output(out: Path | None, files: list[str] | None, *others: object) -> None:
     """Refuse to write over the input, or into a folder that is still being read."""
-    for name in files or ():
-        if out and name != "-" and out.resolve().is_relative_to(Path(name).resolve()):
-            raise InputError("is part of the input; write somewhere else", str(out))
+    check_apart([out or "-"], files or "-", *others)
+    check_outside(out, files)
 
 
 def write_to(
@@ -91,7 +95,7 @@ def convert(
     skip_faults: options.SkipFaults = False,
 ) -> None:
     """Print a corpus as JSON lines. It is parsed only with --parser."""
-    check_apart(out, files)
+    check_output(out, files, trees, parser)
     source = TreeSource(parser, reparse=reparse, soft_heads=soft_heads)
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files, format, trees, faults.on_fault)

@@ -8,9 +8,10 @@ import typer
 
 import syntaxre
 from syntaxre.cli import options
+from syntaxre.cli.corpora import documents_in
 from syntaxre.cli.tables import print_json, print_report
-from syntaxre.errors import InputError
-from syntaxre.formats.downloads import for_split
+from syntaxre.errors import InputError, SkippedFaults
+from syntaxre.storage.model_folder import check_spares
 
 
 def export(
@@ -26,7 +27,9 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write a model for ONNX Runtime, which predicts without torch."""
-    documents = syntaxre.read([for_split(f, "test") for f in val or ()], skip_faults=skip_faults)
+    check_spares(out, val)
+    with SkippedFaults(skip_faults) as faults:
+        documents = [*documents_in(val or [], None, None, faults.on_fault, "test", as_gold=True)]
     original = syntaxre.load(model, task=task)
     if isinstance(original, syntaxre.ExportedModel):
         raise InputError("is an export already; give the folder of syntaxre train", model)

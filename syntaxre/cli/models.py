@@ -9,14 +9,14 @@ import typer
 
 import syntaxre
 from syntaxre.cli import options
-from syntaxre.cli.corpora import check_apart, documents_in, in_bursts, write_to
+from syntaxre.cli.corpora import check_output, documents_in, in_bursts, write_to
 from syntaxre.cli.tables import print_json, print_report
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.prediction.resuming import write_resumably
 from syntaxre.processing.fields import field_named
 from syntaxre.storage.hub import is_hub_name, model_folder
-from syntaxre.storage.model_folder import read_config
+from syntaxre.storage.model_folder import digest_of, is_model, model_files, read_config
 from syntaxre.text.annotations import Json
 
 if TYPE_CHECKING:
@@ -73,13 +73,13 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score a model on labelled data, from 0 to 100."""
+    check_output(errors, files, trees, *model_inputs(locals()))
     opened, arguments = open_model(locals())
     arguments.pop("soft_heads", None)
     if errors:
-        check_apart(errors, files)
         arguments["errors"] = errors
     with SkippedFaults(skip_faults) as faults:
-        documents = documents_in(files, format, trees, faults.on_fault, "test")
+        documents = documents_in(files, format, trees, faults.on_fault, "test", as_gold=True)
         report = opened.evaluate(documents, **arguments, skip_faults=faults.on_fault)
     if faults.count:
         report["skipped"] = faults.count
@@ -118,7 +118,7 @@ def predict(
     resumable = out and to == "jsonl" and out.suffix == ".jsonl" and not out.is_char_device()
     if resume and not resumable:
         raise InputError("--resume needs --out FILE.jsonl, in the format jsonl")
-    check_apart(out, files)
+    check_output(out, files, trees, *model_inputs(locals()))
     opened, arguments = open_model(locals())
     if not files and sys.stdin.isatty():
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
@@ -135,8 +135,17 @@ def predict(
             return
         settings = {name: context.params[name] for name in context.params.keys() - _ANY_RUN}
         settings["model"] = read_config(model_folder(model)).get("sha256", model)
+        named = (model_folder(model), entities, parser)
+        settings["models"] = [
+            digest_of(Path(name)) for name in named if name and is_model(Path(name))
+        ]
         if done := write_resumably(stream, documents, out, settings, resume=resume):
             print(f"the first {done:,} documents were answered before", file=sys.stderr)
+
+
+def model_inputs(flags: dict[str, Json]) -> list[object]:
+    """The files of the models that a command reads."""
+    return [model_files(flags[name]) for name in ("model", "entities", "parser") if flags[name]]
 
 
 def _place(task: "Task", device: str | None, precision: str | None) -> None:

@@ -17,10 +17,12 @@ from syntaxre.cli.models import (
     Reparse,
     ReplaceEntities,
     TypeMap,
+    model_inputs,
     open_model,
 )
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.files import replace_file
+from syntaxre.guard import check_apart
 
 
 def show(
@@ -51,6 +53,9 @@ def show(
         raise InputError("give --out PAGE.html, --svg FOLDER, or both")
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise InputError("is the page to write, so its name must end in .html", str(out))
+    check_apart(
+        [out, *(svg.glob("*.svg") if svg else ())], files or "-", trees, *model_inputs(locals())
+    )
     opened, arguments = open_model(locals())
     from syntaxre.study.report.pages import render
 

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, cast
 
@@ -25,11 +25,12 @@ from syntaxre.files import lock
 from syntaxre.formats import stream, to_dict
 from syntaxre.formats.downloads import for_split
 from syntaxre.parsing.parsers import Parser
-from syntaxre.parsing.raw_text import parsed_without_gold
+from syntaxre.parsing.raw_text import Step, parsed_without_gold
 from syntaxre.parsing.tree_source import TreeSource
+from syntaxre.prediction.chunks import by_document
 from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import Opaque
-from syntaxre.processing.examples import Example
+from syntaxre.processing.examples import Example, Purpose
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.text.labels import find_negative, label_set, labels_of, near_duplicates
@@ -140,7 +141,7 @@ class DataModule(LightningDataModule):
     @cached_property
     def documents(self) -> dict[str, list[Document]]:
         """The documents of ``train``, ``val`` and ``test``, parsed and split."""
-        splits = dict(self._parsed)
+        splits = {name: [*split] for name, split in self._parsed.items()}
         if self.kind != "deprels":  # a parser's parser is its tokenizer
             self.tree_source.report_if_idle(self.corpus["train"])
         share = self.sources["val"]
@@ -162,7 +163,8 @@ class DataModule(LightningDataModule):
     @cached_property
     def scheme_deprels(self) -> list[str]:
         """The labels of the training trees: of the corpus's or the parser's, whichever are more."""
-        return self.tree_source.scheme(self.corpus["train"], self._parsed["train"])
+        parsed = self._parsed["train"]
+        return self.tree_source.scheme(self.corpus["train"], parsed)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -234,6 +236,26 @@ class DataModule(LightningDataModule):
             return random.Random(self.seed).sample(examples, self.limit)
         return examples
 
+    def leave_out_faults(self, task: _Batching) -> None:
+        """With ``skip_faults``, drop the documents that the task refuses, as for their size."""
+        for split, documents in self.documents.items() if self.skip_faults else ():
+            purpose: Purpose = "train" if split == "train" else "evaluate"
+
+            def accepted(some: list[Document], purpose: Purpose = purpose) -> list[Document]:
+                with warnings.catch_warnings(action="ignore", category=InputWarning):
+                    task.processor.examples(some, purpose)
+                return some
+
+            documents[:] = self._without_faults(accepted, documents, split)
+
+    def _without_faults(self, step: Step, documents: list[Document], split: str) -> list[Document]:
+        if not self.skip_faults:
+            return step(documents)
+        with SkippedFaults(True) as faults:
+            kept = [*by_document(step, documents, faults.on_fault)]
+        self.skipped[split] = self.skipped.get(split, 0) + faults.count
+        return kept
+
     def training_size(self, task: _Batching) -> int:
         """The number of training examples."""
         if self._size is None or self._size[0] is not task.processor:
@@ -267,7 +289,14 @@ class DataModule(LightningDataModule):
         if source is None or isinstance(source, int | float):
             return []
         with SkippedFaults(self.skip_faults) as faults:
-            documents = [*stream(for_split(source, split), self.format, on_fault=faults.on_fault)]
+            documents = [
+                *stream(
+                    for_split(source, split),
+                    self.format,
+                    on_fault=faults.on_fault,
+                    as_gold=not self.annotated_words,
+                )
+            ]
         self.skipped[split] = faults.count
         if documents:
             return documents
@@ -281,14 +310,16 @@ class DataModule(LightningDataModule):
 
     @cached_property
     def _parsed(self) -> dict[str, list[Document]]:
-        parse = self.tree_source.parse
+        parse: Step = self.tree_source.parse
+        if not self.annotated_words:
+            parse = partial(parsed_without_gold, parse=parse, hidden=self.hidden)
         with _one_process_at_a_time() if self.parser else nullcontext():
-            if self.annotated_words:
-                return {name: parse(split) for name, split in self.corpus.items()}
-            return {
-                k: parsed_without_gold(split, parse, self.hidden)
-                for k, split in self.corpus.items()
-            }
+            parsed = {k: self._without_faults(parse, own, k) for k, own in self.corpus.items()}
+        for name, kept in parsed.items():
+            if len(kept) < len(self.corpus[name]):  # the two stay in step
+                places = {(document.source, document.id) for document in kept}
+                self.corpus[name] = [d for d in self.corpus[name] if (d.source, d.id) in places]
+        return parsed
 
     def _loader(self, split: str) -> DataLoader[TensorBatch]:
         if self.trainer is None:
@@ -307,6 +338,7 @@ class DataModule(LightningDataModule):
             [example.size for example in examples],
             self.batch_size or usual,
             shuffle=training,
+            costs=[*map(task.processor.cost, examples)],
             # Processes must agree on the order, whatever their own seeds are.
             seed=self.trainer.strategy.broadcast(torch.initial_seed()) if training else 0,
             rank=self.trainer.global_rank,

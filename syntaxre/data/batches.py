@@ -1,6 +1,9 @@
 """Batches of examples of like length, for one process or several."""
 
+import os
 import random
+import signal
+import threading
 from collections.abc import Iterator, Sequence
 
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
@@ -10,6 +13,7 @@ from syntaxre.processing.base import Processor
 from syntaxre.processing.examples import Example
 
 _BATCHES_A_POOL = 64
+_PIECES_A_STEP, _PIECES_AN_EXAMPLE = 2048, 128
 
 
 class LengthBuckets(DistributedSampler[list[int]]):
@@ -26,6 +30,8 @@ class LengthBuckets(DistributedSampler[list[int]]):
         seed: The seed of that order.
         rank: This process's number.
         processes: How many processes there are.
+        costs: Each example's work in pieces, where its targets make that more than its size.
+            Costly ones come in smaller batches, so that a step's memory is bounded.
         first: The ``(epoch, batch)`` to begin with, when a run resumes within an epoch.
     """
 
@@ -38,21 +44,34 @@ class LengthBuckets(DistributedSampler[list[int]]):
         seed: int = 0,
         rank: int = 0,
         processes: int = 1,
+        costs: Sequence[int] = (),
         first: tuple[int, int] = (0, 0),
     ) -> None:
         super().__init__(sizes, processes, rank, shuffle, seed)  # type: ignore[arg-type]
         self.sizes, self.batch_size, self.first = sizes, batch_size, first
+        budget = max(_PIECES_A_STEP, _PIECES_AN_EXAMPLE * batch_size)
+        costly = {i: cost for i, cost in enumerate(costs) if cost * batch_size > budget}
+        self.usual = [i for i in range(len(sizes)) if i not in costly]
+        # The same in every epoch, since Lightning needs to know the number of batches.
+        ranked, self.small_batches = sorted(costly, key=lambda i: -costly[i]), list[list[int]]()
+        for i in ranked:
+            last = self.small_batches[-1] if self.small_batches else []
+            if last and (len(last) + 1) * costly[last[0]] <= budget:
+                last.append(i)
+            else:
+                self.small_batches.append([i])
 
     def __len__(self) -> int:
-        return -(-len(self.sizes) // (self.batch_size * self.num_replicas))
+        batches = -(-len(self.usual) // self.batch_size) + len(self.small_batches)
+        return -(-batches // self.num_replicas)
 
     def __iter__(self) -> Iterator[list[int]]:
-        order, pool = list(range(len(self.sizes))), max(len(self.sizes), 1)
+        order, pool = [*self.usual], max(len(self.usual), 1)
         rng = random.Random(f"{self.seed}/{self.epoch}")
         if self.shuffle:
             rng.shuffle(order)
             pool = self.batch_size * _BATCHES_A_POOL
-        batches = []
+        batches = [*self.small_batches]
         for start in range(0, len(order), pool):
             # Longest first, so that running out of memory happens at once.
             ranked = sorted(order[start : start + pool], key=lambda i: -self.sizes[i])
@@ -90,4 +109,22 @@ def batch_loader(
         num_workers=num_workers,
         persistent_workers=num_workers > 0,
         pin_memory=pinned,
+        worker_init_fn=_outlive_signals,
     )
+
+
+def _outlive_signals(_: int) -> None:
+    """Ctrl-C and SIGTERM reach a whole job, and its workers must last until it has saved."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if not hasattr(signal, "sigwaitinfo"):
+        if hasattr(os, "setpgrp"):
+            os.setpgrp()
+        return
+
+    def end_when_the_parent_says() -> None:
+        while signal.sigwaitinfo({signal.SIGTERM}).si_pid != os.getppid():
+            pass
+        os._exit(0)
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    threading.Thread(target=end_when_the_parent_says, daemon=True).start()

@@ -57,7 +57,7 @@ def check(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
         try:
-            for document in stream(source, format, on_fault=tally.faults.append):
+            for document in stream(source, format, on_fault=tally.faults.append, as_gold=True):
                 tally.add(document)
         except InputError as error:
             tally.faults.append(error)

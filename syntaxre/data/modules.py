@@ -9,6 +9,7 @@ from syntaxre.text.labels import find_negative, label_set
 from syntaxre.text.pairs import PairRules, related_types
 
 _MOST_WIDTH = 30  # one stray span should not set the cost of all sentences
+_STRAY_OVERLAPS = 0.01
 
 
 class RelationDataModule(DataModule):
@@ -46,6 +47,13 @@ class NERDataModule(DataModule):
     """Documents with labelled entities, for a `NERTask`."""
 
     kind, hidden = "entities", ("entities",)
+
+    @property
+    def has_nested_entities(self) -> bool:
+        """Whether tags would lose a real share of the training entities, and not just a slip."""
+        rows = [{*document.entities} for document in self.documents["train"]]
+        lost = sum(len(row) - len(outermost(row)) for row in rows)
+        return lost > _STRAY_OVERLAPS * sum(map(len, rows))
 
     def span_options(self) -> dict[str, Json]:
         """The ``max_width`` and ``nested`` that suit the entities of the training documents."""

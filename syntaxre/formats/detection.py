@@ -14,7 +14,7 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # One line of these could be prose, so a pipe must show more.
 _MAYBE_COLUMNS = re.compile(
     r"\s*(#\s*[\w. ]+=|#begin|#$|-DOCSTART-|<(?!e[12]>)|[\[{]|sep=)"
-    r"|.*\s(O|[BIESLU]-\S+|-|\S*\*\S*)$"
+    r"|.*\s(O|[BIESLUM]-\S+|-|\S*\*\S*)$"
 )
 
 

@@ -21,7 +21,7 @@ from syntaxre.formats.report import Report
 
 _PIECE = 2**20
 _HEAD_LINES = 200
-_SAMPLE, _MOST_MESS = 2048, 0.5
+_SAMPLE, _MOST_MESS = 2048, 0.6
 _NOT_UTF8 = re.compile("[\udc80-\udcff]+")
 _BAD_ENCODING = "this is neither Unicode nor Windows-1252; save it as UTF-8 (in Excel, CSV UTF-8)"
 _NOT_TEXT = {

@@ -8,7 +8,8 @@ from syntaxre.formats.readers import READERS
 from syntaxre.formats.report import Report
 
 _NO_DATA = re.compile(
-    r"(?i)(readme|licen[cs]e|copying)(\..*)?|thumbs\.db|typesystem\.xml|.*\.(conf|dep|dtd|ini)|.*~"
+    r"(?i)(readme|licen[cs]e|copying)(\..*)?|thumbs\.db|typesystem\.xml|.*~"
+    r"|.*\.(conf|config\.xml|dep|dtd|ini|lock|progress)"
 )
 # Releases keep these files among others that serve them; the first kind that occurs is read.
 _MAIN_FILES = {

@@ -24,6 +24,7 @@ Source = Location | Iterable[Location | Document | Mapping[str, Json]]
 FORMATS = tuple(dict.fromkeys(["jsonl", *records.RECORDS, *READERS]))
 _UNREAD = " (the rest of the file was not read)"
 _ALIASES = {"bio": "conll", "json": "jsonl", "pure": "dygie", "spacy": "docbin", "tsv": "csv"}
+_ALIASES["doccano-approved"] = "doccano"
 
 
 def read(source: Source, format: str | None = None, *, skip_faults: bool = False) -> list[Document]:
@@ -36,7 +37,11 @@ def read(source: Source, format: str | None = None, *, skip_faults: bool = False
 
 
 def stream(
-    source: Source, format: str | None = None, *, on_fault: OnFault | None = None
+    source: Source,
+    format: str | None = None,
+    *,
+    on_fault: OnFault | None = None,
+    as_gold: bool = False,
 ) -> Iterator[Document]:
     """The documents of ``source``, one at a time.
 
@@ -49,19 +54,22 @@ def stream(
         format: Such as ``jsonl`` or ``brat``; detected from the content when left out.
         on_fault: Called with the `InputError` of each bad record, after which reading goes on.
             Without it, the first fault is raised.
+        as_gold: The documents are to train or score on, so leave out those of an annotation tool
+            that nobody may have looked at.
     """
+    as_gold = as_gold and (format or "").lower() != "doccano-approved"
     if format is not None:
         format = _ALIASES.get(format.lower(), format.lower())
         if format not in FORMATS:
             raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     if isinstance(source, str | os.PathLike):
-        return _from_location(source, format, on_fault)
+        return _from_location(source, format, on_fault, as_gold)
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise InputError(
             f"cannot read a {type(source).__name__}; pass a path, one split of a dataset, or a "
             "list of paths, documents or dicts"
         )
-    return _from_iterable(source, format, on_fault)
+    return _from_iterable(source, format, on_fault, as_gold)
 
 
 def detect_format(path: Location) -> str:
@@ -77,9 +85,9 @@ def detect_format(path: Location) -> str:
 
 
 def _from_iterable(
-    source: Iterable[object], format: str | None, on_fault: OnFault | None
+    source: Iterable[object], format: str | None, on_fault: OnFault | None, as_gold: bool
 ) -> Iterator[Document]:
-    report = Report(on_fault)
+    report = Report(on_fault, as_gold)
     kind = format if format in records.RECORDS else None
     if frame := _data_frame(source):
         header, rows = frame
@@ -94,7 +102,7 @@ def _from_iterable(
     ):
         if is_path:
             for _, path in items:
-                yield from _from_location(cast(Location, path), format, on_fault)
+                yield from _from_location(cast(Location, path), format, on_fault, as_gold)
         else:
             found = ((f"<records>:{n}", records.with_names(item, features)) for n, item in items)
             yield from records.read_all(found, kind, report)
@@ -114,9 +122,9 @@ def _data_frame(source: Any) -> tuple[Iterable[object], Iterable[Iterable[object
 
 
 def _from_location(
-    location: Location, format: str | None, on_fault: OnFault | None
+    location: Location, format: str | None, on_fault: OnFault | None, as_gold: bool
 ) -> Iterator[Document]:
-    report = Report(on_fault)
+    report = Report(on_fault, as_gold)
     first: tuple[str, str] | None = None
     with report.guard(os.fspath(location)):
         for path in _files(location, format, report):
@@ -141,7 +149,14 @@ def _from_file(file: File, format: str) -> Iterator[Document]:
         yield from READERS[format].read(file)
         return
     found = ((where, row) for where, value in json_values(file) for row in records.unwrapped(value))
-    yield from records.read_all(found, None if format == JSON else format, file.report)
+    yield from records.read_all(_told_apart(found), None if format == JSON else format, file.report)
+
+
+def _told_apart(found: Iterable[tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
+    """The records of one line get the places ``file:1``, ``file:1#2`` and so on."""
+    for where, rows in groupby(found, lambda own: own[0]):
+        for number, (_, row) in enumerate(rows, 1):
+            yield where if number == 1 else f"{where}#{number}", row
 
 
 def _files(location: Location, format: str | None, report: Report) -> list[Path | None]:

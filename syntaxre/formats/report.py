@@ -15,7 +15,8 @@ _KEYS_SHOWN = 20
 class Report:
     """The faults and changes of one file, folder or iterable."""
 
-    def __init__(self, on_fault: OnFault | None = None) -> None:
+    def __init__(self, on_fault: OnFault | None = None, as_gold: bool = False) -> None:
+        self.as_gold = as_gold
         self._on_fault = on_fault
         self._raised: InputError | None = None
         self._counts: Counter[str] = Counter()

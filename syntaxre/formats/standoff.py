@@ -11,6 +11,7 @@ from syntaxre.text.annotations import Relation, Span, Unplaced
 from syntaxre.text.document import Document
 
 UNLABELLED = "Unlabelled"  # written for tools that need a label, and read as none
+BRAT_LABELS = "syntaxre.conf"  # in a collection that we wrote, the labels that its types stand for
 ANNOTATED_AGAIN = "a text was annotated more than once, and each version is a document; merge them"
 
 

@@ -2,11 +2,13 @@
 
 import json
 import re
+from ast import literal_eval
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 
 from syntaxre.errors import InputError
+from syntaxre.formats import word_rows
 from syntaxre.formats.files import check_size
 from syntaxre.formats.records import label_studio, pairs
 from syntaxre.formats.report import Report
@@ -18,6 +20,9 @@ _ROLES = {
     **dict.fromkeys(["label", "labels", "relation", "relationtype", "rel", "class"], "label"),
     **dict.fromkeys(["id", "idx", "sentid", "sentenceid", "docid"], "id"),
 }
+_LISTED = re.compile(r"(?i)tokens|words|(ner[ _]?)?(tags|labels)")
+_ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\d++"""
+_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM})[\s,]*+)++\]")
 _ANNOTATIONS = re.compile(r'\s*\[\s*(\{\s*"|\[\s*["\d]|\]\s*$)')
 
 
@@ -38,7 +43,19 @@ def records(
 ) -> Iterator[tuple[str, Json]]:
     """The rows that are not empty, each after its place."""
     names = [*map(str, header)]
-    labelled = "label" in map(role, names)
+    labelled, rows = "label" in map(role, names), iter(rows)
+    if columns := word_rows.columns_of(names):
+        listed = ((where, [*map(cell_value, cells)]) for where, cells in rows)
+        first = [*islice(listed, 1)]
+        words = [
+            _parsed(names[columns.word], cell)
+            for _, cells in first
+            for cell in cells[columns.word :][:1]
+        ]
+        if not any(isinstance(word, list) for word in words):
+            yield from word_rows.records(names, columns, chain(first, listed), report)
+            return
+        rows = chain(first, listed)
     for where, cells in rows:
         with report.guard(where):
             row = record(names, cells)
@@ -51,15 +68,13 @@ def records(
 def record(names: Sequence[str], cells: Iterable[object]) -> dict[str, Json]:
     """A row with its JSON cells parsed, and the usual names for its columns."""
     row: dict[str, Json] = {}
-    for number, (name, cell) in enumerate(zip_longest(names, map(_plain, cells)), 1):
+    for number, (name, cell) in enumerate(zip_longest(names, map(cell_value, cells)), 1):
         name = (name or "").strip() or f"column {number}"
         if isinstance(cell, str):
             check_size(len(cell), "cell", None)
         # Offsets count a text's leading spaces.
         if isinstance(cell, str) and (role(name) != "text" or has_pair(cell)):
-            cell = cell.strip()
-            with suppress(ValueError, RecursionError):
-                cell = json.loads(cell) if holds_json(name, cell) else cell
+            cell = _parsed(name, cell.strip())
         if cell not in (None, ""):
             if name in row:
                 raise InputError(f"two columns are named {name!r:.40}; keep one")
@@ -76,20 +91,38 @@ def record(names: Sequence[str], cells: Iterable[object]) -> dict[str, Json]:
     )
 
 
+def is_listed(name: str) -> bool:
+    """Whether a column's name is that of a sentence's words, or of their tags."""
+    return bool(_LISTED.fullmatch(name.strip()))
+
+
+def _parsed(name: str, cell: Json) -> Json:
+    """A cell's JSON, or its list as Python prints one, or as numpy does, without commas."""
+    if not isinstance(cell, str):
+        return cell
+    with suppress(ValueError, RecursionError):
+        if holds_json(name, cell):
+            return json.loads(cell)
+    if is_listed(name) and _LIST.fullmatch(cell):
+        with suppress(SyntaxError, ValueError):
+            return [*map(literal_eval, re.findall(_ITEM, cell))]
+    return cell
+
+
 def holds_json(name: str, cell: str) -> bool:
     return name.strip().lower() == "meta" or (
         role(name) != "text" and bool(_ANNOTATIONS.match(cell))
     )
 
 
-def _plain(value: object) -> Json:
+def cell_value(value: object) -> Json:
     """A cell in Python's own types. pandas has several kinds of missing, and floats for ints."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return [*map(_plain, value)]
+        return [*map(cell_value, value)]
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: cell_value(item) for key, item in value.items()}
     if type(value).__name__ in ("NAType", "NaTType") or value != value:
         return None
     return int(value) if isinstance(value, float) and value.is_integer() else value

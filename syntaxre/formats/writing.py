@@ -4,17 +4,20 @@ import gzip
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from syntaxre.errors import InputError
-from syntaxre.files import replacing_file, replacing_files
+from syntaxre.files import claiming_output, new_folder, replace_file, replacing_file
 from syntaxre.formats.detection import JSON, promised
 from syntaxre.formats.files import suffix_of
 from syntaxre.formats.report import Report
+from syntaxre.formats.standoff import UNLABELLED
 from syntaxre.formats.writers import WRITERS
+from syntaxre.guard import check_apart
 from syntaxre.text.document import Document
 
 Target = str | os.PathLike[str] | IO[str]
@@ -49,11 +52,19 @@ def write(
         _write_folder(writer.files(documents, report), target, format)
         report.warn()
         return
-    last = None
+    last, checked = None, set[str]()
+    labels: dict[str, Counter[str]] = {"entities": Counter(), "relations": Counter()}
+    # A list is whole in memory, and its owner may save it where it came from. A stream is not.
+    path = None if isinstance(documents, Sequence) or hasattr(target, "write") else target
 
     def remembered() -> Iterator[Document]:
         nonlocal last
-        for last in documents:  # noqa: UP028 (the loop sets it)
+        for last in documents:
+            if path and (origin := (last.source or "").rpartition(":")[0]) not in checked:
+                checked.add(origin)
+                check_apart([os.fspath(path)], origin)
+            for kind, found in labels.items() if hasattr(writer, "config") else ():
+                found.update(item.label or UNLABELLED for item in getattr(last, kind))
             yield last
 
     with _opened(target, getattr(writer, "ENCODING", "utf-8")) as output:
@@ -69,6 +80,12 @@ def write(
                 raise InputError(problem, last.where if last else None) from None
             if output is target and hasattr(output, "flush"):  # a reader may be waiting on a pipe
                 output.flush()
+    if (
+        hasattr(writer, "config")
+        and isinstance(target, str | os.PathLike)
+        and Path(target).is_file()
+    ):
+        replace_file(Path(f"{os.fspath(target)}.config.xml"), writer.config(**labels))
     report.warn()
 
 
@@ -92,7 +109,7 @@ def _write_folder(files: Iterable[tuple[str, str]], target: Target, format: str)
     # Old files would mix with the new, and may hold people's corrections.
     if folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError("the folder is not empty; choose a new one", str(folder))
-    with replacing_files(folder) as draft:
+    with new_folder(folder) as draft:
         for name, text in files:
             (draft / name).write_text(text, "utf-8", "backslashreplace", newline="")
 
@@ -105,6 +122,7 @@ def _opened(target: Target, encoding: str) -> Iterator[IO[str]]:
     path = Path(target)
     opener = gzip.open if path.suffix == ".gz" else open
     with (
+        claiming_output(path),
         replacing_file(path) as draft,
         opener(draft, "wt", encoding=encoding, errors="backslashreplace", newline="\n") as output,
     ):

@@ -29,12 +29,13 @@ def elements(file: File, tag: str) -> Iterator[Element]:
 
     if (declared := _DECLARED.match(file.opening)) and not _DECODED.fullmatch(declared[1]):
         raise InputError(f"the encoding {declared[1]} is not read; save as UTF-8", file.at(1))
-    # Nothing outside the file is loaded, and libxml2 bounds nesting and the growth of entities.
+    # Nothing outside the file is loaded, and libxml2 bounds the growth of entities. Its limit
+    # on a text lies below ours, which is checked here.
     parser = etree.XMLPullParser(
         tag=tag,
         encoding="utf-8",
         resolve_entities="internal",
-        huge_tree=False,
+        huge_tree=True,
         remove_comments=True,
         remove_pis=True,
     )

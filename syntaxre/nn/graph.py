@@ -142,7 +142,8 @@ class Graph(_Tensors):
 
     def unpack(self, h: Tensor) -> Tensor:
         """The inverse of `pack`, with zeros in the padding."""
-        padded = h.new_zeros(self.mask.numel(), h.shape[-1]).index_copy_(0, self.rows, h)
+        # Not index_copy, which has no MPS kernel in torch 2.7.
+        padded = h.new_zeros(self.mask.numel(), h.shape[-1]).index_add_(0, self.rows, h)
         return padded.unflatten(0, self.mask.shape)
 
     def to_dense(self, values: Tensor | None = None) -> Tensor:

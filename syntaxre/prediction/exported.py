@@ -144,10 +144,15 @@ class ExportedModel:
         """Copy the export."""
         if not overwrite:
             files.check_free(Path(folder), "pass overwrite=True")
+        if (Path(folder) / files.WEIGHTS).exists():
+            problem = "holds a trained model, which is never replaced; choose another folder"
+            raise InputError(problem, str(folder))
         with replacing_files(Path(folder)) as staging:
             for name in files.FILES:
                 if name != files.WEIGHTS and (path := current_file(self.folder, name)).exists():
                     shutil.copyfile(path, staging / name)
+            written = [path.name for path in staging.iterdir()]
+        files.remove_stale(Path(folder), written)
 
     def __reduce__(self) -> tuple[object, ...]:
         options = type(self.processor), self.threads, self.decision_threshold

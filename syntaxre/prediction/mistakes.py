@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from syntaxre.errors import InputError
-from syntaxre.files import replace_file
+from syntaxre.files import claiming_output, replace_file
 from syntaxre.formats.cells import guarded_rows
 from syntaxre.processing.fields import Field
 from syntaxre.text.annotations import Json, Span
@@ -47,7 +47,8 @@ class Mistakes:
     def write(self, path: str | os.PathLike[str]) -> None:
         """As CSV, the most confident first. A miss has the score of the label given instead."""
         ranked = sorted(self.rows, key=lambda row: -(row[1] or 0))
-        replace_file(Path(path), "\ufeff" + ",".join(COLUMNS) + "\n" + guarded_rows(ranked))
+        with claiming_output(Path(path)):
+            replace_file(Path(path), "\ufeff" + ",".join(COLUMNS) + "\n" + guarded_rows(ranked))
 
 
 def claims(

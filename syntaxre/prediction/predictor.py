@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from copy import copy
 from functools import partial
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 from syntaxre import formats
 from syntaxre.errors import InputError, InputWarning, OnFault, SkippedFaults
 from syntaxre.formats.reading import Source
+from syntaxre.guard import check_apart
 from syntaxre.parsing.language import check_english
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser, recorded_parser
 from syntaxre.parsing.raw_text import as_raw, is_raw, parsed_without_gold, with_gold
@@ -26,6 +28,7 @@ from syntaxre.processing.base import Processor
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, Target, by_length
 from syntaxre.processing.fields import field_named
 from syntaxre.scoring.tally import Report, count_unplaced
+from syntaxre.storage.model_folder import model_files
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
@@ -45,6 +48,8 @@ class Runtime(Protocol):
 
     @property
     def field(self) -> str: ...
+    @property
+    def folder(self) -> Path | None: ...
     @property
     def device(self) -> object: ...
     def answer(self, examples: Sequence[Example], *, scored: bool = ...) -> list[Answer]: ...
@@ -93,6 +98,11 @@ class Predictor:
         self.parser, self.reparse = TreeSource(parser).parser, reparse
         self.batch_size, self.skip_faults = batch_size, skip_faults
         self.fills = field_named(model.field).fills
+        self.named = [
+            own
+            for own in (entities, getattr(self.parser, "name", None))
+            if isinstance(own, str | os.PathLike)
+        ]
         self.entities: Entities | None = None
         if self.processor.reads_entities:
             find = entity_finder(entities, self._parser, str(model.device))
@@ -110,6 +120,9 @@ class Predictor:
 
     def evaluate(self, inputs: Labelled, errors: str | os.PathLike[str] | None = None) -> Report:
         """The scores on labelled input. The mistakes go to the CSV file ``errors``, if given."""
+        if errors:
+            models = filter(None, [self.model.folder, *self.named])
+            check_apart([errors], inputs, *map(model_files, models))
         chained = self.entities is not None and self.entities.find is not None
         if self.entities and self.entities.type_map and not chained:
             raise InputError("type_map renames what an entity model finds; name one as entities")
@@ -117,7 +130,7 @@ class Predictor:
         mistakes = Mistakes(field, rules.negative, rules.symmetric) if errors else None
         with SkippedFaults(self.skip_faults) as faults:
             source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
-            gold = map(copy, formats.stream(source, on_fault=faults.on_fault))
+            gold = map(copy, formats.stream(source, on_fault=faults.on_fault, as_gold=True))
             if chained:
                 report = self._score_chain(gold, faults.on_fault, mistakes)
             else:

@@ -6,10 +6,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from syntaxre import formats
 from syntaxre.errors import InputError
-from syntaxre.files import claiming, replace_file
+from syntaxre.files import claiming_output, replace_file
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
@@ -30,23 +31,25 @@ def write_resumably(
     Until all are done, ``OUT.progress`` marks how many inputs gave how many bytes. Skipped bad
     records make the two differ, so the output alone could not tell.
     """
-    marks, busy = Path(f"{out}.progress"), "another run is writing it; wait for that, or stop it"
-    with claiming(Path(f"{out}.lock"), busy, out):
+    marks, written = Path(f"{out}.progress"), hashlib.sha256()
+    with claiming_output(out):
         inputs = _Inputs(documents)
-        size = _go_to(marks, inputs, settings, out) if resume and marks.exists() else 0
+        size = _go_to(marks, inputs, settings, out, written) if resume and marks.exists() else 0
         done = inputs.count
         inputs.peek()  # input that cannot be read at all leaves the old output as it is
         with out.open("a", encoding="utf-8", newline="\n") as file:
             while True:
                 mark = {"inputs": inputs.count, "digest": inputs.digest(), "bytes": size}
-                replace_file(marks, json.dumps({**mark, "settings": settings}))
+                replace_file(
+                    marks, json.dumps({**mark, "output": written.hexdigest(), "settings": settings})
+                )
                 file.truncate(size)
                 if (first := next(inputs, None)) is None:
                     break
                 formats.write(predict(inputs.run_from(first)), file, "jsonl")
                 file.flush()
                 os.fsync(file.fileno())
-                size = out.stat().st_size
+                size = _digest(out, size, out.stat().st_size, written)
         marks.unlink()
         return done
 
@@ -78,7 +81,7 @@ class _Inputs(Iterator[Document]):
                 return
 
 
-def _go_to(marks: Path, inputs: _Inputs, settings: dict[str, Json], out: Path) -> int:
+def _go_to(marks: Path, inputs: _Inputs, settings: dict[str, Json], out: Path, written: Any) -> int:
     """Pass the inputs that are answered, and return the size of their answers."""
     try:
         mark = json.loads(marks.read_bytes())
@@ -86,12 +89,29 @@ def _go_to(marks: Path, inputs: _Inputs, settings: dict[str, Json], out: Path) -
     except (ValueError, KeyError, TypeError):
         raise InputError("is damaged; start anew without --resume", str(marks)) from None
     now = json.loads(json.dumps(settings))
-    if changed := [name for name in before | now if before.get(name) != now.get(name)]:
-        raise InputError(f"was begun with another {changed[0]}; {_ANEW}", str(out))
+    if changed := [name for name in before if before[name] != now.get(name)]:
+        raise InputError(
+            f"was begun with another {changed[0].replace('models', 'model')}; {_ANEW}", str(out)
+        )
     if size and (not out.exists() or out.stat().st_size < size):
         raise InputError("has lost lines since it was written; leave --resume out", str(out))
+    if (
+        size
+        and _digest(out, 0, size, written)
+        and mark.get("output") not in (None, written.hexdigest())
+    ):
+        raise InputError("has been written by another command since; leave --resume out", str(out))
     for _ in islice(inputs, count):
         pass
     if inputs.digest() != digest:
         raise InputError(f"was begun with other input; {_ANEW}", str(out))
     return size
+
+
+def _digest(path: Path, start: int, end: int, total: Any) -> int:
+    """Add these bytes of the file to the hash ``total``, and return their ``end``."""
+    with path.open("rb") as file:
+        file.seek(start)
+        while data := file.read(min(end - file.tell(), 2**20)):
+            total.update(data)
+    return end

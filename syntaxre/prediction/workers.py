@@ -10,7 +10,7 @@ from typing import Any
 import syntaxre
 from syntaxre import formats
 from syntaxre.errors import InputError
-from syntaxre.plain import plain
+from syntaxre.formats.tables import cell_value
 from syntaxre.storage.hub import model_folder
 from syntaxre.storage.model_folder import read_config
 from syntaxre.text.annotations import Json
@@ -52,7 +52,7 @@ class BatchPredictor:
         if self.lines is not None and self.lines not in batch:
             raise InputError(f"the rows have no column {self.lines!r}, but {', '.join(batch)}")
         columns = [batch[name] for name in batch]
-        cells = plain(columns, lambda cell: cell)
+        cells = [[*map(cell_value, column)] for column in columns]
         rows = [dict(zip(batch, row, strict=True)) for row in zip(*cells, strict=True)]
         ids, found, faults = ([""] * len(rows) for _ in range(3))
 
@@ -87,7 +87,7 @@ def _loaded(
 def _parsed(line: str) -> dict[str, Json]:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError) as error:
+    except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"the line {line!r:.80} is no JSON ({error}); mend it") from None
     if not isinstance(record, dict):
         raise InputError(f"the line {line!r:.80} is no JSON object; give one record a line")

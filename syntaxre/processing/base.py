@@ -121,6 +121,10 @@ class Processor:
         """About how many examples a document gives, so that prediction can bound its memory."""
         return 1
 
+    def cost(self, example: Example) -> int:
+        """An example's work in pieces, if its targets add much to that; a step bounds their sum."""
+        return 0
+
     def trial(self, documents: list[Document]) -> ArrayBatch:
         """A batch that reaches every part of the model, for an export to trace and to check."""
         return self.collate(self.examples(documents, "predict"))

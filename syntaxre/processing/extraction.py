@@ -1,8 +1,9 @@
 """Sentences to find entities in, and then the relations among those."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +22,16 @@ from syntaxre.processing.examples import (
 )
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.processing.spans import SpanProcessor
+from syntaxre.processing.tagging import Tagged
 from syntaxre.scoring.triples import Facts, mention
 from syntaxre.text.annotations import Relation, Span, Unplaced
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import Pair, maybe_related, sentence_index
 
-_PIECES_A_STEP = 2048  # of one sentence's pairs in training; more become further examples
+_PIECES_A_STEP = 1024  # of one sentence's pairs in training; more become further examples
 _PIECES_A_PASS = 8192  # of pairs in prediction
+
+Link = tuple[Span, str, Span]
 
 
 class Sentence(NamedTuple):
@@ -75,38 +79,24 @@ class ExtractionProcessor(RelationProcessor):
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         documents = [*documents]
         sentences = self.spans.examples(documents, purpose)
-        links = [own for d in documents for own in self._links(d, purpose)]
-        crossing, golden, doubtful = [], [], {id(d): maybe_related(d) for d in documents}
-        for sentence, relations in zip(sentences, links, strict=True):
-            document, [tagged] = sentence.document, sentence.targets
-            spans = dict.fromkeys(s for s in tagged.spans if s.end <= tagged.sentence.end)
-            inside = {span: i for i, span in enumerate(spans)}
-            kept = [
-                Relation(inside[h], inside[t], k)
-                for h, k, t in relations
-                if {h, t} <= inside.keys()
-            ]
-            crossing += [document] * (len(relations) - len(kept))
-            if purpose == "train":
-                pairs_of = combinations(inside, 2) if document.unplaced else ()
-                vague = [pair for pair in pairs_of if doubtful[id(document)](*pair)]
-                golden.append(_alone(sentence, [*inside], kept, vague))
-        warn_of(crossing, "gold relations leave their sentence, and cannot be found")
-        pairs: dict[int, list[Example]] = {}
-        for example in super().examples(golden, "train"):
-            pairs.setdefault(id(example.document), []).append(example)
-
+        links = [own for document in documents for own in self._links(document, purpose)]
+        lost = [
+            sentence.document
+            for sentence, own in zip(sentences, links, strict=True)
+            for _ in self._out_of_reach(sentence, own)
+        ]
+        causes = "leave their sentence, or lie far apart in a very long one"
+        warn_of(lost, f"gold relations {causes}, and cannot be found")
+        if purpose == "train":
+            return self._with_pairs(sentences, links)
         examples = []
-        for number, (sentence, relations) in enumerate(zip(sentences, links, strict=True)):
-            triples = [(mention(head), label, mention(tail)) for head, label, tail in relations]
-            gold = Facts([*map(mention, sentence.targets[0].spans)], triples)
-            own = pairs.get(id(golden[number]), []) if golden else []
-            for indices in [*by_length(own, _PIECES_A_STEP)] or [[]]:
-                part = [own[i] for i in sorted(indices)]
-                size = max(example.size for example in (sentence, *part))  # with the markers
-                target = Sentence(sentence, gold, part)
-                examples.append(sentence._replace(size=size, targets=[target]))
+        for sentence, own in zip(sentences, links, strict=True):
+            examples.append(sentence._replace(targets=[Sentence(sentence, _facts(sentence, own))]))
         return examples
+
+    def cost(self, example: Example) -> int:
+        passes = example.targets[0].pairs
+        return sum(max(RelationProcessor.cost(self, own), own.size) for own in passes)
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         targets: list[Sentence] = [example.targets[0] for example in examples]
@@ -140,20 +130,16 @@ class ExtractionProcessor(RelationProcessor):
             first = target.tagging.targets[0].sentence.start
             entities = [Span(first + start, first + end, k, p) for start, end, k, p in spans]
             answers.append(answer := Extracted(entities, []))
-            if len(entities) > 1:
-                alone = _alone(target.tagging, entities, [])
-                passes += [
-                    (own, answer) for own in self._passes(alone, self.rules.candidates(alone))
-                ]
-        examples = [example for example, _ in passes]
+            passes += [(*own, answer) for own in self._second_passes(target.tagging, entities)]
+        examples = [example for example, _, _ in passes]
         for indices in by_length(examples, _PIECES_A_PASS):
             pairs = super().collate([examples[i] for i in indices])
             chosen = iter(super().decode(run(pairs)[1], pairs, run))
-            for example, answer in (passes[i] for i in indices):
+            for example, numbers, answer in (passes[i] for i in indices):
                 for pair in example.targets:
                     unwanted = self.negative, *self._mirrored(pair, example.document)
                     answer.relations.extend(
-                        Relation(pair.head, pair.tail, label, score)
+                        Relation(numbers[pair.head], numbers[pair.tail], label, score)
                         for label, score in next(chosen).items()
                         if label not in unwanted
                     )
@@ -199,9 +185,86 @@ class ExtractionProcessor(RelationProcessor):
             return batch | {"stitch": np.zeros((1, 2), np.int64)}
         return self.marking.idle_pairs(batch) | batch
 
-    def _links(self, document: Document, purpose: Purpose) -> list[list[tuple[Span, str, Span]]]:
+    def _windows(self, sentence: Example) -> list[tuple[Example, int]]:
+        """The parts of a sentence whose entities are paired, each with the end of its first half.
+
+        A very long sentence has parts that overlap by half, so that its cost follows its length.
+        """
+        document, words, budget = (
+            sentence.document,
+            sentence.targets[0].sentence,
+            self.collator.budget,
+        )
+        if sentence.size <= 3 * budget // 4:
+            return [(sentence, words.end)]
+        sizes = [0, *accumulate(self.piece_counts(document, words))]
+        marks = range(0, sizes[-1], budget // 3)
+        cuts = sorted({bisect_left(sizes, mark) for mark in marks} | {len(sizes) - 1})
+        windows = []
+        for start, half, end in zip(cuts, cuts[1:], [*cuts[2:], cuts[-1]], strict=False):
+            own = Span(words.start + start, words.start + end)
+            part = Example(document, own, sizes[end] - sizes[start], [Tagged(own, ())])
+            windows.append((part, words.start + half))
+        return windows
+
+    def _second_passes(
+        self, sentence: Example, entities: list[Span]
+    ) -> Iterator[tuple[Example, list[int]]]:
+        """The passes for the pairs of predicted entities, each with its entities' numbers."""
+        for window, half in self._windows(sentence) if len(entities) > 1 else ():
+            numbers = _inside(entities, window.targets[0].sentence)
+            alone = _alone(window, [entities[i] for i in numbers], [])
+            starts = [entities[i].start for i in numbers]  # the next window has the later pairs
+            pairs = [
+                p
+                for p in self.rules.candidates(alone)
+                if min(starts[p.head], starts[p.tail]) < half
+            ]
+            yield from ((example, numbers) for example in self._passes(alone, pairs))
+
+    def _out_of_reach(self, sentence: Example, links: list[Link]) -> Iterator[Link]:
+        windows = [own.targets[0].sentence for own, _ in self._windows(sentence)] if links else []
+        for head, label, tail in links:
+            number = bisect_right(windows, min(head.start, tail.start), key=lambda own: own.start)
+            if not number or max(head.end, tail.end) > windows[number - 1].end:
+                yield head, label, tail
+
+    def _with_pairs(self, sentences: list[Example], links: list[list[Link]]) -> list[Example]:
+        """For training: each window's spans, with as many of its gold pairs as a step holds."""
+        windows, documents = [], {id(own.document): own.document for own in sentences}
+        doubtful = {key: maybe_related(document) for key, document in documents.items()}
+        for sentence, relations in zip(sentences, links, strict=True):
+            gold, facts = [*dict.fromkeys(sentence.targets[0].spans)], _facts(sentence, relations)
+            for window, _ in self._windows(sentence):
+                words = window.targets[0].sentence
+                spans = [s for s in gold if words.start <= s.start and s.end <= words.end]
+                index = {span: i for i, span in enumerate(spans)}
+                kept = [
+                    Relation(index[h], index[t], k)
+                    for h, k, t in relations
+                    if h in index and t in index
+                ]
+                pairs = combinations(spans, 2) if window.document.unplaced else ()
+                vague = [pair for pair in pairs if doubtful[id(window.document)](*pair)]
+                tagging = window._replace(targets=[Tagged(words, spans)])
+                windows.append((tagging, facts, _alone(window, spans, kept, vague)))
+        passes: dict[int, list[Example]] = {}
+        for example in super().examples([alone for _, _, alone in windows], "train"):
+            passes.setdefault(id(example.document), []).append(example)
+        examples = []
+        for tagging, facts, alone in windows:
+            own = passes.get(id(alone), [])
+            for indices in [*by_length(own, _PIECES_A_STEP)] or [[]]:
+                part = [own[i] for i in sorted(indices)]
+                size = max(example.size for example in (tagging, *part))  # with the markers
+                examples.append(
+                    tagging._replace(size=size, targets=[Sentence(tagging, facts, part)])
+                )
+        return examples
+
+    def _links(self, document: Document, purpose: Purpose) -> list[list[Link]]:
         """The gold relations of each sentence, which is that of the head."""
-        links: list[list[tuple[Span, str, Span]]] = [[] for _ in document.sentences]
+        links: list[list[Link]] = [[] for _ in document.sentences]
         if purpose != "predict":
             self._check_labelled(document)
             for relation in document.relations:
@@ -213,6 +276,17 @@ class ExtractionProcessor(RelationProcessor):
 
     def _context_of(self, document: Document, pair: Pair) -> Span:
         return Span(0, len(document.words))  # it is a sentence alone, with its context
+
+
+def _facts(sentence: Example, links: list[Link]) -> Facts:
+    triples = [(mention(head), label, mention(tail)) for head, label, tail in links]
+    return Facts([*map(mention, sentence.targets[0].spans)], triples)
+
+
+def _inside(spans: Sequence[Span], words: Span) -> list[int]:
+    """The numbers of those of the sorted ``spans`` that lie within ``words``."""
+    first, end = (bisect_left(spans, at, key=lambda s: s.start) for at in (words.start, words.end))
+    return [i for i in range(first, end) if spans[i].end <= words.end]
 
 
 def _alone(

@@ -32,6 +32,8 @@ from syntaxre.text.pairs import (
 )
 from syntaxre.text.pruning import check_graph
 
+_STATES_A_PIECE = 32  # about what a piece costs in the backbone
+
 
 @dataclass
 class RelationProcessor(Processor):
@@ -202,6 +204,11 @@ class RelationProcessor(Processor):
     def workload(self, document: Document) -> int:
         listed = len(document.relations)
         return listed if listed and self.pairs == "listed" else len(document.entities) ** 2
+
+    def cost(self, example: Example) -> int:
+        """Each pair that shares a pass still reads all its word states."""
+        shared, words = len(example.targets) > 1, example.context.end - example.context.start
+        return shared * (example.size + len(example.targets) * words // _STATES_A_PIECE)
 
     def known_types(self, trained_on: Collection[str]) -> set[str]:
         paired = {name for pair in self.type_pairs or () for name in pair if name}

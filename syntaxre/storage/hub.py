@@ -39,13 +39,18 @@ def push_folder(folder: Path, repository: str, private: bool, token: str | None)
     api = hub.HfApi(token=token)
     try:
         url = api.create_repo(repository, private=private, exist_ok=True)
-        api.upload_folder(repo_id=url.repo_id, folder_path=folder, allow_patterns=[*FILES])
+        exposed = private and not api.repo_info(url.repo_id).private
+        if not exposed:
+            api.upload_folder(repo_id=url.repo_id, folder_path=folder, allow_patterns=[*FILES])
     except Exception as error:
         raise InputError(
             f"the Hub did not take the model ({_reason(error)}); check the name, and log in with "
             "hf auth login",
             repository,
         ) from error
+    if exposed:
+        problem = "is public, so nothing was uploaded; make it private, or pass private=False"
+        raise InputError(problem, repository)
     return str(url)
 
 

@@ -3,10 +3,13 @@
 import hashlib
 import json
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from syntaxre.errors import InputError
 from syntaxre.files import current_file
+from syntaxre.guard import check_apart
+from syntaxre.storage.local_paths import hidden, revealed
 from syntaxre.storage.migrations import FORMAT, migrated_checkpoint, migrated_config
 from syntaxre.storage.schema import first_fault
 from syntaxre.text.annotations import Json
@@ -25,6 +28,33 @@ CHECKPOINT = "last.ckpt"
 
 def is_model(folder: Path) -> bool:
     return current_file(folder, CONFIG).is_file()
+
+
+def model_files(place: str | os.PathLike[str]) -> list[Path]:
+    """What a model folder's reader depends on. Of another folder, such as a pipeline's, all."""
+    path = Path(place)
+    is_ours = os.path.exists(path / CONFIG)  # noqa: PTH110 (a Hub name may be too long for a path)
+    return [path / name for name in (*FILES, CHECKPOINT)] if is_ours else [path]
+
+
+def digest_of(folder: Path) -> str:
+    """Of a model's weights and of all its settings."""
+    return checksum(current_file(folder, CONFIG))[:16]
+
+
+def check_spares(folder: Path, *inputs: object) -> None:
+    """Raise if saving a model in ``folder`` would replace an input, or another program's model."""
+    check_apart([folder / name for name in (*FILES, CHECKPOINT)], *inputs)
+    if (folder / WEIGHTS).exists() and (folder / "config.json").exists() and not is_model(folder):
+        raise InputError(
+            "holds a backbone, which is never replaced; choose another folder", str(folder)
+        )
+
+
+def remove_stale(folder: Path, written: Collection[str]) -> None:
+    """Remove what is left of an earlier model, such as its export's graph."""
+    for name in {CURVE, GRAPH, GRAPH_DATA} - {*written}:
+        (folder / name).unlink(missing_ok=True)
 
 
 def check_free(folder: Path, remedy: str) -> None:
@@ -52,7 +82,7 @@ def read_config(folder: str | os.PathLike[str]) -> dict[str, Json]:
     config = read_json(path, CONFIG)
     check_format(config, str(path))
     try:
-        config = migrated_config(config)
+        config = revealed(migrated_config(config), path)
     except (AttributeError, LookupError, TypeError) as error:
         raise damaged(path / CONFIG, repr(error)) from error
     if fault := first_fault(config):
@@ -71,19 +101,24 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_config(folder: Path, config: dict[str, Json], weights: str) -> None:
-    """Write ``syntaxre.json``, with the checksum of the file of ``weights`` that is there."""
-    sums = {"sha256": checksum(folder / weights)}
-    (folder / CONFIG).write_text(json.dumps(config | sums, indent=1) + "\n", "utf-8")
+def write_config(draft: Path, config: dict[str, Json], weights: str, folder: Path) -> None:
+    """Write ``syntaxre.json`` in the ``draft`` of ``folder``, with the checksums of its files."""
+    others = {
+        name: checksum(draft / name) for name in (TOKENIZER, GRAPH_DATA) if (draft / name).exists()
+    }
+    sums = {"sha256": checksum(draft / weights), "checksums": others}
+    (draft / CONFIG).write_text(json.dumps(hidden(config, folder) | sums, indent=1) + "\n", "utf-8")
 
 
 def check_weights(folder: Path, config: dict[str, Json], name: str = WEIGHTS) -> None:
-    """Raise unless the weights are those that were saved. Older folders have no checksum."""
-    try:
-        if "sha256" in config and config["sha256"] != checksum(current_file(folder, name)):
-            raise damaged(folder / name, f"it does not have the sha256 in {CONFIG}")
-    except OSError as error:
-        raise damaged(folder / name, error) from error
+    """Raise unless the files are those that were saved. Older folders lack some checksums."""
+    sums = {name: config["sha256"]} if "sha256" in config else {}
+    for file, wanted in (sums | config.get("checksums", {})).items():
+        try:
+            if wanted != checksum(current_file(folder, file)):
+                raise damaged(folder / file, f"it does not have its sha256 in {CONFIG}")
+        except OSError as error:
+            raise damaged(folder / file, error) from error
 
 
 def read_tokenizer(folder: Path) -> str:

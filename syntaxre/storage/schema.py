@@ -1,5 +1,7 @@
 """The shape of ``syntaxre.json``. It may come from anyone."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field, ValidationError
 
 from syntaxre.text.annotations import Json
@@ -70,6 +72,7 @@ class _Config(BaseModel):
     own_arguments: dict[str, Json]
     processor: dict[str, Json]
     encoder: _Encoder
+    checksums: dict[Literal["tokenizer.json", "model.onnx.data"], str] = {}
     scores: dict[str, dict[str, Json]] = {}
 
 

@@ -9,6 +9,7 @@ from syntaxre.data.base import Source
 from syntaxre.data.splitting import leaks
 from syntaxre.encoders.models import ModelChoice
 from syntaxre.errors import InputError
+from syntaxre.guard import check_apart
 from syntaxre.introspection import is_built_in
 from syntaxre.parsing.parsers import Parser
 from syntaxre.processing.fields import field_named
@@ -23,7 +24,7 @@ from syntaxre.tasks.catalogue import task_class
 from syntaxre.tasks.precision import FULL
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint_fields
-from syntaxre.training.recipe import TREEBANK, defaults_of
+from syntaxre.training.recipe import INPUTS, TREEBANK, defaults_of
 from syntaxre.training.stopping import stoppable
 
 _DEFAULT_MODEL = "agcn+"
@@ -93,6 +94,7 @@ def compare(
     planned = _arms(cls, options, models, vary or {}, arms or {}, sizes, baseline, controls)
     parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
     folder.check_usable()
+    check_apart(folder.outputs(), train, *(options.get(name) for name in INPUTS))
     with stoppable(f"to go on in {folder.path}, repeat the command"):
         runner, plan = _prepared(cls, train, options, folder, planned, seeds)
         runner.probes, runner.keep_models = probes_for(planned, parsers), keep_models

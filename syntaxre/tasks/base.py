@@ -4,6 +4,7 @@ import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import torch
@@ -81,6 +82,7 @@ class Task(LightningModule):
     monitor: ClassVar[str] = "f1"
     logs_val_loss = True
     metric: Any
+    folder: Path | None = None  # that it was loaded from
     parser: Parser | None = None
     predict_precision: str | None = None
 
@@ -157,6 +159,7 @@ class Task(LightningModule):
 
     def adapt(self, data: DataModule, batches_a_step: int = 1) -> None:
         """Settle what was left to follow from the data. ``fit`` calls it."""
+        data.leave_out_faults(self)
         self.processor.adapt(data.documents["train"])
         if self._open_rates:
             optimization.settle_rates(

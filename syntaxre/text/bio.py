@@ -1,11 +1,14 @@
 """Spans as one tag a word, and back."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from syntaxre.errors import InputError
 from syntaxre.text.annotations import Span
 
 OUTSIDE = "O"
+# No tag of a misspelt scheme, such as b-per, B_PER or PER-B, may pass for a label.
+BARE_TAG = re.compile(r"(?i)(?![bieslum][-_]|.*[-_][bieslum]$)[^\W\d][\w.$-]+")
 
 
 def tag_set(labels: Iterable[str]) -> list[str]:
@@ -30,7 +33,7 @@ def spans_to_tags(spans: Iterable[Span], length: int) -> list[str]:
 
 
 def tags_to_spans(tags: Sequence[str]) -> list[Span]:
-    """The spans of BIO, IOB1, BIOES or BILOU tags. A tag splits at its first hyphen only."""
+    """The spans of BIO, IOB1, BIOES, BMES or BILOU tags. A tag splits at its first hyphen only."""
     spans: list[Span] = []
     open_label = None
     for i, tag in enumerate(tags):
@@ -38,11 +41,11 @@ def tags_to_spans(tags: Sequence[str]) -> list[Span]:
             open_label = None
             continue
         prefix, _, label = tag.partition("-")
-        if prefix not in ("B", "I", "E", "S", "L", "U") or not label:
+        if prefix not in ("B", "I", "E", "S", "L", "U", "M") or not label:
             raise InputError(f"{tag!r} is no tag; expected O, or B-, I-, E- or S- and a label")
-        start = spans.pop().start if prefix in "IEL" and label == open_label else i
+        start = spans.pop().start if prefix in "IELM" and label == open_label else i
         spans.append(Span(start, i + 1, label))
-        open_label = label if prefix in "BI" else None
+        open_label = label if prefix in "BIM" else None
     return spans
 
 

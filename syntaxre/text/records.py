@@ -1,6 +1,7 @@
 """Annotations as flat rows, for a table."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 from syntaxre.errors import InputError
 from syntaxre.text.annotations import Json, Span
@@ -21,8 +22,8 @@ def to_records(
 ) -> list[Record]:
     """A dict for each annotation, as ``pandas.DataFrame`` takes them.
 
-    ``id`` is the document's, or else its number from 1. Offsets count characters of the text,
-    or without one, of the words joined by spaces.
+    ``id`` is the document's, or else its line in its file, or its number among the inputs.
+    Offsets count characters of the text, or without one, of the words joined by spaces.
 
     Args:
         documents: Predictions or gold.
@@ -37,13 +38,25 @@ def to_records(
         raise InputError(f"field must be relations, entities or frames, got {field!r}")
     return [
         row
-        for n, document in enumerate(documents, 1)
-        for row in rows_of(document, n, field, negative)
+        for id, document in numbered(documents)
+        for row in rows_of(document, id, field, negative)
     ]
 
 
-def rows_of(document: Document, number: int, field: str, negative: str | None) -> Iterator[Record]:
-    id, document = str(number) if document.id is None else document.id, spelled(document)
+def numbered(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
+    """Each document after its id, or else after its place in the input, which no skip shifts."""
+    first_file = None
+    for number, document in enumerate(documents, 1):
+        file, _, line = (document.source or "").rpartition(":")
+        first_file = first_file or file
+        if document.id is not None or not file:
+            yield str(number) if document.id is None else document.id, document
+        else:
+            yield line if file == first_file else f"{PurePath(file).name}:{line}", document
+
+
+def rows_of(document: Document, id: str, field: str, negative: str | None) -> Iterator[Record]:
+    document = spelled(document)
 
     def link(head: Span, label: str | None, tail: Span, score: float | None) -> Record:
         words = document.span_text(head), label, document.span_text(tail), head.label, tail.label

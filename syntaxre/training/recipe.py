@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from syntaxre.data.base import DataModule
 from syntaxre.data.budget import epochs_for
+from syntaxre.data.modules import NERDataModule
 from syntaxre.decoding.thresholds import EVEN
 from syntaxre.encoders.backbone import DEFAULT_BACKBONE, load_backbone
 from syntaxre.encoders.base import Encoder
@@ -24,6 +25,8 @@ from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS, variant_of
 from syntaxre.tasks.fitting.thresholds import AUTO
+from syntaxre.tasks.ner import NERTask
+from syntaxre.tasks.span_ner import SpanNERTask
 from syntaxre.tasks.storing.arguments import check_type, saveable, taken_by
 from syntaxre.text.annotations import Json
 from syntaxre.training.options import TrainerOptions, TreebankOptions
@@ -32,6 +35,17 @@ Options = dict[str, Json]
 
 TRAINER = [own.name for own in fields(TrainerOptions)]
 TREEBANK = [own.name for own in fields(TreebankOptions)]
+INPUTS = (
+    "train",
+    "val",
+    "test",
+    "trees",
+    "treebank",
+    "treebank_parser",
+    "backbone",
+    "tokenizer",
+    "parser",
+)
 # The options of `train` that no constructor takes.
 OWN_OPTIONS = ("model", "backbone", "soft_heads", "spans", *TRAINER, *TREEBANK)
 
@@ -103,16 +117,19 @@ class Recipe:
         if self.model != "plain":
             data.tree_source.default_for(d for split in data.corpus.values() for d in split)
         encoder = self._encoder(data)
+        is_open = self.options.get("spans") is None and "crf" not in self.options
+        nests = self.task is NERTask and is_open and cast(NERDataModule, data).has_nested_entities
+        cls = SpanNERTask if nests else self.task
 
-        known = arguments_of(self.task).keys() - {"encoder", "labels"}
+        known = arguments_of(cls).keys() - {"encoder", "labels"}
         given = {name: value for name, value in self._passed_on.items() if name in known}
         stored = {name: value for name, value in self.defaults.items() if name in known}
         if self.chooses_threshold and "threshold" in known:
             stored["threshold"] = EVEN  # until it is chosen
-        derived = self.task.options_from(data, stored | given)
-        offered = taken_by(self.task, encoder, {"labels": labels} | stored | given | derived)
+        derived = cls.options_from(data, stored | given)
+        offered = taken_by(cls, encoder, {"labels": labels} | stored | given | derived)
         arguments = given | offered
-        task = self.task(encoder, arguments.pop("labels", labels), **arguments)
+        task = cls(encoder, arguments.pop("labels", labels), **arguments)
         task.adapt(data, self.trainer.batches_a_step)
         return task, data
 

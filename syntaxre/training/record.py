@@ -82,6 +82,8 @@ def defaults_in(record: Record) -> dict[str, Json]:
     if "dropout" in layer:
         layer["layer_dropout"] = layer.pop("dropout")
     settings = (record["encoder"]["options"] or {}) | layer | _flat(record)
+    if record["task"]["task"] in ("ner", "span-ner"):
+        settings["spans"] = record["task"]["task"] == "span-ner"
     return {k: v for k, v in settings.items() if k not in (*record["given"], *_NO_OPTIONS)}
 
 
@@ -89,6 +91,8 @@ def check_same_run(stored: Record, now: Record, path: Path) -> None:
     """Raise unless the run at ``path`` had these settings."""
     before = _flat(stored)
     for name, value in _flat(now).items():
+        if name == "backbone" and before[name] == Path(value).name:  # saved on another machine
+            continue
         is_known = name in before or name in now["given"]
         if is_known and name != "val" and before.get(name) != value:  # the data shows the split
             change = f"was started with {name}={before.get(name)!r}, not {value!r}"

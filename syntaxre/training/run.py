@@ -20,7 +20,7 @@ from syntaxre.encoders.models import ModelChoice
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import check_room, current_file
 from syntaxre.introspection import arguments_of, is_built_in
-from syntaxre.storage.model_folder import CHECKPOINT
+from syntaxre.storage.model_folder import CHECKPOINT, check_spares
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
 from syntaxre.tasks.fitting.thresholds import check_choosable, choose_threshold
@@ -30,10 +30,11 @@ from syntaxre.tasks.storing.arguments import is_object
 from syntaxre.text.escaping import printable
 from syntaxre.training.cluster import check_slurm, claiming_run, under_slurm
 from syntaxre.training.diagnosis import why_nothing_was_learnt
+from syntaxre.training.handover import Handover
 from syntaxre.training.options import checked_trainer
 from syntaxre.training.pretraining import TreebankPretraining
 from syntaxre.training.progress import Progress
-from syntaxre.training.recipe import Recipe
+from syntaxre.training.recipe import INPUTS, Recipe
 from syntaxre.training.record import check_same_run, defaults_in, record_of
 from syntaxre.training.resuming import Resumable, Stamp, stamp_in
 from syntaxre.training.stopping import Listener, stoppable
@@ -79,7 +80,8 @@ def train(
         options: The `TrainerOptions`, such as ``epochs``; the `TreebankOptions`; and the arguments
             of the DataModule, the task, the encoder or the layer, such as ``val``, ``test``,
             ``parser``, ``lr`` or ``num_layers``. Besides, ``threshold="auto"`` chooses the best
-            on validation data, ``spans=True`` makes ``ner`` a `SpanNERTask`, and ``soft_heads``
+            on validation data, ``spans=True`` makes ``ner`` a `SpanNERTask`, as nested entities do,
+            and ``soft_heads``
             has a ``parser`` of our own give each word up to this many heads.
 
     Returns:
@@ -110,6 +112,7 @@ def run(
     """The steps of `train`."""
     check_slurm(recipe.trainer.devices, recipe.trainer.nodes)
     check_room(folder)
+    check_spares(folder, *map(recipe.given.get, INPUTS))
     remedy = f"to go on in {folder}, repeat the command with --resume (in Python, resume=True)"
     with claiming_run(folder, recipe.trainer.processes), stoppable(remedy) as listener:
         steps = _Run(recipe, folder, stamp_in(folder, resume=resume, overwrite=overwrite))
@@ -118,12 +121,12 @@ def run(
             return steps.reopened()
         steps.announce()
         steps.pretrain()
-        trainer = steps.trainer(listener, callbacks)
-        with _without_needless_advice():
+        with _without_needless_advice(), Handover(steps.task, steps.tune, steps.diagnose) as after:
+            trainer = steps.trainer(listener, [*callbacks, after])
             steps.fit(trainer)
-            steps.tune(trainer)
-            steps.diagnose(trainer)
+            after.collect()
             steps.test(trainer)
+            after.collect()
         return steps.save(trainer)
 
 
@@ -192,7 +195,7 @@ class _Run:
         ]
         if pairs := self.record["processor"].get("pairs"):
             types = self.record["processor"].get("type_pairs")
-            parts.append(f"{pairs} pairs" + (f" of {len(types)} type pairs" if types else ""))
+            parts.append(f"{pairs} pairs" + (f" (type pairs: {len(types)})" if types else ""))
         if os.environ.get("LOCAL_RANK", "0") == "0":
             print(printable(f"training {', '.join(parts)}"), file=sys.stderr, flush=True)
 
@@ -230,9 +233,7 @@ class _Run:
             max_epochs=self.epochs,
             accumulate_grad_batches=options.accumulate,
             gradient_clip_val=1.0,
-            num_sanity_val_steps=0
-            if is_built_in(type(self.task))
-            else 1,  # finds new hooks' faults
+            num_sanity_val_steps=int(not is_built_in(type(self.task))),  # finds new hooks' faults
             limit_val_batches=None if self.data.documents["val"] else 0,
             callbacks=[Progress(), *self.stoppers, *watchers, resumable, *callbacks, saver],
             logger=self.loggers or False,
@@ -267,6 +268,7 @@ class _Run:
 
     def save(self, trainer: Trainer) -> Task:
         self._note_skipped()
+        self.task.parser = self.data.parser
         self.task.provenance["run"] = self.record
         self.task.save_pretrained(self.folder, overwrite=True)
         if trainer.is_global_zero:

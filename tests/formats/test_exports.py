@@ -26,6 +26,14 @@ def found(documents):
 FOUNDED = "Ilse Varga/PER, Norrby Mills/ORG, Tolvik/LOC"
 BASED = "Ilse Varga founded Norrby Mills, Norrby Mills based_in Tolvik"
 EXPECTED = {
+    "bare-tags.txt": ("Ilse Varga/PERSON, Marrow Bay/LOCATION, Omar/PERSON", ""),
+    "bmes.txt": ("林 小 雨/NAME, 青 河 镇/LOC, 沪/LOC", ""),
+    "list-cells.csv": ("Ilse Varga/PER, Tessel/ORG, Omar/PER", ""),
+    "name-offsets.csv": (
+        "Tessel/None, Tolvik/None, Omar Brisk/None, Tessel/None",
+        "Tessel based_in Tolvik, Omar Brisk runs Tessel",
+    ),
+    "word-rows.csv": ("Ilse Varga/PER, Tessel/ORG, Omar/PER, Marrow Bay/LOC", ""),
     "brat-emoji": ("Ilse Varga/PER, Tessel/ORG", "Ilse Varga works_for Tessel"),
     "brat-equiv": (
         "Norrby Mills/ORG, NM/ORG, the Mill/ORG",
@@ -437,3 +445,8 @@ def test_an_exponent_is_read_unless_it_may_be_rounded(save):
 def test_a_name_is_found_across_any_space():
     [document] = read([{"text": "Mia runs Zorbo\xa0Labs", "triples": [["Mia", "r", "Zorbo Labs"]]}])
     assert found([document])[1] == "Mia r Zorbo\xa0Labs"
+
+
+def test_an_offset_picks_among_equal_names():
+    first = read(FAULTS / "name-offsets.csv")[0]
+    assert first.char_span(first.entities[first.relations[0].head]) == (19, 25)

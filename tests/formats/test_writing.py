@@ -226,7 +226,9 @@ def content(document):
     return document.id, document.text, document.meta, sorted(spans, key=repr), links
 
 
-@pytest.mark.filterwarnings("error::syntaxre.InputWarning", "ignore:.*its prediction was read")
+@pytest.mark.filterwarnings(
+    "error::syntaxre.InputWarning", "ignore:.*(its prediction was read|doccano drops)"
+)
 @pytest.mark.parametrize("format", ["label-studio", "doccano", "prodigy", "brat", "csv", "tsv"])
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(documents=st.lists(predictions(), min_size=1, max_size=2, unique_by=lambda d: d.id))

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -86,3 +87,12 @@ for name in ("lines", "parquet"):
         assert (len(documents), labels(map(to_dict, documents))) == (6, expected(folder))
         faults = "".join(path.read_text() for path in tmp_path.glob(f"{name}-out/faults/*"))
         assert json.loads(faults)["id"] == "bad"
+
+
+def test_a_null_stays_with_its_row(folder):
+    columns = BatchPredictor(folder, lines="line")({"line": [json.dumps(RECORDS[0]), None]})
+    assert [*map(bool, columns["fault"])] == [False, True]
+    # Ray hands a Parquet list with a null over as floats, with NaN for the root's head.
+    row = {name: [value] for name, value in to_dict(corpus(1)[0]).items()}
+    row["heads"] = [np.array(row["heads"][0], dtype=float)]
+    assert BatchPredictor(folder)(row)["fault"] == [""]

@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save_file
 
 import syntaxre
 from syntaxre import InputError
+from syntaxre.storage import model_folder
 from tests import support
 
 
@@ -38,6 +39,12 @@ def test_weights_with_a_ruined_tail_are_refused(folder, byte, old):
     weights = folder / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-4000] + byte * 4000)
     with pytest.raises(InputError, match=r"safetensors: .*" + ("not finite" if old else "sha256")):
+        syntaxre.load(folder)
+
+
+def test_a_tokenizer_that_changed_but_still_reads_is_refused(folder):
+    (path := folder / "tokenizer.json").write_text(path.read_text().replace('"runs"', '"rums"'))
+    with pytest.raises(InputError, match=r"tokenizer\.json: .*sha256"):
         syntaxre.load(folder)
 
 
@@ -100,3 +107,14 @@ def test_a_hub_that_fails_in_its_http_library_is_one_message(monkeypatch):
     for load in (syntaxre.load, syntaxre.WordEncoder):
         with pytest.raises(InputError, match="the proxy refused"):
             load("owner/model")
+
+
+def test_the_outer_weights_of_a_large_export_have_a_checksum_too(tmp_path):
+    for name in (model_folder.GRAPH, model_folder.GRAPH_DATA):
+        (tmp_path / name).write_bytes(b"weights")
+    model_folder.write_config(tmp_path, {}, model_folder.GRAPH, tmp_path)
+    config = model_folder.read_json(tmp_path, model_folder.CONFIG)
+    model_folder.check_weights(tmp_path, config, model_folder.GRAPH)
+    (tmp_path / model_folder.GRAPH_DATA).write_bytes(b"weighty")
+    with pytest.raises(InputError, match=r"model\.onnx\.data: .*sha256"):
+        model_folder.check_weights(tmp_path, config, model_folder.GRAPH)

@@ -22,11 +22,13 @@ with pytest.raises(syntaxre.InputError, match="ode/none: is no folder, and the H
     syntaxre.load("ode/none")
 with pytest.raises(syntaxre.InputError, match="did not take"):
     model.push_to_hub("other/firms")
+with pytest.raises(syntaxre.InputError, match="is public, so nothing was uploaded"):
+    model.push_to_hub("ode/public")
 """
 
 
 class Hub(BaseHTTPRequestHandler):
-    """The little of the Hub's API that one repository, ode/firms, needs."""
+    """The little of the Hub's API that ode/firms needs, and ode/public, which must get nothing."""
 
     files: ClassVar = {}
     created: ClassVar = []
@@ -45,7 +47,10 @@ class Hub(BaseHTTPRequestHandler):
         url = f"http://{self.headers['Host']}/ode/firms"
         if self.path == "/api/repos/create":
             self.created.append(json.loads(body))
+            url = url.replace("firms", self.created[-1]["name"])
             return self.reply({"url": url}, 200 if b'"ode"' in body else 400)
+        if "ode/public" in self.path:
+            return self.reply({"error": "an upload"}, 400)
         if "/preupload/" in self.path:
             mode = {"uploadMode": "regular", "shouldIgnore": False}
             return self.reply({"files": [file | mode for file in json.loads(body)["files"]]})
@@ -56,6 +61,8 @@ class Hub(BaseHTTPRequestHandler):
         return self.reply({"commitUrl": f"{url}/commit/{COMMIT}", "commitOid": COMMIT})
 
     def do_GET(self):
+        if "ode/public" in self.path:
+            return self.reply({"id": "ode/public", "private": False})
         if "ode/firms" not in self.path:
             return self.reply({"error": "Repository not found"}, 404)
         if "/resolve/" in self.path:
@@ -73,7 +80,7 @@ class Hub(BaseHTTPRequestHandler):
                 ]
             )
         siblings = [{"rfilename": name} for name in self.files]
-        return self.reply({"id": "ode/firms", "sha": COMMIT, "siblings": siblings})
+        return self.reply({"id": "ode/firms", "private": True, "sha": COMMIT, "siblings": siblings})
 
     do_HEAD = do_GET
 

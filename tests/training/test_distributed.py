@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import syntaxre
-from tests.support import MODELS, corpus
+from tests.support import MODELS, corpus, task
 
 ROOT = Path(__file__).parents[2]
 LOOPBACK = {
@@ -90,3 +90,25 @@ def test_torchrun_with_two_nodes_parses_and_teaches_once(tmp_path, backbone_fold
     assert len((tmp_path / "parsed").read_text()) == 12
     assert len([*tmp_path.glob("taught/*/model.safetensors")]) == 1
     assert syntaxre.load(tmp_path / "m").labels == ["a", "b", "no_relation"]
+
+
+NOTEBOOK = """
+import sys
+
+sys.ps1 = ">>> "  # by this Lightning knows that it is interactive, and then it forks
+import syntaxre
+from tests.support import corpus
+
+options = {"backbone": sys.argv[1], "parser": sys.argv[2], "accelerator": "cpu", "devices": 2}
+data = {"val": corpus(6, 1), "test": corpus(5, 2), "model": "gcn", "epochs": 2}
+syntaxre.train("relation", corpus(12), sys.argv[3], **options, **data)
+"""
+
+
+def test_two_devices_in_a_notebook_save_the_scores_and_the_parser(tmp_path, backbone_folder):
+    task("parsing", "plain").save_pretrained(parser := tmp_path / "parser")
+    run("-c", NOTEBOOK, backbone_folder, parser, tmp_path / "m")
+    model = syntaxre.load(tmp_path / "m")
+    assert model.reports.keys() == {"val", "test"}
+    assert model.reports["test"] == model.evaluate(corpus(5, 2))
+    assert model.predict("<e1>Mia</e1> runs <e2>Zorbo</e2>")[0].heads

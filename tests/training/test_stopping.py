@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -138,3 +140,22 @@ def test_devices_must_count_the_slurm_jobs_tasks(weights, slurm, tmp_path):
         weights(tmp_path / "out", devices=2)
     with pytest.warns(InputWarning, match="trains alone.*--devices 4"):
         weights(tmp_path / "out")
+
+
+GROUP = """
+import os, sys, syntaxre
+from tests.support import corpus
+from tests.training.test_stopping import At
+
+stop = At(2, lambda: os.killpg(0, int(sys.argv[1])))
+options = {"backbone": sys.argv[2], "accelerator": "cpu", "num_workers": 2, "callbacks": [stop]}
+syntaxre.train("ner", corpus(60), sys.argv[3], epochs=2, batch_size=4, **options)
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_to_the_whole_job_spares_the_workers(tmp_path, backbone_folder, number):
+    command = [sys.executable, "-c", GROUP, str(int(number)), backbone_folder, tmp_path]
+    done = subprocess.run(command, start_new_session=True, capture_output=True, timeout=200)
+    assert done.returncode == 128 + number, done.stderr
+    assert torch.load(tmp_path / "last.ckpt")["global_step"] == 3

@@ -1,4 +1,4 @@
-"""A word and its entity tag on each line, in BIO, IOB1, BIOES or BILOU."""
+"""A word and its entity tag on each line, in BIO, IOB1, BIOES, BMES or BILOU, or with no prefix."""
 
 import csv
 import re
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from syntaxre.errors import InputError
@@ -19,14 +19,15 @@ from syntaxre.formats.columns import (
     split_tabs,
 )
 from syntaxre.formats.files import File
+from syntaxre.formats.readers import table
 from syntaxre.formats.values import sentence
-from syntaxre.text.bio import tags_to_spans
+from syntaxre.text.bio import BARE_TAG, tags_to_spans
 from syntaxre.text.document import Document
 
 SUFFIXES = (".bio", ".conll", ".iob", ".iob2")
 _POINTER = re.compile(r"\d+\b|[\[(].*\w|[BI]-")
-_INDEX = re.compile(r"(?i)((sentence\W*)?\d+)?")
-_TAG = re.compile(r"O|[BIESLU]-\S.*")
+_INDEX = re.compile(r"(?i)((sentence\W*)?\d+)?")  # a sentence's may be only beside its first word
+_TAG = re.compile(r"O|[BIESLUM]-\S.*")
 _HEADER = re.compile(r"(?i)(ner|bio|iob2?|entity)?[ _-]?(tags?|labels?)?")
 
 
@@ -37,6 +38,7 @@ class _Layout(NamedTuple):
     tag: int
     tags: list[int]
     tabbed: bool
+    sentence: int = 0  # the column that may count sentences
 
     def fits(self, line: str) -> bool:
         cells = self.split(line)
@@ -55,7 +57,7 @@ class _Layout(NamedTuple):
 
 
 def matches(file: File) -> bool:
-    return layout_of(file) is not None
+    return layout_of(file) is not None and not table.has_word_columns(file)
 
 
 def read(file: File, *, nested: bool = False) -> Iterator[Document]:
@@ -74,6 +76,7 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
             file.name,
         )
     longest = count = 0
+    bare = _has_bare_tags(file, layout)
     found = blocks(file, after_title(file, layout.is_content), layout.split, layout.is_comment)
     for block in (part for whole in found for part in _sentences(whole, layout)):
         longest, count = max(longest, len(block.rows)), count + 1
@@ -81,6 +84,8 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
             for where, cells in block.rows:
                 if _lacks_word(cells, layout):
                     raise InputError("the word is blank; write it out, or remove the line", where)
+                if bare and len(cells) == layout.width and BARE_TAG.fullmatch(cells[layout.tag]):
+                    cells[layout.tag] = f"I-{cells[layout.tag]}"  # a run of one label is one span
                 if len(cells) != layout.width or not _TAG.fullmatch(cells[layout.tag]):
                     raise InputError(
                         f"expected {layout.width} columns with O, or B-, I-, E- or S- and a label, "
@@ -106,12 +111,19 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
 
 def _sentences(block: Block, layout: _Layout) -> list[Block]:
     """``block``, parted at each new number if the first column counts sentences and not words."""
-    firsts = [row.cells[0] for row in block.rows]
+    firsts = [row.cells[min(layout.sentence, len(row.cells) - 1)] for row in block.rows]
     numbers: Iterator[str] = accumulate(firsts, lambda last, own: own or last)
     groups = [[*rows] for _, rows in groupby(block.rows, lambda _: next(numbers))]
     if layout.word and len(groups) > 1 and 2 * len(groups) <= len(block.rows):
         return [Block(rows, {}) for rows in groups]
     return [block]
+
+
+def _has_bare_tags(file: File, layout: _Layout) -> bool:
+    tags = (
+        cells[layout.tag] for cells in map(layout.split, file.head) if len(cells) == layout.width
+    )
+    return not any(tag != "O" and _TAG.fullmatch(tag) for tag in tags)
 
 
 def _lacks_word(cells: list[str], layout: _Layout) -> bool:
@@ -134,9 +146,12 @@ def _split_at(delimiter: str, line: str) -> list[str]:
     return line.split(delimiter)
 
 
-def _is_indexed(row: list[str]) -> bool:
-    """A table may give a sentence's number only beside its first word."""
-    return bool(_INDEX.fullmatch(row[0]))
+def _are_tags(column: list[str], lines: int) -> bool:
+    """Most are tags; or labels with no prefix, among which a good share is ``O``."""
+    tagged, bare = (sum(bool(form.fullmatch(cell)) for cell in column) for form in (_TAG, BARE_TAG))
+    return 2 * tagged > lines or (
+        4 * column.count("O") > lines and 10 * (tagged + bare) > 7 * lines
+    )
 
 
 def layout_of(file: File) -> _Layout | None:
@@ -150,12 +165,21 @@ def layout_of(file: File) -> _Layout | None:
         tags = [
             i
             for i in range(1, width if width < 10 else 0)
-            if 2 * sum(bool(_TAG.fullmatch(row[i])) for row in rows) > len(lines)
+            if _are_tags([row[i] for row in rows], len(lines))
         ]
         prose = len(lines) < 3 and width > 2 and "\t" not in lines[0]
         if tags and not prose:
-            indexed = tags[0] > 1 and 2 * sum(map(_is_indexed, rows)) > len(rows)
+            # The word follows the columns that count: pandas' index, or a sentence's number.
+            counting = (
+                2 * sum(bool(_INDEX.fullmatch(row[i])) for row in rows) > len(rows)
+                for i in range(tags[0] - 1)
+            )
+            word = len([*takewhile(bool, counting)])
+            repeats = [
+                sum(a[i] == b[i] or not b[i] for a, b in pairwise(rows)) for i in range(word)
+            ]
+            numbers = repeats.index(max(repeats)) if repeats else 0
             tabbed = 2 * sum("\t" in line for line in lines) > len(lines)
             # CoNLL-2003 has chunks before entities; indexed files have the outer entities first.
-            return _Layout(split, width, int(indexed), tags[0 if indexed else -1], tags, tabbed)
+            return _Layout(split, width, word, tags[0 if word else -1], tags, tabbed, numbers)
     return None

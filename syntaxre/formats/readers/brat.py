@@ -40,6 +40,11 @@ def read(file: File) -> Iterator[Document]:
         (triggers.get(link.head, link.head), triggers.get(link.tail, link.tail)) for link in links
     )
     links = [link._replace(head=a, tail=b) for link, (a, b) in zip(links, ends, strict=True)]
+    if names := _own_fields(file.path.with_name(standoff.BRAT_LABELS), file):
+        mentions = {
+            k: m._replace(label=names.get(m.label or "", m.label)) for k, m in mentions.items()
+        }
+        links = [link._replace(label=names.get(link.label or "", link.label)) for link in links]
     own = _own_fields(file.path.with_suffix(".meta"), file)
     id = values.identifier(own, "id") or file.path.stem
     document = standoff.document(text, [*mentions.values()], links, file.report, file.at(1), id=id)
@@ -48,7 +53,7 @@ def read(file: File) -> Iterator[Document]:
 
 
 def _own_fields(path: Path, file: File) -> values.Record:
-    """The id and meta that our writer leaves beside a document."""
+    """What our writer leaves beside the documents: an id and meta, or the labels' names."""
     if path.is_file():
         with open_file(path, file.report) as own:
             for _, value in json_values(own) if opens_json(own.opening) else ():

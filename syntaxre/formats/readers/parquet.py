@@ -14,6 +14,7 @@ from syntaxre.text.document import Document
 BINARY = True
 SUFFIXES = (".parquet",)
 _BATCH_ROWS = 64
+_PANDAS_INDEX = "__index_level_0__"
 
 
 def matches(file: File) -> bool:
@@ -34,11 +35,13 @@ def _records(file: File) -> Iterator[tuple[str, Json]]:
         for group in map(table.metadata.row_group, range(table.num_row_groups)):
             check_unpacked(group.total_byte_size, file.name)
         features = _features(table.schema_arrow.metadata or {})
+        names = [name for name in table.schema_arrow.names if name != _PANDAS_INDEX]
         rows = (row for batch in table.iter_batches(_BATCH_ROWS) for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            row.pop("__index_level_0__", None)  # pandas' row numbers
-            row = records.with_names(row, features)
-            yield from tables.records(row, [(file.at(number), row.values())], file.report)
+        cells = (
+            (file.at(number), map(records.with_names(row, features).get, names))
+            for number, row in enumerate(rows, 1)
+        )
+        yield from tables.records(names, cells, file.report)
     except (ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         raise InputError(f"this is no readable Parquet ({error!s:.80}); save it again") from None
 

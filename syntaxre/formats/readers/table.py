@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from syntaxre import limits
 from syntaxre.errors import InputError
-from syntaxre.formats import records, tables
+from syntaxre.formats import records, tables, word_rows
 from syntaxre.formats.columns import TITLE_LINES, after_title
 from syntaxre.formats.files import File
 from syntaxre.formats.records import label_studio, pairs
@@ -44,6 +44,10 @@ def read(file: File) -> Iterator[Document]:
             "the entities in the text as <e1>...</e1> and <e2>...</e2>",
             file.at(1),
         )
+    if has_word_columns(file):
+        found = tables.records(layout.names, _rows(file, layout, True), file.report)
+        yield from records.read_all(found, None, file.report)
+        return
     check_header(layout.names, file.at(1))
     if layout.header is None:
         file.report.note(f"with no header, the columns were read as {layout.names}", file.name)
@@ -65,6 +69,20 @@ def read(file: File) -> Iterator[Document]:
         for where, cells in rows:
             with file.report.guard(where):
                 yield _marked(layout.names, cells, where, file.report)
+
+
+def has_word_columns(file: File) -> bool:
+    """Whether the file is such a table, and not just columns of tags under a header."""
+    if (layout := _layout(file)) is None or not _is_of_words(layout.names):
+        return False
+    return bool(word_rows.columns_of(layout.names)) or any(
+        "['" in own or '["' in own for own in file.head
+    )
+
+
+def _is_of_words(names: list[str]) -> bool:
+    """A word in each row beside its sentence's id, or a sentence's words as a list in a cell."""
+    return bool(word_rows.columns_of(names)) or sum(map(tables.is_listed, names)) > 1
 
 
 def _rows(file: File, layout: _Layout, has_offsets: bool) -> Iterator[tuple[str, list[str]]]:
@@ -155,7 +173,9 @@ def _layout(file: File) -> _Layout | None:
             names = _cells(line, delimiter)
             roles = {*map(role, names)}
             labelled = roles & {"label", "id"} or pairs.has_columns(names)
-            if "text" in roles and len(names) > 1 and (named or data or labelled):
+            if _is_of_words(names) or (
+                "text" in roles and len(names) > 1 and (named or data or labelled)
+            ):
                 return _Layout(delimiter, names, line)
         if named and role(line) == "text":
             return _Layout("\t" if file.suffix == ".tsv" else ",", [line.strip(' "')], line)

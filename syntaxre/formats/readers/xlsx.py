@@ -3,12 +3,13 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any
 
 from syntaxre.errors import InputError
-from syntaxre.formats import records, tables
+from syntaxre.formats import records, tables, word_rows
 from syntaxre.formats.columns import TITLE_LINES
 from syntaxre.formats.extras import require
 from syntaxre.formats.files import File, check_unpacked
@@ -35,7 +36,11 @@ def _records(file: File) -> Iterator[tuple[str, Json]]:
         filled = ((f"{file.name}[{title}]:{n}", row) for n, row in enumerate(rows, 1) if any(row))
         above = []
         for where, names in islice(filled, TITLE_LINES):
-            if "text" in map(tables.role, names):
+            if (
+                "text" in map(tables.role, names)
+                or word_rows.columns_of(names)
+                or sum(map(tables.is_listed, names)) > 1
+            ):
                 break
             above.append(where)
         else:
@@ -62,21 +67,36 @@ def _sheets(file: File) -> Iterator[tuple[str, Iterator[list[str]]]]:
         stream = file.seekable()
         with zipfile.ZipFile(stream) as archive:
             check_unpacked(sum(part.file_size for part in archive.infolist()), file.name)
-        book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-    for sheet in book.worksheets:
+        values, formulas = (
+            openpyxl.load_workbook(stream, read_only=True, data_only=cached, keep_links=False)
+            for cached in (True, False)
+        )
+    for sheet, typed in zip(values.worksheets, formulas.worksheets, strict=True):
         if sheet.sheet_state != "visible":
             file.report.note(f"the hidden sheet {sheet.title!r} was left out", file.name)
             continue
-        sheet.reset_dimensions()  # some programs state a wrong size
-        yield sheet.title, _texts(sheet.iter_rows(values_only=True))
+        yield sheet.title, _texts(sheet, typed, file)
 
 
-def _texts(rows: Iterable[Sequence[object]]) -> Iterator[list[str]]:
+def _texts(sheet: Any, typed: Any, file: File) -> Iterator[list[str]]:
+    """The rows of a sheet's values. ``typed`` is the same sheet with its formulas."""
     from openpyxl.utils.escape import unescape
 
     with _explained():
-        for row in rows:
-            yield ["" if cell is None else unescape(str(cell)) for cell in row]
+        for own in (sheet, typed):
+            own.reset_dimensions()  # some programs state a wrong size
+        for number, (row, written) in enumerate(zip(sheet.rows, typed.rows, strict=True), 1):
+            texts = []
+            with file.report.guard(f"{file.name}[{sheet.title}]:{number}"):
+                for cell, source in zip(row, written, strict=True):
+                    # A formula whose value is empty text has the type of text.
+                    if source.data_type == "f" and cell.value is None and cell.data_type == "n":
+                        raise InputError(
+                            f"the formula in {source.coordinate} has no stored value; open the "
+                            "workbook in a spreadsheet program, and save it again"
+                        )
+                texts = ["" if cell.value is None else unescape(str(cell.value)) for cell in row]
+            yield texts
 
 
 @contextmanager

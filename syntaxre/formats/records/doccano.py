@@ -12,6 +12,12 @@ from syntaxre.text.document import Document
 _SPANS = ("entities", "label", "labels", "annotations")
 KEYS = {"id", "document_id", "text", "relations", "comments", *_SPANS}
 OWN_FIELDS = True
+_UNCONFIRMED = (
+    "doccano exports every example for every member, confirmed or not, so one without entities "
+)
+_REMEDY = (
+    "; to train on those, export only approved documents, and name the format doccano-approved"
+)
 
 
 def matches(record: Record) -> bool:
@@ -33,6 +39,16 @@ def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator
             spans += found
         else:
             report.note(f"the classes under {key!r} were left out", where)
+    if "comments" in record or type(record.get("id")) is int:  # the tool's export, and no import
+        if not spans:
+            report.note(
+                _UNCONFIRMED + ("was left out" if report.as_gold else "may be unseen") + _REMEDY,
+                where,
+            )
+            if report.as_gold:
+                return
+        else:
+            report.note_repeat((str(record.get("id")), text), standoff.ANNOTATED_AGAIN, where)
     if record.get("comments"):
         report.note("an example's comments were left out", where)
     links = [

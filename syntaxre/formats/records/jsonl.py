@@ -36,7 +36,7 @@ _FOREIGN = {"token", "sentences", "h", "label", "relation"}
 
 def matches(record: Record) -> bool:
     if "words" in record:
-        return "ner_tags" not in record and "tags" not in record
+        return not any(isinstance(record.get(key), list) for key in ("ner_tags", "tags", "labels"))
     if "text" not in record or "tokens" in record:
         return False
     return "entities" in record or _FOREIGN.isdisjoint(record)

@@ -20,7 +20,7 @@ _SIDES = {
     "entity": "entity|span|",
 }
 _PARTS = {
-    "start": "(char)?(start|begin)(char|offset|idx|index|pos)?",
+    "start": "(char)?(start|begin)(char|offset|idx|index|pos)?|(char)?offset",
     "end": "(char)?end(char|offset|idx|index|pos)?",
     "type": "type|label",
     "text": "text|name|word|mention|",
@@ -95,6 +95,9 @@ def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator
         rows = Rows([(where, record.copy())])
         record.clear()
     first = _renamed(rows[0][1])
+    if "text" not in first and first.keys() == {"id"}:  # an empty document, as we write one
+        yield Document.from_text("", id=values.identifier(first, "id"), source=where)
+        return
     if not first.get("text"):
         raise InputError("the row has no text; fill it in, or remove the row")
     text = string(first["text"], "the text")
@@ -158,6 +161,9 @@ def _name(row: Record, side: str) -> naming.Name:
 
 
 def _mention(row: Record, side: str, where: str | None) -> Mention:
+    if f"{side}_end" not in row and {f"{side}_start", f"{side}_text"} <= row.keys():
+        start = values.integer(row[f"{side}_start"], f"the {side}'s offset")
+        row = {**row, f"{side}_end": start + len(str(row[f"{side}_text"]))}
     if missing := [part for part in ("start", "end") if f"{side}_{part}" not in row]:
         raise InputError(f"the {side} has no {missing[0]}; give both its start and its end")
     bounds = values.bounds(row, f"{side}_start", f"{side}_end")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from syntaxre.errors import InputError
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import Record, identifier, items, label, required, sentence
-from syntaxre.text.bio import tags_to_spans
+from syntaxre.text.bio import BARE_TAG, tags_to_spans
 from syntaxre.text.document import Document
 
 _TEXT, _LABEL = ("text", "sentence"), ("label", "relation")
@@ -34,7 +34,13 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     tags = items(record.get(first(_TAGS), ["O"] * len(words)), "the tags")
     if len(tags) != len(words):
         raise InputError(f"{len(words)} tokens have {len(tags)} tags; give one for each token")
-    entities = tags_to_spans([label(tag) or "O" for tag in tags])
+    tags = [label(tag) or "O" for tag in tags]
+    # Without an O, other tags could be parts of speech.
+    if ("O" in tags or "ner_tags" in record) and all(
+        t == "O" or BARE_TAG.fullmatch(t) for t in tags
+    ):
+        tags = [tag if tag == "O" else f"I-{tag}" for tag in tags]
+    entities = tags_to_spans(tags)
     yield sentence(words, entities=entities, text=record.get(first(_TEXT)), id=id, source=where)
 
 

@@ -1,11 +1,13 @@
 """A brat collection: for each document its text, its annotations, and its id and meta."""
 
 import re
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from itertools import count
 
 from syntaxre.errors import InputError
 from syntaxre.formats.report import Report
-from syntaxre.formats.standoff import UNLABELLED
+from syntaxre.formats.standoff import BRAT_LABELS, UNLABELLED
 from syntaxre.formats.writers import parts
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
@@ -16,6 +18,7 @@ _NO_NAME = re.compile(r"(?i)(readme|licen[cs]e|copying|con|prn|aux|nul|com\d|lpt
 
 def files(documents: Iterable[Document], report: Report) -> Iterator[tuple[str, str]]:
     taken: set[str] = set()
+    safe: dict[str, str] = {}
     types: dict[str, dict[str, None]] = {"entities": {}, "relations": {}}
     for number, document in enumerate(documents, 1):
         document = parts.over_text(document, report)
@@ -25,7 +28,7 @@ def files(documents: Iterable[Document], report: Report) -> Iterator[tuple[str, 
             name += f"-{number}"
         taken.add(name.lower())
         yield f"{name}.txt", document.text or ""
-        yield f"{name}.ann", "".join(_lines(document, types, report))
+        yield f"{name}.ann", "".join(_lines(document, types, safe))
         own = {"id": None if document.id == name else document.id, "meta": document.meta or None}
         if own := parts.present(own):
             yield f"{name}.meta", parts.json_line(own)
@@ -33,13 +36,30 @@ def files(documents: Iterable[Document], report: Report) -> Iterator[tuple[str, 
     overlap = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
     sections = ["[entities]", *types["entities"], "[relations]", *relations, overlap]
     yield "annotation.conf", "\n".join([*sections, "[events]", "[attributes]", ""])
+    if renamed := {name: label for label, name in safe.items() if name != label}:
+        shown = (
+            f"{name} | {' '.join(label.replace('|', '/').split())}"
+            for name, label in renamed.items()
+        )
+        yield "visual.conf", "\n".join(["[labels]", *shown, "[drawing]", ""])
+        yield BRAT_LABELS, parts.json_line(renamed)
 
 
-def _lines(document: Document, types: dict[str, dict[str, None]], report: Report) -> Iterator[str]:
+def _safe_name(label: str, taken: Collection[str]) -> str:
+    """brat takes only ASCII letters, digits, ``_`` and ``-`` in a type."""
+    folded = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode()
+    stem = re.sub(r"^-+|[^\w-]", "_", folded) if re.search("[A-Za-z0-9]", folded) else "label"
+    return next(name for n in count(1) if (name := stem + f"_{n}" * (n > 1)) not in taken)
+
+
+def _lines(
+    document: Document, types: dict[str, dict[str, None]], safe: dict[str, str]
+) -> Iterator[str]:
     def label(item: Span | Relation, kind: str) -> str:
-        name = parts.unspaced(item.label or UNLABELLED, document, report)
-        types[kind][name] = None
-        return name
+        if (name := item.label or UNLABELLED) not in safe:
+            safe[name] = _safe_name(name, {*safe.values()})
+        types[kind][safe[name]] = None
+        return safe[name]
 
     for number, span in enumerate(document.entities, 1):
         # A span cannot cross a line break, so it gets a fragment on each line.

@@ -6,6 +6,7 @@ from syntaxre.formats.cells import guarded_rows
 from syntaxre.formats.report import Report
 from syntaxre.formats.writers import parts
 from syntaxre.text.document import Document
+from syntaxre.text.records import numbered
 
 SUFFIXES = (".csv",)
 ENCODING = "utf-8-sig"  # without the mark, Excel assumes the system's code page
@@ -19,12 +20,12 @@ _HEADER = [
 
 def texts(documents: Iterable[Document], report: Report, delimiter: str = ",") -> Iterator[str]:
     yield delimiter.join(_HEADER) + "\n"
-    for number, document in enumerate(documents, 1):
+    for id, document in numbered(documents):
         parts.note_scores(document, report)
-        yield guarded_rows(_rows(parts.over_text(document, report), number), delimiter)
+        yield guarded_rows(_rows(parts.over_text(document, report), id), delimiter)
 
 
-def _rows(document: Document, number: int) -> Iterator[list[object]]:
+def _rows(document: Document, id: str) -> Iterator[list[object]]:
     sides = [[document.span_text(e), e.label, *document.char_span(e)] for e in document.entities]
     rows: list[list[object]] = [
         [*sides[link.head], *sides[link.tail], link.label, parts.score(link)]
@@ -36,7 +37,6 @@ def _rows(document: Document, number: int) -> Iterator[list[object]]:
         for i, entity in enumerate(document.entities)
         if i not in linked
     ]
-    id = str(number) if document.id is None else document.id
     text = document.text or ""
     meta = parts.json_line(document.meta).strip() if document.meta else ""
     for row in rows or [[None] * 10]:

@@ -7,17 +7,24 @@ from syntaxre.formats.report import Report
 from syntaxre.formats.standoff import UNLABELLED
 from syntaxre.formats.writers import parts
 from syntaxre.text.annotations import Json
+from syntaxre.text.bio import outermost
 from syntaxre.text.document import Document
+from syntaxre.text.records import numbered
 
 JSON = True
 
 
 def texts(documents: Iterable[Document], report: Report) -> Iterator[str]:
-    for number, document in enumerate(documents, 1):
-        yield parts.json_line(_record(parts.over_text(document, report), number))
+    for id, document in numbered(documents):
+        if len(outermost(document.entities)) < len(document.entities):
+            rule = (
+                "entities overlap, which doccano drops unless the project allows overlapping spans"
+            )
+            report.note(rule, document.where)
+        yield parts.json_line(_record(parts.over_text(document, report), id))
 
 
-def _record(document: Document, number: int) -> dict[str, Json]:
+def _record(document: Document, id: str) -> dict[str, Json]:
     units = to_utf16(document.text or "")
     entities = [
         {
@@ -33,7 +40,7 @@ def _record(document: Document, number: int) -> dict[str, Json]:
         {"id": i, "from_id": link.head, "to_id": link.tail, "type": link.label or UNLABELLED}
         for i, link in enumerate(document.relations)
     ]
-    # doccano numbers the examples itself, and keeps any other key.
-    id = str(number) if document.id is None else document.id
-    record = {"id": id, "document_id": id, "text": document.text, "meta": document.meta or None}
-    return parts.present(record) | {"entities": entities, "relations": relations}
+    # doccano numbers the examples itself, and keeps any other key. One that only some lines have
+    # becomes NaN on the rest, which its database refuses.
+    record = {"id": id, "document_id": id, "text": document.text, "meta": document.meta}
+    return record | {"entities": entities, "relations": relations}

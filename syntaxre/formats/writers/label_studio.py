@@ -1,6 +1,7 @@
 """Tasks to import into Label Studio, with the annotations as predictions."""
 
 from collections.abc import Iterable, Iterator
+from xml.sax.saxutils import quoteattr
 
 from syntaxre.formats.report import Report
 from syntaxre.formats.standoff import UNLABELLED
@@ -18,6 +19,21 @@ def texts(documents: Iterable[Document], report: Report) -> Iterator[str]:
         yield separator + parts.json_line(_task(parts.over_text(document, report)))
         separator = ","
     yield "[]\n" if separator == "[" else "]\n"
+
+
+def config(entities: Iterable[str], relations: Iterable[str]) -> str:
+    """The labelling interface that shows these labels."""
+    links = [f"    <Relation value={quoteattr(name)}/>" for name in sorted(relations)]
+    lines = [
+        "<View>",
+        *(["  <Relations>", *links, "  </Relations>"] if links else []),
+        '  <Labels name="label" toName="text">',
+        *(f"    <Label value={quoteattr(name)}/>" for name in sorted(entities) or [UNLABELLED]),
+        "  </Labels>",
+        '  <Text name="text" value="$text"/>',
+        "</View>",
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def _task(document: Document) -> dict[str, Json]:

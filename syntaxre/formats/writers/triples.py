@@ -7,7 +7,7 @@ from syntaxre.formats.cells import guarded_rows
 from syntaxre.formats.report import Report
 from syntaxre.formats.writers.csv import ENCODING as ENCODING
 from syntaxre.text.document import Document
-from syntaxre.text.records import TRIPLE, rows_of
+from syntaxre.text.records import TRIPLE, numbered, rows_of
 
 
 def texts(
@@ -19,8 +19,8 @@ def texts(
     if field not in ("relations", "frames"):
         raise InputError(f"triples hold relations or roles, and no {field}; use --to csv or jsonl")
     yield ",".join(TRIPLE) + "\n"
-    for number, document in enumerate(documents, 1):
-        rows = [*rows_of(document, number, field, negative)]
+    for id, document in numbered(documents):
+        rows = [*rows_of(document, id, field, negative)]
         for _ in range(len(document.relations) - len(rows) if field == "relations" else 0):
             report.note("a pair with the label for no relation has no row", document.where)
         yield guarded_rows(row.values() for row in rows)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 
+from syntaxre.storage.local_paths import for_report
 from syntaxre.study.analysis import breakdowns, curves, mistakes, verdicts
 from syntaxre.study.analysis.evidence import Evidence
 from syntaxre.study.plan.arms import Arm
@@ -22,7 +23,7 @@ def results_of(evidence: Evidence) -> dict[str, Json]:
         "format": _LAYOUT,
         "verdict": verdicts.headline(comparisons, controls, taught),
         "notes": [*_notes(evidence)],
-        "shared": evidence.plan["shared"],
+        "shared": for_report(evidence.plan["shared"]),
         "metric": evidence.metric,
         "arms": arms,
         "comparisons": comparisons,
@@ -72,7 +73,7 @@ def _summary(evidence: Evidence, arm: Arm) -> dict[str, Json]:
     return {
         "name": arm.name,
         "folder": arm.folder,
-        "settings": arm.settings,
+        "settings": for_report(arm.settings),
         "f1": {str(run["seed"]): run["f1"] for run in runs},
         **_spread([run["f1"] for run in runs]),
         "val": fmean(validated) if validated else None,

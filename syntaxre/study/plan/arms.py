@@ -14,6 +14,7 @@ from syntaxre.encoders.models import ModelChoice, options_of
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
 from syntaxre.plain import plain
+from syntaxre.storage.local_paths import for_report
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS
 from syntaxre.text.annotations import Json
@@ -203,8 +204,9 @@ def describe(settings: Settings) -> str:
     """Settings in a few words, such as ``agcn, num_layers=3, random trees``."""
     settings = as_json(settings)
     words = [settings.pop("model")] if "model" in settings else []
+    treebank, settings = settings.pop("treebank", None), for_report(settings)
     parser = settings.pop("parser", None)
-    if treebank := settings.pop("treebank", None):
+    if treebank:
         words.append(f"taught by {_teacher_name(treebank, settings.pop('treebank_parser', None))}")
     words += [f"{name}={_word(value)}" for name, value in settings.items()]
     return ", ".join([*words, f"{parser} trees"] if parser else words)

@@ -18,6 +18,7 @@ from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
 PLAN, GOLD, TEST = "study.json", "gold.json", "test.jsonl"
+_RESULTS = ("report.html", "results.json", "table.md", "table.tex", GOLD, TEST)
 
 
 class Plan(NamedTuple):
@@ -59,11 +60,14 @@ class StudyFolder:
         own = plan["task_options"]
         return linked(Arm(arm["name"], arm["settings"], task_options=own) for arm in plan["arms"])
 
+    def outputs(self) -> list[Path]:
+        """The files that a call may write anew."""
+        return [self.path / name for name in (PLAN, *_RESULTS)]
+
     def check_usable(self) -> None:
         """Raise for a folder that cannot be written, or that holds something else."""
         files.check_room(self.path)
-        ours = ("report.html", "results.json", "table.md", "table.tex", "runs", "plots", GOLD, TEST)
-        taken = [name for name in ours if (self.path / name).exists()]
+        taken = [name for name in (*_RESULTS, "runs", "plots") if (self.path / name).exists()]
         if taken and not (self.path / PLAN).exists():
             raise InputError(f"has a {taken[0]} but no study; choose another", str(self.path))
 

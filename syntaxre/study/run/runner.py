@@ -15,6 +15,7 @@ from syntaxre.data.base import DataModule
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing.parsers import parser_record
 from syntaxre.parsing.tree_source import mismatch
+from syntaxre.storage.local_paths import for_report
 from syntaxre.study.plan import corpus, items
 from syntaxre.study.plan.arms import TREE_SETTINGS, Arm, describe
 from syntaxre.study.plan.folder import GOLD, TEST, StudyFolder
@@ -118,7 +119,7 @@ class Runner:
             "identity": self._identities[arm.key],
             "graph": task.processor.graph,
             "epochs": task.provenance["run"]["trainer"]["epochs"],
-            "run": task.provenance["run"],
+            "run": for_report(task.provenance["run"]),
             "device": self._device_name,
             "train_seconds": round(task.provenance["seconds"], 3),
             "test_seconds": round(test_seconds, 3),

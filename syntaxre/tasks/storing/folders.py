@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 def save(task: "Task", folder: str | os.PathLike[str], overwrite: bool) -> None:
     if not overwrite:
         files.check_free(Path(folder), "pass overwrite=True")
+    files.check_spares(Path(folder))
     config = describe_task(task)
     tokenizer = config["encoder"].pop("tokenizer")["json"]
     kept = _Weights({key: own for key, own in task.state_dict().items() if is_saved(key)})
@@ -38,7 +39,9 @@ def save(task: "Task", folder: str | os.PathLike[str], overwrite: bool) -> None:
         write_card(staging, config)
         save_model(kept, os.fspath(weights := staging / files.WEIGHTS))
         weights.chmod((staging / files.CARD).stat().st_mode)  # safetensors writes 0600
-        files.write_config(staging, config, files.WEIGHTS)
+        files.write_config(staging, config, files.WEIGHTS, Path(folder))
+        written = [path.name for path in staging.iterdir()]
+    files.remove_stale(Path(folder), written)
 
 
 def push(task: "Task", repository: str, private: bool, token: str | None) -> str:
@@ -63,6 +66,7 @@ def load(cls: type[T], folder: str | os.PathLike[str], given: dict[str, Json]) -
     except InputError as error:
         raise InputError(error.problem, error.where or str(path)) from error.__cause__
     _load_weights(task, path)
+    task.folder = path.absolute()
     task.provenance, task.reports = config["provenance"], config.get("scores", {})
     return task.eval()
 

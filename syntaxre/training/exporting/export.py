@@ -11,7 +11,7 @@ import torch
 
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import check_room
-from syntaxre.formats import read
+from syntaxre.formats import stream
 from syntaxre.formats.extras import require
 from syntaxre.introspection import is_built_in
 from syntaxre.prediction.exported import ExportedModel
@@ -58,12 +58,13 @@ def export(
         )
     if not overwrite:
         files.check_free(folder, "ask to overwrite it")
+    files.check_spares(folder, val)
     check_room(folder)
     if task.device.type != "cpu" or next(task.parameters()).dtype != torch.float32:
         task = deepcopy(task).to("cpu", torch.float32)
 
     with TemporaryDirectory() as scratch, evaluating(task):
-        draft = _Draft(task, Path(scratch), int8)
+        draft = _Draft(task, Path(scratch), folder, int8)
         with warnings.catch_warnings(action="ignore", category=InputWarning):  # of made-up input
             traced, other = checking.batches_to_trace(task)
             tracing.write_graph(task, traced, other, draft.graph)
@@ -73,7 +74,9 @@ def export(
                 (draft.folder / files.GRAPH_DATA).unlink(missing_ok=True)
                 checking.check_agreement(task, draft.opened(), exact=False)
         if val is not None:
-            documents = read([val] if isinstance(val, Document | Mapping) else val)
+            documents = [
+                *stream([val] if isinstance(val, Document | Mapping) else val, as_gold=True)
+            ]
             report = draft.opened().evaluate(documents)
             checking.check_scores(model := task.evaluate(documents), report, task.monitor)
             draft.config["scores"] = {"val": report, "val, before export": model}
@@ -84,7 +87,8 @@ def export(
 class _Draft:
     """An export in a scratch folder."""
 
-    def __init__(self, task: Task, folder: Path, int8: bool) -> None:
+    def __init__(self, task: Task, folder: Path, out: Path, int8: bool) -> None:
+        self.out = out
         self.folder, self.graph, self.processor = folder, folder / files.GRAPH, task.processor
         self.config: dict[str, Json] = describe_task(task) | (
             {"scores": {}} if int8 else {}
@@ -100,7 +104,7 @@ class _Draft:
 
     def opened(self) -> ExportedModel:
         write_card(self.folder, self.config)
-        files.write_config(self.folder, self.config, files.GRAPH)
+        files.write_config(self.folder, self.config, files.GRAPH, self.out)
         return ExportedModel(self.folder, task=type(self.processor))
 
 
