@@ -51,12 +51,12 @@ def chain(name: str, *stages: tuple[str, dict]) -> None:
     report(name, seconds, [*map(facts, documents)])
 
 
-seen = {"type_pairs": "seen"}
-chain("extraction", ("extraction", {"epochs": args.epochs, "batch_size": 4, **seen}))
+even = {"threshold": 0.5}
+chain("extraction", ("extraction", {"epochs": args.epochs, "batch_size": 4, **even}))
 chain(
     "ner and relation",
     ("ner", {"epochs": args.tagger_epochs, "batch_size": 8}),
-    ("relation", {"epochs": args.pair_epochs, "batch_size": PAIRS_A_BATCH, **seen}),
+    ("relation", {"epochs": args.pair_epochs, "batch_size": PAIRS_A_BATCH, **even}),
 )
 job = {
     "train": [(d.words, *facts(d)) for d in train],

@@ -59,13 +59,7 @@ def sample(corpus: str, train: list[syntaxre.Document], size: int) -> list[synta
         if count >= size:
             break
         chosen.append(document)
-        count += (
-            len(document.frames)
-            if corpus == "roles"
-            else 1
-            if corpus == "semeval"
-            else len(document.sentences)
-        )
+        count += {"roles": len(document.frames), "semeval": 1}.get(corpus, len(document.sentences))
     return chosen
 
 

@@ -14,7 +14,7 @@ train, dev, test = (
     syntaxre.read(args.data / "scierc" / f"{name}.json") for name in ("train", "dev", "test")
 )
 SHARED = {"model": "plain", "backbone": MINILM, "symmetric": ["COMPARE", "CONJUNCTION"]}
-SHARED |= {"lr": 1.5e-4, "new_lr": 1e-3, "threshold": "auto"}
+SHARED |= {"lr": 1.5e-4, "new_lr": 1e-3, "threshold": "auto", "type_pairs": "all"}
 MARKINGS = {
     "packed": {"epochs": args.packed_epochs, "batch_size": 4},
     "punctuation": {"epochs": args.pair_epochs, "batch_size": 32},

@@ -8,6 +8,7 @@ import syntaxre
 from syntaxre import Relation
 from syntaxre.cli.main import app
 from syntaxre.encoders.models import DEFAULT_MODEL
+from syntaxre.tasks.fitting.optimization import default_rates
 from syntaxre.training.recipe import defaults_of
 from tests.support import DIM, corpus, task
 
@@ -58,11 +59,11 @@ def test_every_public_name_loads_and_is_in_the_reference():
     assert sorted(listed) == sorted({*syntaxre.__all__} - {"AGCN"})
 
 
-@pytest.mark.parametrize(
-    "name", ["model", "marking", "backbone", "lr", "new_lr", "epochs", "batch_size"]
-)
+@pytest.mark.parametrize("name", ["model", "marking", "backbone", "new_lr"])
 def test_the_help_and_the_manual_state_the_true_default(name):
-    value = (defaults_of(syntaxre.RelationTask) | {"model": DEFAULT_MODEL})[name]
+    value = (defaults_of(syntaxre.RelationTask) | default_rates(DIM) | {"model": DEFAULT_MODEL})[
+        name
+    ]
     text = f"{value:.0e}".replace("e-0", "e-") if isinstance(value, float) else str(value)
     flags = typer.main.get_command(app).commands["train"].params
     [help_text] = [flag.help for flag in flags if flag.name == name]

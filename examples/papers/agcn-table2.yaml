@@ -10,7 +10,9 @@ graphs: [full, local+global]
 marking: markers
 lr: 3.0e-5
 new-lr: 3.0e-5
+batch-size: 32
 epochs: 5
+threshold: 0.5
 seeds: 5
 control: false
 test-parsers: none

@@ -10,6 +10,7 @@ lr: 2.0e-5
 new-lr: 2.0e-5
 batch-size: 16
 epochs: 10
+threshold: 0.5
 seeds: 5
 control: false
 test-parsers: none

@@ -8,6 +8,7 @@ backbone: sentence-transformers/all-MiniLM-L6-v2
 limit: 12000
 epochs: 2
 lr: 3.0e-4
+new-lr: 5.0e-4
 precision: bf16-mixed
 seeds: 3
 arms:

@@ -13,4 +13,5 @@ epochs: 5
 seeds: 1
 control: false
 test-parsers: none
-set: {weight_decay: 0}
+threshold: 0.5
+set: {weight_decay: 0, stratify: false}

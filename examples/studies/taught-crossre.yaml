@@ -12,4 +12,5 @@ epochs: 6
 batch-size: 8
 lr: 3.0e-4
 new-lr: 2.0e-3
+threshold: 0.5
 seeds: 3

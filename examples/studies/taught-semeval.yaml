@@ -11,5 +11,6 @@ epochs: 6
 batch-size: 16
 lr: 3.0e-4
 new-lr: 2.0e-3
+threshold: 0.5
 precision: bf16-mixed
 seeds: 3

@@ -36,7 +36,7 @@ from syntaxre.text.document import Document
 from syntaxre.text.labels import find_negative, label_set, labels_of, near_duplicates
 from syntaxre.text.schemes import scheme_mismatch
 
-_ENOUGH_TO_CHOOSE = 100  # labels; with fewer, one answer moves the score by a point or more
+_ENOUGH_TO_CHOOSE = 300  # labels; with fewer, luck moves a score by more than the choice does
 
 Source = str | os.PathLike[str] | Iterable[Any]
 

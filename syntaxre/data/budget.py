@@ -1,9 +1,9 @@
 """The batch size and the epochs that suit a number of training examples."""
 
 # The number of examples below which each batch size holds.
-_BATCH_SIZES = {500: 4, 2500: 8, 5000: 16}
+_BATCH_SIZES = {2000: 4, 5000: 8, 20_000: 16}
 LARGEST_BATCH = 32
-_EPOCH_SCALE, _FEWEST_EPOCHS, _MOST_EPOCHS = 300, 2, 40
+_EPOCH_SCALE, _FEWEST_EPOCHS, _MOST_EPOCHS = 400, 2, 30
 
 
 def batch_size_for(examples: int, batches_a_step: int = 1) -> int:

@@ -52,7 +52,7 @@ class Task(LightningModule):
         weight_decay: AdamW's, on matrices only.
         dropout: Dropout before the classifier.
         keep_best: End ``fit`` with the weights of the best validation score. By default it does,
-            unless the validation data has under 100 labels to judge by.
+            unless the validation data has under 300 labels to judge by.
         auxiliaries: Further losses, such as a `Treebank`.
 
     Attributes:

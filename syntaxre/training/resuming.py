@@ -146,9 +146,9 @@ def _read_stamp(path: Path) -> Stamp:
         raise InputError("is cut short or damaged; start anew with overwrite", str(path)) from error
     saved = current_checkpoint(saved, str(path))
     generators = [[state.clone() for state in own] for own in saved.get("generators") or ()]
-    return Stamp(
-        _record(saved, path), saved.get("position", (0, 0)), generators, saved["precision"]
-    )
+    epoch, batch = saved.get("position", (0, 0))
+    position = (epoch, batch) if batch else (saved["epoch"] + 1, 0)  # else it ended an epoch
+    return Stamp(_record(saved, path), position, generators, saved["precision"])
 
 
 def _record(stored: dict[str, Json], path: Path) -> dict[str, Json]:

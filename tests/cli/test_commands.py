@@ -23,7 +23,7 @@ def test_semeval_from_its_files_to_predictions(run, tmp_path, monkeypatch):
     text = "".join(SEMEVAL.format(i, f"cup{i}", *kinds[i % 2]) for i in range(1, 13))
     (tmp_path / "TRAIN.TXT").write_text(text)
     scores = json.loads(
-        run("train relation --train TRAIN.TXT --test TRAIN.TXT --out m --epochs 2 --json")
+        run("train relation --train TRAIN.TXT --test TRAIN.TXT --out m --model agcn+ --json")
     )
     assert scores["test"]["metric"] == "semeval-macro-f1"
     assert json.loads(run("evaluate m TRAIN.TXT --json")) == scores["test"]
@@ -91,7 +91,10 @@ def test_flags_win_over_the_config_file(run, tmp_path):
         ("train ner --train data.jsonl --out data.jsonl/m", "cannot write here"),
         ("train ner --train data.jsonl --out m --precision 7", "Precision"),
         ("train ner --config data.jsonl", "data.jsonl:2: is no valid YAML"),
-        ("train ner --train data.jsonl --out m --set attention=flase", "true or false"),
+        (
+            "train ner --train data.jsonl --out m --model agcn --set attention=flase",
+            "true or false",
+        ),
         ("train ner --train data.jsonl --out m --set warmup=10%", "a number"),
         ("train ner --train data.jsonl --out m --set max_pieces=1e2", "a whole number"),
         ("train ner --train data.jsonl --out m --parser random", "ask to reparse"),
@@ -136,8 +139,8 @@ def test_check_counts_and_lists_every_fault(run, tmp_path):
     assert report["candidates"]["reachable"] == pytest.approx(200 / 3)
     assert report["lengths"]["sentence"] == {"median": 2, "p95": 4, "max": 4}
     assert syntaxre.check("a.jsonl", sentence_gap=1)["candidates"]["reachable"] == 100
-    assert report["candidates"]["count"] == 4
-    assert syntaxre.check("a.jsonl", type_pairs="seen")["candidates"]["count"] == 2
+    assert report["candidates"]["count"] == 2
+    assert syntaxre.check("a.jsonl", type_pairs="all")["candidates"]["count"] == 4
     assert "[b]leads" in run("check a.jsonl", status=2)
     assert json.loads(run("check data.jsonl --json"))["counts"]["documents"] == 20
 
@@ -176,7 +179,7 @@ def test_a_control_serves_as_a_parser(run):
 
 
 def test_a_model_trained_on_reparsed_trees_is_scored_on_such(run):
-    line = "train srl --train data.jsonl --test data.jsonl --out m --epochs 1 --json"
+    line = "train srl --train data.jsonl --test data.jsonl --out m --model agcn+ --json"
     scores = json.loads(run(f"{line} --parser chain --reparse --set layer_dropout=0.25"))
     assert json.loads(run("evaluate m data.jsonl --json")) == scores["test"]
     assert syntaxre.load("m").encoder.gnn.dropout.p == 0.25
@@ -287,7 +290,7 @@ def test_out_takes_its_format_from_its_name_and_spares_the_input(run, tmp_path):
 
 
 def test_the_flags_of_extraction(run, tmp_path):
-    run("train extraction --train data.jsonl --out m --epochs 1 --context 20 --threshold auto")
+    run("train extraction --train data.jsonl --out m --context 20 --threshold auto")
     model = syntaxre.load("m")
     assert (model.processor.context, "threshold" in model.reports["val"]) == (20, True)
     task("relation", "plain", pairs="all").save_pretrained("r")

@@ -89,7 +89,11 @@ def test_exports_and_the_relations_that_they_report(corpora, name, expected, lef
     with warnings.catch_warnings(record=True, action="always") as caught:
         assert counts(corpora / "exports" / name) == expected
     found = (
-        re.search(r": a relation .*?(?:and (\d+) more like it.)?$", str(w.message)) for w in caught
+        re.search(
+            r": (?:a relation|an unrelated|a repeated) .*?(?:and (\d+) more like it.)?$",
+            str(w.message),
+        )
+        for w in caught
     )
     assert sum(1 + int(match[1] or 0) for match in found if match) == left_out
 

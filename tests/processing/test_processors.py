@@ -27,7 +27,7 @@ batches = [p.collate(p.examples(documents, "evaluate")) for p in processors]
 class Constant:
     processor, provenance = processors[0], {"parser": None, "deprels": []}
     answer = staticmethod(lambda examples, scored: [{"owns": 1.0}] * len(examples))
-    device, parser = "cpu", None
+    device, parser, field = "cpu", None, "relations"
 
 pickle.dump((batches, [*Predictor(Constant()).stream(documents)]), open("out", "wb"))
 """

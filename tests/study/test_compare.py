@@ -127,7 +127,7 @@ def test_a_plan_that_never_ran_leaves_no_trace(compare):
     grown = compare(models=["gcn", "gat"], seeds=9, max_runs=1)
     assert "Only 7 of 36 runs" in grown.verdict
     shutil.rmtree(grown.folder / grown.results["arms"][2]["folder"])
-    assert compare(seeds=3, batch_size=32, marking="punctuation").results == first
+    assert compare(seeds=3, val=0.1, marking="punctuation").results == first
 
 
 @pytest.mark.parametrize("part", ["size", "backbone", "file of trees", "parser"])

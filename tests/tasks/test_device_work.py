@@ -13,7 +13,7 @@ import syntaxre
 from syntaxre import InputError, NERDataModule, lift_graph
 from syntaxre.nn import cpu_kernels
 from syntaxre.nn.layer import EdgeTypes
-from syntaxre.study import comparison
+from syntaxre.study.run import runner
 from syntaxre.training import run
 from tests import support
 from tests.release.stored import Interrupt
@@ -108,8 +108,8 @@ def test_a_run_and_a_study_keep_the_precision_that_they_began_in(
 
     options = {"backbone": backbone_folder, "accelerator": "cpu", "epochs": 2}
     for usual, seeds, stop in ((first, 1, [Interrupt()]), (then, 2, [])):
-        for module in (run, comparison):
-            monkeypatch.setattr(module, "default_precision", lambda _, usual=usual: usual)
+        for module in (run, runner):
+            monkeypatch.setattr(module, "training_precision", lambda *_, usual=usual: usual)
         with pytest.raises(InterruptedError) if stop else nullcontext():
             callbacks = [Noting(), *stop]
             syntaxre.train(
@@ -120,7 +120,7 @@ def test_a_run_and_a_study_keep_the_precision_that_they_began_in(
         )
     assert used == [first, first]
     assert study.results["shared"].get("precision", "32-true") == first
-    assert ("training in bf16-mixed" in capsys.readouterr().err) == (first == "bf16-mixed")
+    assert (", in bf16-mixed" in capsys.readouterr().err) == (first == "bf16-mixed")
     syntaxre.train(
         "ner", corpus(9), tmp_path / "n", precision="32-true", callbacks=[Noting()], **options
     )

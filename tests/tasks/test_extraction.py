@@ -51,7 +51,8 @@ def test_from_raw_text_to_nested_entities_and_triples(folder, capsys, tmp_path):
     entities = syntaxre.to_records([found], "entities")
     assert [row["text"] for row in entities] == ["Lev", "Hexa", "Mia", "Una", "Una firm"]
     [row] = syntaxre.to_records([found])
-    assert [*row.values()][:-1] == ["1", "Mia", "owns", "Una firm", "PER", "ORG", 20, 23, 33, 41]
+    assert [*row.values()][:-2] == ["1", "Mia", "owns", "Una firm", "PER", "ORG", 20, 23, 33, 41]
+    assert row["sentence"] == "Mia owns the Una firm."
     assert 0.5 < row["score"] <= 1
 
     (tmp_path / "notes.txt").write_text(text)

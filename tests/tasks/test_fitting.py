@@ -35,7 +35,7 @@ def test_fit_ends_with_the_best_epoch_and_trains_with_dropout():
             task.reports["val"]["f1"] = [10.0, 30.0, 20.0][trainer.current_epoch]
             weights.append(task.classifier.weight.clone())
 
-    weights, task = [], support.task()
+    weights, task = [], support.task(keep_best=True)
     trainer(max_epochs=3, callbacks=[Rigged()], num_sanity_val_steps=0).fit(
         task, RelationDataModule(corpus(20))
     )

@@ -143,7 +143,7 @@ def test_a_metric_that_falls_as_the_model_improves_keeps_its_lowest_epoch():
         def score(self, predictions, batch):
             self.metric.update(torch.tensor([[3.0, 1.0, 2.0][self.current_epoch]]), torch.zeros(1))
 
-    task = Erring(support.encoder(), ["bad", "good"])
+    task = Erring(support.encoder(), ["bad", "good"], keep_best=True)
     task.metric = MeanSquaredError()
     trainer(max_epochs=3).fit(task, DataModule(REVIEWS[:10]))
     assert task.reports["val"] == {"metric": "MeanSquaredError", "error": 1.0, "epoch": 2}

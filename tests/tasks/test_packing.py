@@ -84,7 +84,10 @@ def test_a_backbone_that_goes_by_order_is_refused(family, settings):
 
 def test_check_advises_it_for_crowded_sentences():
     crowded = CROWDED.replace(relations=[Relation(0, 1, "owns")])
-    advice = [syntaxre.check([d])["candidates"].get("marking") for d in (sentence(), crowded)]
+    advice = [
+        syntaxre.check([d], type_pairs="all")["candidates"].get("marking")
+        for d in (sentence(), crowded)
+    ]
     assert advice == [None, "packed"]
 
 

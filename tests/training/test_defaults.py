@@ -29,7 +29,7 @@ def train(tmp_path, backbone_folder):
 
 def test_the_manual_states_the_rule():
     page = (Path(__file__).parents[2] / "docs/training.md").read_text()
-    for examples in (30, 100, 1000, 3000, 8000, 40_000):
+    for examples in (100, 1000, 3000, 8000, 40_000):
         batch = batch_size_for(examples)
         rates = (
             f"{default_rates(dim, batch)['lr']:.1e}".replace("e-0", "e-") for dim in (384, 768)
@@ -60,7 +60,7 @@ def test_half_precision_where_the_processor_has_it(monkeypatch, native, dim, wan
     assert precision.training_precision(torch.device("cpu"), dim) == wanted
 
 
-@pytest.mark.parametrize(("size", "epoch"), [(10, 3), (200, 1)])
+@pytest.mark.parametrize(("size", "epoch"), [(10, 3), (500, 1)])
 def test_only_enough_validation_data_chooses_the_epoch(size, epoch):
     class Falling(Callback):
         def on_validation_end(self, trainer, task):

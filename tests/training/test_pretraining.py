@@ -27,7 +27,7 @@ def weights(folder):
 
 
 def test_it_is_the_task_on_a_parsers_backbone(train, tmp_path):
-    rates = {"new_lr": 2e-3, "batch_size": 16}
+    rates = {"lr": 1e-4, "new_lr": 2e-3, "batch_size": 16}
     parser = train("parser", "parsing", TREEBANK, val=None, epochs=1, **rates).encoder
     train(
         "by hand",

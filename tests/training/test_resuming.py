@@ -63,7 +63,7 @@ def test_a_kill_during_a_checkpoint_costs_one_epoch(job, unbroken, killed, worke
 
 def test_a_kill_during_the_last_save_costs_no_training(job, unbroken, tmp_path, capsys):
     assert weights(job, kill(job, tmp_path, at_save=4), resume=True) == unbroken
-    assert "epoch" not in capsys.readouterr().err
+    assert "loss" not in capsys.readouterr().err
 
 
 def test_an_unfinished_run_is_neither_overwritten_nor_changed_unasked(job, killed):

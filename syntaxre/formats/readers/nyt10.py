@@ -31,8 +31,11 @@ def read(file: File) -> Iterator[Document]:
                 )
             names, words = cells[2:4], cells[5:]
             if (counts := {*map(words.count, names)}) != {1}:
-                naming.note_unplaced(counts, file.report, where)
-                if cells[4] != "NA":
+                if cells[4] == "NA":
+                    unclear = "an unrelated pair was left out, as a name does not occur just once"
+                    file.report.note(unclear, where)
+                else:
+                    naming.note_unplaced(counts, file.report, where)
                     unplaced = [Unplaced("relations", cells[4])]
                     yield Document(words, id=str(number), source=where, unplaced=unplaced)
                 continue

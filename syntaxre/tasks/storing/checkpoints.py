@@ -21,6 +21,8 @@ def describe(task: "Task", checkpoint: dict[str, Json]) -> None:
     checkpoint["syntaxre"] = describe_task(task)
     # LightningCLI passes these to the class again on resuming, beside its own encoder.
     checkpoint["hyper_parameters"] = taken_by(type(task), task.encoder, saveable(task.hparams))
+    if "_class_path" in task.hparams:  # in subclass mode, any would displace the config's encoder
+        checkpoint["hyper_parameters"] = {}
 
 
 def restore(task: "Task", checkpoint: dict[str, Json]) -> None:

@@ -48,13 +48,17 @@ def processor_settings(task: "Task") -> dict[str, Json]:
     return saveable({k: v for k, v in task.processor.settings().items() if not is_object(v)})
 
 
+def check_kind(cls: type, config: Mapping[str, Json], where: str | None = None) -> None:
+    if config["task"] not in [vars(own).get("name") for own in cls.__mro__]:
+        raise InputError(f"holds a {config['task']} model; open it with syntaxre.load", where)
+
+
 def rebuild_task(
     cls: type[T], config: Mapping[str, Json], encoder: Encoder, given: dict[str, Json]
 ) -> T:
     """The described task with untrained weights. ``given`` arguments replace saved ones."""
     base = built_in_base(cls)
-    if config["task"] not in [vars(own).get("name") for own in cls.__mro__]:
-        raise InputError(f"holds a {config['task']} model; open it with syntaxre.load")
+    check_kind(cls, config)
     if unknown := sorted(config["arguments"].keys() - arguments_of(base).keys()):
         problem = f"has the argument {unknown[0]!r}, which {cls.__name__} does not take"
         raise InputError(f"{problem}; upgrade syntaxre, or mend the file")

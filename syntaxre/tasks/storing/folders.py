@@ -20,7 +20,7 @@ from syntaxre.storage import hub
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.model_card import write_card
 from syntaxre.tasks.storing.arguments import built_in_base, check_type
-from syntaxre.tasks.storing.description import T, describe_task, rebuild_task
+from syntaxre.tasks.storing.description import T, check_kind, describe_task, rebuild_task
 from syntaxre.text.annotations import Json
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ def load(cls: type[T], folder: str | os.PathLike[str], given: dict[str, Json]) -
     if "export" in config:
         raise InputError("holds an export, and no task; open it with syntaxre.load", str(path))
     files.check_weights(path, config)
+    check_kind(cls, config, str(path))
     _check_types(built_in_base(cls), config, path)
     description = {**config["encoder"], "tokenizer": {"json": files.read_tokenizer(path)}}
     with sized_by_its_weights(path):
