@@ -14,7 +14,7 @@ from syntaxre.text.labels import label_set
 
 args = arguments(__doc__, batches=5, rounds=9)
 documents = semeval(args)
-model = AGCN(768, label_set(documents, "deprels")).to(args.device)
+model = AGCN(768, label_set(documents, "deprels"), plus=False).to(args.device)
 bare = torch.nn.Sequential(*(layer.linear for layer in model.layers))
 
 

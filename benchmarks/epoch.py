@@ -15,7 +15,7 @@ from syntaxre import AGCN, RelationDataModule, RelationTask, WordEncoder
 args = arguments(__doc__, batches=250)
 data = RelationDataModule(semeval(args), val=None)
 model, tokenizer = backbone(MINILM, args)
-encoder = WordEncoder(model, AGCN(384, data.deprels), tokenizer=tokenizer)
+encoder = WordEncoder(model, AGCN(384, data.deprels, plus=False), tokenizer=tokenizer)
 task = RelationTask(encoder, data.labels, marking="markers")
 
 plain = backbone(MINILM, args)[0].train().to(args.device)

@@ -11,7 +11,7 @@ works = {
     name: RelationTask(WordEncoder(model, gnn, tokenizer=tokenizer), data.labels, marking="markers")
     .to(args.device)
     .predict
-    for name, gnn in {"no syntax": None, "A-GCN": AGCN(768, data.deprels)}.items()
+    for name, gnn in {"no syntax": None, "A-GCN": AGCN(768, data.deprels, plus=False)}.items()
 }
 # Batches of like length, from short to long, as a whole file gives them.
 ranked = sorted(data.documents["train"], key=lambda document: len(document.words))

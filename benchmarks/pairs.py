@@ -26,7 +26,7 @@ if args.offline:  # no parser; a chain has as many arcs as any tree
     sample = [d.replace(heads=[None, *range(len(d.words) - 1)]) for d in sample]
 data = RelationDataModule(sample, val=None, parser=SpacyParser())
 model, tokenizer = backbone(MINILM, args)
-encoder = WordEncoder(model, AGCN(384, data.deprels), tokenizer=tokenizer)
+encoder = WordEncoder(model, AGCN(384, data.deprels, plus=False), tokenizer=tokenizer)
 tasks = {
     "once a sentence": (RelationTask(encoder, data.labels, marking="none", encode_once=True), 4),
     "once a pair": (RelationTask(encoder, data.labels, marking="none"), 32),

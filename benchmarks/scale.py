@@ -18,7 +18,7 @@ with tempfile.TemporaryDirectory() as scratch:
     write(islice(cycle(semeval(args)), args.pairs), path)
     start = clock(args)
     data = RelationDataModule(path, val=None)
-    encoder = WordEncoder(model, AGCN(384, data.deprels), tokenizer=tokenizer)
+    encoder = WordEncoder(model, AGCN(384, data.deprels, plus=False), tokenizer=tokenizer)
     trainer = Trainer(accelerator=args.device.type, devices=1, max_steps=2, logger=False, **quiet)
     trainer.fit(RelationTask(encoder, data.labels, marking="markers"), data)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

@@ -43,7 +43,7 @@ def forest(length: int) -> Graph:
 
 
 samples = [random.Random(seed).sample(documents, 32) for seed in range(args.batches)]
-graphs = [Graph.from_documents(sample).to(args.device) for sample in samples]
+graphs = [Graph.from_documents(sample, ()).to(args.device) for sample in samples]
 works = {"SyntaxGNN": sparse, "nn.TransformerEncoder": masked}
 show("Unsorted batches of 32", side_by_side(args, works, graphs, args.rounds))
 

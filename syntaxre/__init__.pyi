@@ -2,6 +2,7 @@ from . import formats as formats
 from . import limits as limits
 from . import nn as nn
 from .alignment.aligner import Alignment as Alignment
+from .alignment.windows import window_around as window_around
 from .data.base import DataModule as DataModule
 from .data.check import check as check
 from .data.modules import ExtractionDataModule as ExtractionDataModule
@@ -13,6 +14,7 @@ from .drawing.pictures import Picture as Picture
 from .drawing.pictures import draw as draw
 from .encoders.base import Encoder as Encoder
 from .encoders.base import EncoderOutput as EncoderOutput
+from .encoders.graph_collator import GraphCollator as GraphCollator
 from .encoders.joint_fusion import JointFusion as JointFusion
 from .encoders.late_fusion import LateFusion as LateFusion
 from .encoders.models import build_encoder as build_encoder
@@ -35,9 +37,13 @@ from .metrics.counts import SpanF1 as SpanF1
 from .nn.agcn import AGCN as AGCN
 from .nn.agcn import AttentiveTypedGCN as AttentiveTypedGCN
 from .nn.crf import CRF as CRF
+from .nn.edges import edge_dot as edge_dot
+from .nn.edges import edge_softmax as edge_softmax
+from .nn.edges import edge_sum as edge_sum
 from .nn.gat import GAT as GAT
 from .nn.gcn import GCN as GCN
 from .nn.graph import Graph as Graph
+from .nn.layer import EdgeTypes as EdgeTypes
 from .nn.layer import GraphLayer as GraphLayer
 from .nn.lifting import lift_graph as lift_graph
 from .nn.matrix_tree import arc_marginals as arc_marginals
@@ -48,6 +54,7 @@ from .nn.pooling import pool_words as pool_words
 from .nn.syntax_gnn import SyntaxGNN as SyntaxGNN
 from .parsing import SpacyParser as SpacyParser
 from .parsing import from_spacy as from_spacy
+from .parsing.cache import cached_parser as cached_parser
 from .parsing.tree_source import TreeSource as TreeSource
 from .prediction.exported import ExportedModel as ExportedModel
 from .prediction.predictor import Predictor as Predictor

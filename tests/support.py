@@ -60,6 +60,8 @@ def backbone(family="bert", **settings):
     sizes |= {"hidden_dim" if family == "distilbert" else "intermediate_size": 2 * DIM}
     if family in ("electra", "albert"):
         sizes["embedding_size"] = DIM // 2
+    if family in ("gpt2", "llama"):
+        sizes |= {"bos_token_id": 0, "eos_token_id": 2}
     if family == "modernbert":
         sizes |= {"local_attention": 8, "bos_token_id": 0, "cls_token_id": 0}
         sizes |= {"eos_token_id": 2, "sep_token_id": 2}

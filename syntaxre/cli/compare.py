@@ -51,6 +51,9 @@ def compare(
     baseline: Annotated[bool, flag("Arms", "Add the plain model.")] = True,
     control: Annotated[bool, flag("Arms", "Add each arm on random trees.")] = True,
     control_for: Annotated[Names, flag("Arms", "Only this arm gets one. May be repeated.")] = None,
+    against: Annotated[
+        Names, flag("Arms", "Test all arms against this one too. May be repeated.")
+    ] = None,
     test_parsers: Annotated[
         Names, flag("Arms", "Also test on these parsers' trees (damaged:85,damaged:60), or none.")
     ] = None,

@@ -32,7 +32,7 @@ from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import Opaque
 from syntaxre.processing.examples import Example, Purpose
 from syntaxre.text.annotations import Json
-from syntaxre.text.document import Document
+from syntaxre.text.document import Document, on_enhanced_arcs
 from syntaxre.text.labels import find_negative, label_set, labels_of, near_duplicates
 from syntaxre.text.schemes import scheme_mismatch
 
@@ -61,6 +61,7 @@ class DataModule(LightningDataModule):
         reparse: Replace the corpus's own trees by the parser's.
         trees: CoNLL-U files whose trees go to the sentences with the same words. Or a
             `TreeSource`, in place of all three.
+        enhanced: Make graphs of the arcs of Enhanced UD, and not of the trees.
         format: The files' format, if detection should not decide.
         batch_size: Examples in a batch, on each process; by default it follows from their number.
         limit: Train on a random sample of this many examples.
@@ -90,6 +91,7 @@ class DataModule(LightningDataModule):
         parser: Parser | str | None = None,
         reparse: bool = False,
         trees: Source | TreeSource | None = None,
+        enhanced: bool = False,
         format: str | None = None,
         batch_size: int | None = None,
         limit: int | None = None,
@@ -120,7 +122,7 @@ class DataModule(LightningDataModule):
         self.first_batch = 0, 0  # the epoch, and the batch in it
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
         self.stratify, self.annotated_words = stratify, annotated_words
-        self.num_workers, self.check_labels = num_workers, check_labels
+        self.num_workers, self.check_labels, self.enhanced = num_workers, check_labels, enhanced
 
     @property
     def parser(self) -> Parser | None:
@@ -217,6 +219,7 @@ class DataModule(LightningDataModule):
         return {
             **self.tree_source.record(),
             "deprels": self.scheme_deprels,
+            "enhanced": self.enhanced,
             "soft_heads": any(document.soft_heads is not None for document in training),
             "fine_words": not self.annotated_words,
             "calibration": None if self.annotated_words else {},
@@ -319,6 +322,8 @@ class DataModule(LightningDataModule):
             if len(kept) < len(self.corpus[name]):  # the two stay in step
                 places = {(document.source, document.id) for document in kept}
                 self.corpus[name] = [d for d in self.corpus[name] if (d.source, d.id) in places]
+        if self.enhanced:
+            return {name: [*map(on_enhanced_arcs, own)] for name, own in parsed.items()}
         return parsed
 
     def _loader(self, split: str) -> DataLoader[TensorBatch]:

@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 
 from syntaxre.drawing import layout
@@ -15,7 +16,7 @@ from syntaxre.drawing.layout import LABEL_SIZE, Arc, text_width
 from syntaxre.drawing.painting import Mark, Painter
 from syntaxre.drawing.svg import Canvas
 from syntaxre.errors import InputError
-from syntaxre.files import replace_file
+from syntaxre.files import replacing_file
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.escaping import printable
@@ -25,6 +26,8 @@ from syntaxre.text.validation import check_span
 _COLOURS = ("#b34700", "#00704f", "#8e3b8e", "#0072b2", "#8a6d00", "#b0244f")
 _NOTE_SIZE, _NOTE_HEIGHT = 13, 19
 
+_PNG_SCALE = 3  # about 300 dots an inch
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -33,8 +36,19 @@ class Picture:
     svg: str = field(repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it as an SVG file."""
-        replace_file(Path(path), self.svg + "\n")
+        """Write it as SVG, PDF or PNG, by the suffix. The last two need the extra ``figures``."""
+        if (suffix := Path(path).suffix.lower()) not in (".svg", ".pdf", ".png"):
+            raise InputError("a picture's name must end in .svg, .pdf or .png", os.fspath(path))
+        content = f"{self.svg}\n".encode(errors="backslashreplace")
+        if suffix != ".svg":
+            if find_spec("vl_convert") is None:
+                raise InputError('this needs vl-convert; run: pip install "syntaxre[figures]"')
+            from vl_convert import svg_to_pdf, svg_to_png
+
+            svg = content.decode()
+            content = svg_to_pdf(svg) if suffix == ".pdf" else svg_to_png(svg, scale=_PNG_SCALE)
+        with replacing_file(Path(path)) as draft:
+            draft.write_bytes(content)
 
     def _repr_html_(self) -> str:
         return self.svg

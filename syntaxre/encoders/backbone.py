@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from inspect import signature
 from typing import Any
 
@@ -25,6 +26,8 @@ def load_backbone(
     model: Any = backbone if isinstance(backbone, torch.nn.Module) else _pretrained(backbone)
     if isinstance(model, PreTrainedModel):
         model = model.base_model
+    if isinstance(backbone, torch.nn.Module):
+        model = _on_the_same_weights(model)
     if getattr(model.config, "is_encoder_decoder", False):
         raise InputError(f"{model.config.model_type} has a decoder; choose an encoder such as BERT")
     for module in list(model.modules()):
@@ -42,6 +45,11 @@ def load_backbone(
     return model.train(), tokenizer
 
 
+def is_decoder(model: torch.nn.Module) -> bool:
+    """Whether a piece sees only those before it, as in GPT-2 and Llama."""
+    return any(getattr(module, "is_causal", False) is True for module in model.modules())
+
+
 def position_limit(model: PreTrainedModel) -> int:
     """The most pieces that the model takes."""
     limit = getattr(model.config, "max_position_embeddings", 0)
@@ -53,6 +61,13 @@ def skipped_positions(model: PreTrainedModel) -> int:
     positions = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
     padding = getattr(positions, "padding_idx", None)
     return 0 if padding is None else padding + 1
+
+
+def _on_the_same_weights(model: torch.nn.Module) -> torch.nn.Module:
+    """Modules and a config of our own to change, so that the caller's model works as it did."""
+    tables = [own for module in model.modules() for own in (module._parameters, module._buffers)]
+    shared = [*tables, *model.parameters(), *model.buffers()]
+    return deepcopy(model, {id(own): own for own in shared})
 
 
 def _pretrained(name: str | os.PathLike[str]) -> PreTrainedModel:

@@ -8,14 +8,20 @@ import torch
 from torch import Tensor, nn
 
 from syntaxre.alignment.aligner import NO_WORD, Alignment
-from syntaxre.encoders.backbone import Backbone, Tokenizer, load_backbone, position_limit
+from syntaxre.encoders.backbone import (
+    Backbone,
+    Tokenizer,
+    is_decoder,
+    load_backbone,
+    position_limit,
+)
 from syntaxre.encoders.packing import packed_inputs, places_by_position
 from syntaxre.encoders.tensors import TensorBatch, WordAligner, as_tensors, without_torch
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
 from syntaxre.nn.layer import GraphLayer
 from syntaxre.nn.lifting import lift_graph
-from syntaxre.nn.pooling import check_pooling, first_pieces, pool_words
+from syntaxre.nn.pooling import check_pooling, counted_on, leading_pieces, pool_words
 from syntaxre.processing.collator import UNNAMED_DEPRELS, Collator
 from syntaxre.processing.markings import Marking
 from syntaxre.text.annotations import Json
@@ -33,10 +39,12 @@ class Encoder(nn.Module):
     """A backbone that gives one state a word. Subclasses write ``forward(batch)``.
 
     Args:
-        backbone: A Hub name, a folder, or a loaded model, which loses its pooler.
+        backbone: A Hub name, a folder, or a loaded model. The encoder trains that model's
+            weights, and changes nothing else about it.
         gnn: Any module that is called as ``gnn(x, graph)``. If it has a list ``deprels``, the
             graph's label ids follow that list.
-        pooling: How a word's pieces become its state: ``first``, ``mean``, ``sum`` or ``max``.
+        pooling: How a word's pieces become its state: ``first``, ``last``, ``mean``, ``sum`` or
+            ``max``. By default the first, or in a decoder such as GPT-2 the last.
         tokenizer: A tokenizer or its name; by default the backbone's.
         max_pieces: The longest input, by default all that the backbone takes.
 
@@ -49,18 +57,21 @@ class Encoder(nn.Module):
         options: The keyword arguments from which a saved model rebuilds the encoder.
     """
 
+    default_pooling = "first"
+
     def __init__(
         self,
         backbone: Backbone,
         gnn: nn.Module | None = None,
         *,
-        pooling: str = "first",
+        pooling: str | None = None,
         tokenizer: Tokenizer | None = None,
         max_pieces: int | None = None,
     ) -> None:
         super().__init__()
-        check_pooling(pooling)
+        check_pooling(self.default_pooling if pooling is None else pooling)
         self.backbone, self.tokenizer = load_backbone(backbone, tokenizer)
+        pooling = pooling or ("last" if is_decoder(self.backbone) else self.default_pooling)
         self.dim: int = self.backbone.config.hidden_size
         if (width := getattr(gnn, "dim", self.dim)) != self.dim:
             raise InputError(f"the layer is {width} wide; the backbone needs one of {self.dim}")
@@ -174,8 +185,9 @@ class Encoder(nn.Module):
         weights = self.gnn.attention_weights(x, graph)
         if graph is batch["graph"]:
             return weights
-        words = torch.arange(batch["word_mask"].shape[1], device=weights.device)
-        firsts = batch["word_ids"].masked_fill(~first_pieces(batch["word_ids"]), NO_WORD)
+        words = torch.arange(batch["graph"].mask.shape[1], device=weights.device)
+        ids = counted_on(batch["word_ids"])
+        firsts = ids.masked_fill(~leading_pieces(ids, self.pooling == "last"), NO_WORD)
         select = (firsts[:, None] == words[:, None]).to(weights.dtype)  # [batch, words, pieces]
         return select @ weights @ select.mT
 
@@ -184,6 +196,7 @@ class Encoder(nn.Module):
 
         Where the optional ``batch["added_ids"]`` holds a marker's id, that marker is added.
         """
+        require(batch, "input_ids", "attention_mask", "word_ids")
         table, ids = self.backbone.get_input_embeddings(), batch["input_ids"]
         if not self.marker_names:
             return table(ids)
@@ -198,20 +211,34 @@ class Encoder(nn.Module):
 
     def piece_graph(self, batch: TensorBatch) -> Graph:
         """The batch's graph over wordpieces; see `lift_graph`."""
-        return lift_graph(batch["graph"], batch["word_ids"], batch["attention_mask"])
+        require(batch, "graph", "word_ids", "attention_mask")
+        parts = batch["graph"], batch["word_ids"], batch["attention_mask"]
+        return lift_graph(*parts, last=self.pooling == "last")
 
     def run_backbone(self, embeddings: Tensor, batch: TensorBatch, **options: object) -> Tensor:
         """The backbone's last states, ``[batch, pieces, dim]``."""
         inputs = {"attention_mask": batch["attention_mask"]}
         if "groups" in batch:
             inputs = packed_inputs(self.backbone, batch["groups"], batch["positions"])
-        return self.backbone(inputs_embeds=embeddings, **inputs, **options)[0]
+        return self.backbone(inputs_embeds=embeddings, **inputs, **segments(batch), **options)[0]
 
     def pool(self, pieces: Tensor, batch: TensorBatch) -> Tensor:
         """``[batch, pieces, dim]`` to ``[batch, words, dim]``."""
-        width = batch["word_mask"].shape[1]
+        mask = batch["graph"].mask if "graph" in batch else None
+        width = None if (mask := batch.get("word_mask", mask)) is None else mask.shape[1]
         words = pool_words(pieces, batch["word_ids"], self.pooling, num_words=width)
         return words.index_select(0, batch["rows"]) if "rows" in batch else words
+
+
+def require(batch: TensorBatch, *names: str) -> None:
+    for name in names:
+        if name not in batch:
+            raise InputError(f"the batch has no {name}; make it with a GraphCollator")
+
+
+def segments(batch: TensorBatch) -> dict[str, Tensor]:
+    """The backbone's argument that tells the two texts of a pair apart, if the batch has it."""
+    return {"token_type_ids": batch["token_type_ids"]} if "token_type_ids" in batch else {}
 
 
 @contextmanager

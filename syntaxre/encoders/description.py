@@ -22,25 +22,20 @@ Description = dict[str, Json]
 _CLASSES: dict[str, type] = {
     cls.__name__: cls for row in MODELS.values() for cls in row[:2] if cls is not None
 }
+_FREE = {"dropout", "zero_init", "max_pieces", "deprels"}  # these do not change what weights mean
+_AS_TRAINED = "build the encoder as for training"
 
 
 def describe_encoder(encoder: Encoder) -> Description:
     """Everything about ``encoder`` but its weights."""
-
-    def part(module: torch.nn.Module) -> Description:
-        cls = type(module)
-        if _CLASSES.get(cls.__name__) is cls:
-            return {"class": cls.__name__, "options": module.options}
-        return {"class": f"{cls.__module__}.{cls.__qualname__}"}
-
     backbone, tokenizer = encoder.backbone, encoder.tokenizer
     stock = type(backbone).__module__.startswith("transformers.")
     if stock:  # and no part of a model, such as BART's encoder, that its config would not give
         classes = _auto_class(backbone.config)._model_mapping.get(type(backbone.config), ())
         stock = type(backbone) in (classes if isinstance(classes, tuple) else (classes,))
     description = {
-        **part(encoder),
-        "gnn": None if encoder.gnn is None else part(encoder.gnn),
+        **_part(encoder),
+        "gnn": None if encoder.gnn is None else _part(encoder.gnn),
         "deprels": list(getattr(encoder.gnn, "deprels", None) or ()),
         "markers": encoder.marker_names,
         "backbone": {
@@ -60,8 +55,36 @@ def rebuild_encoder(description: Description, given: Encoder | None = None) -> E
     encoder = _build(description) if given is None else given
     if list(getattr(encoder.gnn, "deprels", None) or ()) != description["deprels"]:
         raise InputError(f"the encoder must be built with the deprels {description['deprels']}")
+    if given is not None:
+        _check_same(description, given, "encoder")
+        _check_same(description["gnn"], given.gnn, "graph layer")
     encoder.add_markers(description["markers"])
     return encoder
+
+
+def _part(module: torch.nn.Module) -> Description:
+    cls = type(module)
+    if _CLASSES.get(cls.__name__) is cls:
+        return {"class": cls.__name__, "options": module.options}
+    options = getattr(module, "options", None) or {}
+    simple = {k: v for k, v in options.items() if isinstance(v, str | float | int | None)}
+    return {"class": f"{cls.__module__}.{cls.__qualname__}", "settings": simple}
+
+
+def _check_same(saved: Description | None, module: torch.nn.Module | None, what: str) -> None:
+    """Another class, or other settings, may take the same weights and answer differently."""
+    given = None if module is None else _part(module)
+    # A class is in another module when its script is run than when it is imported.
+    then, now = (own["class"].rpartition(".")[2] if own else "none" for own in (saved, given))
+    if then != now:
+        raise InputError(f"the model's {what} was {then}, and this one is {now}; {_AS_TRAINED}")
+    before, after = (
+        (own or {}).get("options") or (own or {}).get("settings") or {} for own in (saved, given)
+    )
+    for name in sorted(before.keys() & after.keys() - _FREE):
+        if before[name] != after[name]:
+            change = f"{name}={before[name]!r}, and this one has {after[name]!r}"
+            raise InputError(f"the model's {what} had {change}; {_AS_TRAINED}")
 
 
 def _auto_class(config: PretrainedConfig) -> type[AutoModel | AutoModelForTextEncoding]:

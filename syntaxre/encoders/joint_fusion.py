@@ -11,7 +11,7 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 from syntaxre.encoders.backbone import Backbone, skipped_positions
-from syntaxre.encoders.base import Encoder, EncoderOutput
+from syntaxre.encoders.base import Encoder, EncoderOutput, segments
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
 from syntaxre.processing.batch import TEXT
@@ -59,6 +59,7 @@ class JointFusion(Encoder):
     """
 
     gnn: nn.Module
+    default_pooling = "sum"
 
     def __init__(
         self,
@@ -66,7 +67,7 @@ class JointFusion(Encoder):
         gnn: nn.Module,
         *,
         zero_init: bool = True,
-        pooling: str = "sum",
+        pooling: str | None = None,
         **options: Any,
     ) -> None:
         super().__init__(backbone, gnn, pooling=pooling, **options)
@@ -83,7 +84,7 @@ class JointFusion(Encoder):
         self._check_attached()
         graph = self.piece_graph(batch)
         embeddings = self.embed(batch)
-        real, placed = batch["attention_mask"][..., None], {}
+        real, placed = batch["attention_mask"][..., None], segments(batch)
         if "groups" in batch:  # appended markers must not change the text, or each other
             real = (batch["groups"] == TEXT)[..., None]
             if hasattr(self.backbone.embeddings, "position_embeddings"):

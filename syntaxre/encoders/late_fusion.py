@@ -15,13 +15,15 @@ class LateFusion(Encoder):
         g = sigmoid(W v + b)
         out = g * v + (1 - g) * gnn(v)
 
-    Arguments are `Encoder`'s; a word's state is by default the sum of its pieces.
+    Arguments are `Encoder`'s; a word's state is by default the sum of its pieces, or in a
+    decoder the last.
     """
 
     gnn: nn.Module
+    default_pooling = "sum"
 
     def __init__(
-        self, backbone: Backbone, gnn: nn.Module, *, pooling: str = "sum", **options: Any
+        self, backbone: Backbone, gnn: nn.Module, *, pooling: str | None = None, **options: Any
     ) -> None:
         super().__init__(backbone, gnn, pooling=pooling, **options)
         self.gate = nn.Linear(self.dim, self.dim)

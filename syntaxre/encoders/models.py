@@ -24,7 +24,7 @@ MODELS: dict[str, tuple[type[Encoder], type[GraphLayer] | None, dict[str, bool]]
     "plain": (WordEncoder, None, {}),
     "gcn": (WordEncoder, GCN, {}),
     "gat": (WordEncoder, GAT, {}),
-    "agcn": (WordEncoder, AGCN, {}),
+    "agcn": (WordEncoder, AGCN, {"plus": False}),
     "agcn+": (WordEncoder, AGCN, {"plus": True}),
     "late": (LateFusion, SyntaxGNN, {}),
     "joint": (JointFusion, SyntaxGNN, {}),

@@ -29,7 +29,9 @@ def as_tensors(batch: ArrayBatch) -> TensorBatch:
             return as_tensors(cast(ArrayBatch, value))
         return graph_of(value) if isinstance(value, Edges) else value
 
-    return cast(TensorBatch, {name: converted(name, value) for name, value in batch.items()})
+    # A loader's workers would have to send whole documents along with every batch.
+    kept = {name: value for name, value in batch.items() if name != "documents"}
+    return cast(TensorBatch, {name: converted(name, value) for name, value in kept.items()})
 
 
 def as_arrays(value: Any) -> Any:

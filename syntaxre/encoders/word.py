@@ -1,6 +1,6 @@
 """A graph layer over the backbone's word states."""
 
-from syntaxre.encoders.base import Encoder, EncoderOutput
+from syntaxre.encoders.base import Encoder, EncoderOutput, require
 from syntaxre.encoders.tensors import TensorBatch
 
 
@@ -13,4 +13,7 @@ class WordEncoder(Encoder):
     def forward(self, batch: TensorBatch) -> EncoderOutput:
         pieces = self.run_backbone(self.embed(batch), batch)
         words = self.pool(pieces, batch)
-        return EncoderOutput(words if self.gnn is None else self.gnn(words, batch["graph"]), pieces)
+        if self.gnn is not None:
+            require(batch, "graph")
+            words = self.gnn(words, batch["graph"])
+        return EncoderOutput(words, pieces)

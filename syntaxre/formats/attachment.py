@@ -10,8 +10,8 @@ from typing import TypeVar
 from syntaxre.errors import InputError
 from syntaxre.formats.reading import Source, stream
 from syntaxre.formats.values import ESCAPE, unescape
-from syntaxre.text.annotations import SoftHead
-from syntaxre.text.document import Document
+from syntaxre.text.annotations import Json, SoftHead
+from syntaxre.text.document import Document, as_certain
 from syntaxre.text.trees import restrict, restrict_soft
 
 _CHARACTER = re.compile(rf"{ESCAPE.pattern}|\S", re.IGNORECASE)
@@ -101,7 +101,18 @@ def _trees(document: Document) -> Iterator[Document]:
             id=document.id,
             pos=document.pos and document.pos[part],
             soft_heads=restrict_soft(document.soft_heads, range(sentence.start, sentence.end)),
+            enhanced=_without_weights(
+                restrict_soft(_enhanced(document), range(sentence.start, sentence.end))
+            ),
         )
+
+
+def _enhanced(document: Document) -> list[list[SoftHead]] | None:
+    return None if document.enhanced is None else as_certain(document.enhanced)
+
+
+def _without_weights(rows: list[list[SoftHead]] | None) -> list[list[Json]] | None:
+    return None if rows is None else [[arc[:2] for arc in row] for row in rows]
 
 
 def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
@@ -121,14 +132,6 @@ def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
     # Where an annotation cuts a word, the first piece takes the arcs and the others hang on it.
     first: dict[int | None, int] = {owner: i for i, owner in reversed([*enumerate(owners)])}
     pieces = [(owner, first[owner] == i) for i, owner in enumerate(owners)]
-    soft = [
-        [
-            arc._replace(head=None if arc.head is None else first.get(arc.head + shift))
-            for arc in row
-        ]
-        for tree, shift in zip(trees, shifts, strict=False)
-        for row in tree.soft_heads or ()
-    ]
 
     def spread(column: Sequence[_Cell], hanging: Callable[[int], _Cell]) -> list[_Cell] | None:
         """A column over the document's words, if all the trees have it."""
@@ -136,11 +139,23 @@ def _with_trees(document: Document, trees: Sequence[Document]) -> Document:
             return None
         return [column[owner] if leads else hanging(owner) for owner, leads in pieces]
 
+    def arcs(of: Callable[[Document], Json]) -> list[list[SoftHead]] | None:
+        rows = [
+            [
+                arc._replace(head=None if arc.head is None else first.get(arc.head + shift))
+                for arc in row
+            ]
+            for tree, shift in zip(trees, shifts, strict=False)
+            for row in of(tree) or ()
+        ]
+        return spread(rows, lambda owner: [SoftHead(first[owner], "dep", 1.0)])
+
     return document.replace(
         heads=spread([*map(first.get, heads)], first.get),
         deprels=spread(deprels, lambda owner: "dep"),
         pos=spread(pos, pos.__getitem__),
-        soft_heads=spread(soft, lambda owner: [SoftHead(first[owner], "dep", 1.0)]),
+        soft_heads=arcs(lambda tree: tree.soft_heads),
+        enhanced=_without_weights(arcs(_enhanced)),
     )
 
 

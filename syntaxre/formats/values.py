@@ -30,6 +30,7 @@ class Fields(Tree, total=False):
     entities: Sequence[Span]
     relations: Sequence[Relation]
     frames: Sequence[Frame]
+    enhanced: Json
     pos: Sequence[str] | None
     text: str | None
     id: str | None

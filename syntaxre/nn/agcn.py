@@ -13,10 +13,12 @@ from syntaxre.nn.layer import EdgeTypes, GraphLayer, plain_deprels
 class AttentiveTypedGCN(GraphLayer):
     """A-GCN (Tian et al. 2021, Eq. 3-7). With ``e_ij`` the embedding of an edge's type::
 
-        p_ij = softmax_j([h_i; e_ij] . [h_j; e_ij] / scale)
-        h_i <- relu(sum_j p_ij (W (h_j + W_T e_ij) + b))
+        p_ij = softmax_j([W_Q h_i; e_ij] . [h_j; e_ij] / scale)
+        h_i <- h_i + relu(sum_j p_ij (W (h_j + W_T e_ij) + b))
 
-    The defaults are the paper's layer. With neither attention nor types it is `GCN`.
+    The paper's layer is ``plus=False``. It has neither ``W_Q`` nor the first ``h_i``, so a word's
+    product with itself outweighs the others, and a new layer hardly reads its tree. That layer
+    without attention and types is `GCN`.
 
     Args:
         dim: Width of the states.
@@ -24,10 +26,9 @@ class AttentiveTypedGCN(GraphLayer):
         num_layers: Depth of the stack. Layers share the type embeddings and nothing else.
         attention: If false, ``p_ij`` is the edge's weight (Table 5).
         types: If false, ``e_ij`` is left out (Table 5).
+        plus: Both of the next two, as in the model ``agcn+``. If false, neither.
         residual: Add each layer's input to its output.
-        learned_query: Score with ``W_Q h_i`` for ``h_i``. Without it, a word's product with
-            itself outweighs those with its neighbours.
-        plus: Both ``residual`` and ``learned_query``: the model ``agcn+``.
+        learned_query: Score with ``W_Q h_i`` for ``h_i``.
         scale: The divisor of the scores, by default ``sqrt(dim)``. With 1 they are Eq. 3's.
         type_dim: Width of the type embeddings.
         dropout: Dropout on each layer's input.
@@ -41,14 +42,15 @@ class AttentiveTypedGCN(GraphLayer):
         num_layers: int = 2,
         attention: bool = True,
         types: bool = True,
-        residual: bool = False,
-        learned_query: bool = False,
-        plus: bool = False,
+        plus: bool = True,
+        residual: bool | None = None,
+        learned_query: bool | None = None,
         scale: float | None = None,
         type_dim: int = 32,
         dropout: float = 0.0,
     ) -> None:
-        residual, learned_query = residual or plus, learned_query or plus
+        residual = plus if residual is None else residual
+        learned_query = plus and attention if learned_query is None else learned_query
         super().__init__(
             dim,
             num_layers,
@@ -62,10 +64,7 @@ class AttentiveTypedGCN(GraphLayer):
             dropout=dropout,
         )
         if not attention and (learned_query or scale is not None):
-            raise InputError(
-                "learned_query, plus and scale change the attention, which is off; leave them "
-                "out, or choose the model agcn over agcn+"
-            )
+            raise InputError("learned_query and scale change the attention; leave them out")
         if scale is not None and scale <= 0:
             raise InputError(f"scale divides the scores and must be above 0, got {scale}")
         self.attention, self.residual = attention, residual
@@ -90,10 +89,10 @@ class AttentiveTypedGCN(GraphLayer):
             x = self.dropout(h)
             p = self._edge_weights(layer, x, graph)
             # W is linear, so it is applied once a node, after the sums.
-            gathered = edge_sum(p, x, graph.targets, graph.sources, x.shape[0])
+            gathered = edge_sum(p, x, graph)
             if self.edge_types is not None and layer.type_projection is not None:
-                types = edge_sum(p, self.edge_types.weight, graph.targets, graph.types, x.shape[0])
-                gathered = gathered + layer.type_projection(types)
+                types = edge_sum(p, self.edge_types.weight, graph, by_type=True)
+                gathered += layer.type_projection(types)
             out = layer.linear(gathered)
             if not self.attention:  # the weights do not sum to 1, and each brings its bias
                 degree = p.new_zeros(x.shape[0]).index_add(0, graph.targets, p)
@@ -105,10 +104,10 @@ class AttentiveTypedGCN(GraphLayer):
     def _edge_weights(self, layer: "_Weights", h: Tensor, graph: Graph) -> Tensor:
         if not self.attention:
             return h.new_ones(graph.types.shape[0]) if graph.weights is None else graph.weights
-        scores = edge_dot(layer.query(h), h, graph.targets, graph.sources)
+        scores = edge_dot(layer.query(h), h, graph)
         if self.edge_types is not None:
             scores = scores + self.edge_types.weight.square().sum(1).index_select(0, graph.types)
-        return edge_softmax(scores / self.scale, graph.targets, h.shape[0], graph.weights)
+        return edge_softmax(scores / self.scale, graph)
 
 
 class _Weights(nn.Module):

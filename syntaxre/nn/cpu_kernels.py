@@ -1,6 +1,7 @@
 """Edge products and sums for the CPU that read rows in place. Each is the other's gradient."""
 
 import warnings
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -17,46 +18,50 @@ def can_run(*matrices: Tensor) -> bool:
     )
 
 
+class EdgeIndex:
+    """Edges as the cells of a sparse matrix of this ``shape``. ``rows`` is in rising order."""
+
+    def __init__(self, rows: Tensor, columns: Tensor, shape: tuple[int, int]) -> None:
+        self.rows, self.columns, self.shape = rows, columns, shape
+        self.starts = torch.searchsorted(rows, torch.arange(shape[0] + 1))
+
+    @cached_property
+    def transposed(self) -> tuple["EdgeIndex", Tensor]:
+        """The edges turned round, and where each of them is among these."""
+        columns, order = self.columns.sort(stable=True)
+        return EdgeIndex(columns, self.rows[order], self.shape[::-1]), order
+
+
 class EdgeDot(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any, queries: Tensor, keys: Tensor, targets: Tensor, sources: Tensor
-    ) -> Tensor:
-        ctx.save_for_backward(queries, keys, targets, sources)
-        if len(targets) > len(queries) * len(keys):  # repeated edges outnumber a matrix's cells
-            return (queries[targets] * keys[sources]).sum(-1)
+    def forward(ctx: Any, queries: Tensor, keys: Tensor, index: EdgeIndex) -> Tensor:
+        ctx.save_for_backward(queries, keys)
+        ctx.index = index
+        if len(index.rows) > len(queries) * len(keys):  # repeated edges outnumber a matrix's cells
+            return (queries[index.rows] * keys[index.columns]).sum(-1)
+        zeros = queries.new_zeros(len(index.rows))
         with warnings.catch_warnings(action="ignore"):  # torch calls its CSR layout a beta
             pattern = torch.sparse_csr_tensor(
-                _starts(targets, len(queries)),
-                sources,
-                queries.new_zeros(len(sources)),
-                (len(queries), len(keys)),
-                check_invariants=False,
+                index.starts, index.columns, zeros, index.shape, check_invariants=False
             )
         return torch.sparse.sampled_addmm(pattern, queries, keys.T, beta=0).values()
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        queries, keys, targets, sources = ctx.saved_tensors
-        to_queries = EdgeSum.apply(grads[0], keys, targets, sources, len(queries))
-        return (
-            to_queries,
-            _sum_backwards(grads[0], queries, targets, sources, len(keys)),
-            None,
-            None,
-        )
+        queries, keys = ctx.saved_tensors
+        to_queries = EdgeSum.apply(grads[0], keys, ctx.index)
+        return to_queries, _sum_backwards(grads[0], queries, ctx.index), None
 
 
 class EdgeSum(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any, weights: Tensor, values: Tensor, targets: Tensor, sources: Tensor, nodes: int
-    ) -> Tensor:
-        ctx.save_for_backward(weights, values, targets, sources)
+    def forward(ctx: Any, weights: Tensor, values: Tensor, index: EdgeIndex) -> Tensor:
+        ctx.save_for_backward(weights, values)
+        ctx.index = index
         return functional.embedding_bag(
-            sources,
+            index.columns,
             values.detach().contiguous(),
-            _starts(targets, nodes),
+            index.starts,
             mode="sum",
             per_sample_weights=weights.detach().contiguous(),
             include_last_offset=True,
@@ -64,21 +69,12 @@ class EdgeSum(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        weights, values, targets, sources = ctx.saved_tensors
+        weights, values = ctx.saved_tensors
         grad = grads[0].contiguous()
-        to_weights = None
-        if ctx.needs_input_grad[0]:
-            to_weights = EdgeDot.apply(grad, values, targets, sources)
-        to_values = _sum_backwards(weights, grad, targets, sources, len(values))
-        return to_weights, to_values, None, None, None
+        to_weights = EdgeDot.apply(grad, values, ctx.index) if ctx.needs_input_grad[0] else None
+        return to_weights, _sum_backwards(weights, grad, ctx.index), None
 
 
-def _starts(targets: Tensor, nodes: int) -> Tensor:
-    return torch.searchsorted(targets, torch.arange(nodes + 1))
-
-
-def _sum_backwards(
-    weights: Tensor, values: Tensor, targets: Tensor, sources: Tensor, nodes: int
-) -> Tensor:
-    sources, order = sources.sort(stable=True)
-    return EdgeSum.apply(weights[order], values, sources, targets[order], nodes)
+def _sum_backwards(weights: Tensor, values: Tensor, index: EdgeIndex) -> Tensor:
+    transposed, order = index.transposed
+    return EdgeSum.apply(weights[order], values, transposed)

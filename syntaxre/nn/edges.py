@@ -1,50 +1,83 @@
-"""The three operations over edges that every layer is made of.
+"""The three operations over a graph's edges that every layer is made of.
 
-``targets`` is in rising order, as in a `Graph`. Each operation is a gather and a scatter, which
-runs on any device; `cpu_kernels` spares the CPU the ``[edges, dim]`` copies where it can.
+Each is a gather and a scatter, which runs on any device. `cpu_kernels` spares the CPU the
+``[edges, dim]`` copies where it can.
 """
 
 import torch
 from torch import Tensor
 
 from syntaxre.nn import cpu_kernels
+from syntaxre.nn.graph import Graph
 
 
-def edge_dot(queries: Tensor, keys: Tensor, targets: Tensor, sources: Tensor) -> Tensor:
-    """``queries[target] . keys[source]``: ``[nodes, ..., dim]`` to ``[edges, ...]``."""
+def edge_dot(queries: Tensor, keys: Tensor, graph: Graph, *, by_type: bool = False) -> Tensor:
+    """For each edge, its target's query times its source's key.
+
+    Args:
+        queries: ``[nodes, dim]``, or ``[nodes, heads, dim]``.
+        keys: The same.
+        graph: Its real nodes are the rows, as in `Graph.pack`.
+        by_type: ``keys`` has a row for each edge type instead, as the weight of `EdgeTypes` does.
+
+    Returns:
+        ``[edges]``, or ``[edges, heads]``.
+    """
     if cpu_kernels.can_run(queries, keys):
-        return cpu_kernels.EdgeDot.apply(queries, keys, targets, sources)
+        return cpu_kernels.EdgeDot.apply(queries, keys, _index(graph, keys, by_type))
     # In half precision, the squared norm of a backbone's state can overflow.
-    queries, keys = _widened(queries), _widened(keys)
-    return (queries.index_select(0, targets) * keys.index_select(0, sources)).sum(-1)
+    queries = _widened(queries).index_select(0, graph.targets)
+    keys = _widened(keys).index_select(0, graph.types if by_type else graph.sources)
+    return (queries * keys).sum(-1)
 
 
-def edge_sum(
-    weights: Tensor, values: Tensor, targets: Tensor, sources: Tensor, nodes: int
-) -> Tensor:
-    """Each node's sum of ``weight * values[source]``: ``[edges, ...]`` to ``[nodes, ..., dim]``."""
+def edge_sum(weights: Tensor, values: Tensor, graph: Graph, *, by_type: bool = False) -> Tensor:
+    """For each node, the weighted sum of the values of the nodes that it reads.
+
+    Args:
+        weights: ``[edges]``, or ``[edges, heads]``.
+        values: ``[nodes, dim]``, or ``[nodes, heads, dim]``.
+        graph: Its real nodes are the rows, as in `Graph.pack`.
+        by_type: ``values`` has a row for each edge type instead.
+
+    Returns:
+        ``[nodes, dim]``, or ``[nodes, heads, dim]``.
+    """
     weights = weights.to(values.dtype)
     if cpu_kernels.can_run(values):
-        return cpu_kernels.EdgeSum.apply(weights, values, targets, sources, nodes)
-    messages = weights.unsqueeze(-1) * values.index_select(0, sources)
-    return messages.new_zeros(nodes, *values.shape[1:]).index_add_(0, targets, messages)
+        return cpu_kernels.EdgeSum.apply(weights, values, _index(graph, values, by_type))
+    read = values.index_select(0, graph.types if by_type else graph.sources)
+    sums = values.new_zeros(graph.rows.shape[0], *values.shape[1:])
+    return sums.index_add_(0, graph.targets, weights.unsqueeze(-1) * read)
 
 
-def edge_softmax(scores: Tensor, targets: Tensor, nodes: int, weights: Tensor | None) -> Tensor:
-    """``weight * exp(score)``, normalised over each node's edges: ``[edges, ...]`` in and out."""
-    scores = _widened(scores)
+def edge_softmax(scores: Tensor, graph: Graph) -> Tensor:
+    """The softmax over the edges that each node reads. A soft edge counts by its weight.
+
+    ``scores`` is ``[edges]`` or ``[edges, heads]``, and so is the result.
+    """
+    scores, targets, weights = _widened(scores), graph.targets, graph.weights
     per_edge = (-1, *[1] * (scores.dim() - 1))
     live = scores.detach()
     if weights is not None:
         weights = weights.view(per_edge)
         live = live + _widened(weights.detach()).log()
-    totals = scores.new_zeros(nodes, *scores.shape[1:])
+    totals = scores.new_zeros(graph.rows.shape[0], *scores.shape[1:])
     index = targets.view(per_edge).expand_as(scores)
     peaks = totals.scatter_reduce(0, index, live.to(totals.dtype), "amax", include_self=False)
     shifted = scores - peaks.index_select(0, targets)
     # Only an edge of next to no weight can lie far above the peak; 0 * inf would be NaN.
     terms = shifted.exp() if weights is None else weights * shifted.clamp_max(80).exp()
     return terms / totals.index_add(0, targets, terms.to(totals.dtype)).index_select(0, targets)
+
+
+def _index(graph: Graph, table: Tensor, by_type: bool) -> cpu_kernels.EdgeIndex:
+    """The graph keeps it for its other layers."""
+    known, key = vars(graph).setdefault("_indices", {}), (by_type, len(table))
+    if key not in known:
+        columns = graph.types if by_type else graph.sources
+        known[key] = cpu_kernels.EdgeIndex(graph.targets, columns, (len(graph.rows), len(table)))
+    return known[key]
 
 
 def _widened(x: Tensor) -> Tensor:

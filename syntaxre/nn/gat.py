@@ -53,9 +53,5 @@ class _Layer(nn.Module):
         z = self.linear(h).unflatten(1, self.scorer.shape[1:])  # [real, heads, dim / heads]
         as_target, as_source = (z * self.scorer[:, None]).sum(-1)  # [real, heads] each
         scores = as_target.index_select(0, graph.targets) + as_source.index_select(0, graph.sources)
-        p = edge_softmax(
-            functional.leaky_relu(scores, 0.2), graph.targets, h.shape[0], graph.weights
-        )
-        return functional.elu(
-            edge_sum(p, z, graph.targets, graph.sources, h.shape[0]).flatten(1)
-        ), p
+        p = edge_softmax(functional.leaky_relu(scores, 0.2), graph)
+        return functional.elu(edge_sum(p, z, graph).flatten(1)), p

@@ -26,7 +26,5 @@ class GCN(GraphLayer):
     def propagate(self, h: Tensor, graph: Graph) -> tuple[Tensor, list[Tensor]]:
         a = h.new_ones(graph.types.shape[0]) if graph.weights is None else graph.weights
         for linear in self.layers:
-            h = edge_sum(
-                a, linear(self.dropout(h)), graph.targets, graph.sources, h.shape[0]
-            ).relu()
+            h = edge_sum(a, linear(self.dropout(h)), graph).relu()
         return h, [a] * len(self.layers)

@@ -9,10 +9,21 @@ import torch
 from torch import Tensor
 
 from syntaxre.errors import InputError
-from syntaxre.processing.edges import LABELLED, SELF_LOOP, UNLABELLED, Edges, edges_of
-from syntaxre.text.document import Document
+from syntaxre.processing.edges import (
+    LABELLED,
+    SELF_LOOP,
+    UNLABELLED,
+    Edges,
+    edges_of,
+    warn_if_unlabelled,
+)
+from syntaxre.text.document import Document, on_enhanced_arcs
 
 _CONVENTION = "heads count from 0, with -1 at a root; pass `mask` to mark the padding"
+_NO_DEPRELS = (
+    "the arcs' labels need ids that hold in every batch; build the layer with the labels' names, "
+    "and pass its deprels. For a graph without labels, pass deprels=()"
+)
 
 
 class _Tensors(NamedTuple):
@@ -35,7 +46,8 @@ class Graph(_Tensors):
         rows: ``[real]``, each real node's place in the flattened batch.
         targets: ``[edges]``, the node that reads each edge, in rising order.
         sources: ``[edges]``, the node that it reads from.
-        types: ``[edges]``, edge types.
+        types: ``[edges]``. 0 is a self-loop, 1 and 2 an unlabelled arc's two edges, and 3 and 4
+            those within a word. Label ``r`` has ``5 + 2r`` and ``6 + 2r``.
         weights: ``[edges]``, the strength of soft edges; None when all are 1.
         deprels: The label names that ``types`` stand for, if known. It is no item of the tuple.
     """
@@ -51,12 +63,28 @@ class Graph(_Tensors):
     __new__.__wrapped__ = _Tensors.__new__  # type: ignore[attr-defined]  # for its signature
 
     @classmethod
-    def from_documents(cls, documents: Sequence[Document], deprels: Sequence[str] = ()) -> Graph:
+    def from_documents(
+        cls,
+        documents: Sequence[Document],
+        deprels: Sequence[str] | None = None,
+        *,
+        enhanced: bool = False,
+    ) -> Graph:
         """The documents' trees, or their soft heads as weighted edges.
 
-        An arc whose label is not in ``deprels`` counts as unlabelled.
+        Args:
+            documents: Parsed documents.
+            deprels: The labels that get ids, as in ``layer.deprels``. An arc with another label
+                counts as unlabelled, and with ``()`` all do.
+            enhanced: Take the arcs of Enhanced UD.
         """
-        return graph_of(edges_of(documents, deprels))
+        if deprels is None and any(document.deprels for document in documents):
+            raise InputError(_NO_DEPRELS)
+        if enhanced:
+            documents = [*map(on_enhanced_arcs, documents)]
+        edges = edges_of(documents, deprels or ())
+        warn_if_unlabelled(edges.types, edges.deprels)
+        return graph_of(edges)
 
     @classmethod
     def from_heads(
@@ -110,6 +138,59 @@ class Graph(_Tensors):
         return cls.from_edges(mask, b * width + i, b * width + j, kinds.long(), weights)
 
     @classmethod
+    def from_edge_index(
+        cls,
+        edge_index: Tensor,
+        edge_type: Tensor | None = None,
+        edge_weight: Tensor | None = None,
+        *,
+        num_nodes: int | None = None,
+        batch: Tensor | None = None,
+    ) -> Graph:
+        """Any graph, as PyTorch Geometric holds it. Every node gets one self-loop, given or not.
+
+        Args:
+            edge_index: ``[2, edges]``, the sources and then the targets, which read from them.
+            edge_type: ``[edges]``, ids from 0, and below twice a layer's number of ``deprels``.
+            edge_weight: ``[edges]``, the strength of soft edges.
+            num_nodes: By default as many as ``batch`` has, or else up to the last with an edge.
+            batch: ``[nodes]``, each node's graph, in rising order.
+        """
+        if edge_index.dim() != 2 or len(edge_index) != 2 or edge_index.is_floating_point():
+            raise InputError(f"edge_index must be [2, edges] of ids, got {[*edge_index.shape]}")
+        sources, targets = edge_index.long()
+        if batch is None:
+            last = int(edge_index.max()) if len(sources) else -1
+            batch = sources.new_zeros(last + 1 if num_nodes is None else num_nodes)
+        types = torch.full_like(sources, UNLABELLED) if edge_type is None else edge_type + LABELLED
+        _check_edges(edge_index, types, edge_weight, batch, num_nodes)
+        sizes = batch.bincount(minlength=1)
+        mask = torch.arange(int(sizes.max()), device=batch.device) < sizes[:, None]
+        rows, kept = mask.flatten().nonzero().squeeze(1), sources != targets
+        ends = rows[targets[kept]], rows[sources[kept]]
+        weights = None if edge_weight is None else edge_weight[kept]
+        return cls(*with_loops(mask, rows, *ends, types[kept].long(), weights))
+
+    def to_edge_index(self) -> tuple[Tensor, Tensor]:
+        """``edge_index`` and ``edge_type`` for PyTorch Geometric, without the self-loops.
+
+        Label ``r`` has the type ``2r`` where the head reads its dependent, else ``2r + 1``. The
+        four kinds of edge that have no label get -4 to -1. See also `edge_weight` and `batch`.
+        """
+        arcs = self.types != SELF_LOOP
+        return torch.stack([self.sources[arcs], self.targets[arcs]]), self.types[arcs] - LABELLED
+
+    @property
+    def edge_weight(self) -> Tensor | None:
+        """The weights of the edges of `to_edge_index`, if they are soft."""
+        return None if self.weights is None else self.weights[self.types != SELF_LOOP]
+
+    @property
+    def batch(self) -> Tensor:
+        """``[real]``, the row of the batch that each real node is in."""
+        return self.rows // self.mask.shape[1]
+
+    @classmethod
     def from_edges(
         cls,
         mask: Tensor,
@@ -118,7 +199,11 @@ class Graph(_Tensors):
         types: Tensor,
         weights: Tensor | None = None,
     ) -> Graph:
-        """A graph from edges between places of the flattened batch. Self-loops are added."""
+        """A graph from edges between places of the flattened batch. Self-loops are added.
+
+        ``types`` are as a graph holds them, so ids of your own start at 5. `from_edge_index` takes
+        them from 0.
+        """
         rows = mask.flatten().nonzero().squeeze(1)
         return cls(*with_loops(mask, rows, targets, sources, types, weights))
 
@@ -193,6 +278,21 @@ def graph_of(edges: Edges) -> Graph:
 def with_deprels(graph: Graph, deprels: tuple[str, ...]) -> Graph:
     graph.deprels = deprels
     return graph
+
+
+def _check_edges(
+    edge_index: Tensor, types: Tensor, weights: Tensor | None, batch: Tensor, nodes: int | None
+) -> None:
+    if any(own is not None and own.shape != edge_index.shape[1:] for own in (types, weights)):
+        raise InputError(f"edge_type and edge_weight must be [{edge_index.shape[1]}], one an edge")
+    if nodes not in (None, len(batch)) or (batch.diff() < 0).any():
+        raise InputError("batch must name the graph of each node, in rising order")
+    if ((edge_index < 0) | (edge_index >= len(batch))).any():
+        raise InputError(f"edge_index must count the {len(batch)} nodes from 0")
+    if (batch[edge_index[0]] != batch[edge_index[1]]).any():
+        raise InputError("an edge joins two graphs of the batch; check edge_index and batch")
+    if (types <= SELF_LOOP).any() or (weights is not None and not (weights >= 0).all()):
+        raise InputError("edge_type and edge_weight must be 0 or more")
 
 
 def _check_forest(heads: Tensor, mask: Tensor) -> None:

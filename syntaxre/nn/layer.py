@@ -35,9 +35,12 @@ class GraphLayer(nn.Module):
         raise NotImplementedError
 
     def forward(self, x: Tensor, graph: Graph) -> Tensor:
-        """``[batch, nodes, dim]`` in and out. Rows of padding come out as zeros."""
+        """``[batch, nodes, dim]`` in and out, with zeros in the padding.
+
+        ``[real nodes, dim]``, as PyTorch Geometric has states, gives that shape back.
+        """
         h, _ = self.propagate(self._packed(x, graph), graph)
-        return graph.unpack(h)
+        return h if x.dim() == 2 else graph.unpack(h)
 
     def attention_weights(self, x: Tensor, graph: Graph) -> Tensor:
         """``[layers, batch, i, j]``: the weight that node ``i`` gives ``j``; the heads' mean."""
@@ -66,11 +69,19 @@ class GraphLayer(nn.Module):
                     f"the graph was built with other deprels than the layer, {given!r} for "
                     f"{own!r}; build it with Graph.from_documents(documents, layer.deprels)"
                 )
-        return graph.pack(x)
+        return x if x.dim() == 2 and len(x) == len(graph.rows) else graph.pack(x)
 
 
 class EdgeTypes(nn.Embedding):
-    """An embedding for each direction of each dependency label, and for the unlabelled edges."""
+    """An embedding for each direction of each dependency label, and for the unlabelled edges.
+
+    Call it on ``graph.types`` for ``[edges, dim]``. Give its ``names`` to your layer's ``deprels``.
+
+    Args:
+        deprels: The labels' names, or the number of their ids.
+        dim: Width of the embeddings.
+        std: The spread of their first values.
+    """
 
     def __init__(self, deprels: int | Sequence[str], dim: int, std: float = 1.0) -> None:
         if isinstance(deprels, str):

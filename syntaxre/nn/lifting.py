@@ -7,12 +7,17 @@ from torch import Tensor
 
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph, both_ways, with_deprels, with_loops
-from syntaxre.nn.pooling import first_pieces
+from syntaxre.nn.pooling import leading_pieces
 from syntaxre.processing.edges import SELF_LOOP, WORDPIECE
 
 
 def lift_graph(
-    graph: Graph, word_ids: Tensor, attention_mask: Tensor, sizes: Sequence[int] | None = None
+    graph: Graph,
+    word_ids: Tensor,
+    attention_mask: Tensor,
+    sizes: Sequence[int] | None = None,
+    *,
+    last: bool = False,
 ) -> Graph:
     """The wordpiece graph of Sachan et al. (2021).
 
@@ -25,17 +30,18 @@ def lift_graph(
         attention_mask: ``[batch, pieces]``, 1 at real pieces.
         sizes: The numbers of first, later and real pieces, and of edges that are no self-loop.
             With them, nothing waits for the device.
+        last: Let a word's last piece stand for it instead, as suits a decoder.
     """
     words, later, real, edges = sizes or (None,) * 4
-    is_first = first_pieces(word_ids).flatten()
+    is_first = leading_pieces(word_ids, last).flatten()
     firsts = places_of(is_first, words)  # in the order of the graph's nodes
     if not torch.compiler.is_exporting() and len(firsts) != len(graph.rows):
         raise InputError(
             f"the graph has {len(graph.rows)} words, but word_ids has {len(firsts)}; every word "
-            "needs a piece, so align with WordAligner and do not truncate"
+            "needs a piece, so make the batch with GraphCollator"
         )
     others = places_of((word_ids.flatten() >= 0) & ~is_first, later)
-    owners = firsts[is_first.long().cumsum(0)[others] - 1]
+    owners = firsts[is_first.long().cumsum(0)[others] - (0 if last else 1)]
     targets, sources, types = both_ways(owners, others, torch.full_like(others, WORDPIECE))
 
     arcs = places_of(graph.types != SELF_LOOP, edges)

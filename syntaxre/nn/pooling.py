@@ -5,7 +5,7 @@ from torch import Tensor
 
 from syntaxre.errors import InputError
 
-POOLINGS = ("first", "mean", "sum", "max")
+POOLINGS = ("first", "last", "mean", "sum", "max")
 
 
 def check_pooling(pooling: str) -> None:
@@ -13,10 +13,20 @@ def check_pooling(pooling: str) -> None:
         raise InputError(f"unknown pooling {pooling!r}; choose one of {', '.join(POOLINGS)}")
 
 
-def first_pieces(word_ids: Tensor) -> Tensor:
-    """True at the first piece of each word: ``[batch, pieces]`` in and out."""
-    previous = torch.nn.functional.pad(word_ids[:, :-1], (1, 0), value=-1)
-    return (word_ids >= 0) & (word_ids != previous)
+def leading_pieces(word_ids: Tensor, last: bool = False) -> Tensor:
+    """True at the first piece of each word, or at its ``last``: ``[batch, pieces]`` in and out."""
+    others, padding = (word_ids[:, 1:], (0, 1)) if last else (word_ids[:, :-1], (1, 0))
+    return (word_ids >= 0) & (word_ids != torch.nn.functional.pad(others, padding, value=-1))
+
+
+def counted_on(word_ids: Tensor) -> Tensor:
+    """Word ids in which a pair's second text goes on counting, where a tokenizer starts again."""
+    if torch.compiler.is_exporting():  # ONNX has no cummax, and an export reads no pairs
+        return word_ids
+    highest = torch.nn.functional.pad(word_ids[:, :-1], (1, 0), value=-1).cummax(1).values
+    restarts = leading_pieces(word_ids) & (word_ids <= highest)
+    first_restart = restarts & (restarts.cumsum(1) == 1)
+    return word_ids + ((highest + 1) * first_restart).cumsum(1) * (word_ids >= 0)
 
 
 def pool_words(
@@ -26,14 +36,17 @@ def pool_words(
 
     Args:
         states: ``[batch, pieces, dim]``.
-        word_ids: ``[batch, pieces]``, each piece's word or -1, as `WordAligner.pad` gives.
-        pooling: ``first``, ``mean``, ``sum`` or ``max`` of a word's pieces.
+        word_ids: ``[batch, pieces]``, each piece's word or -1, as `GraphCollator` gives. In a
+            pair of texts, the second's words follow the first's.
+        pooling: The ``first``, ``last``, ``mean``, ``sum`` or ``max`` of a word's pieces. In a
+            decoder, only the last has seen the whole word.
         num_words: The padded number of words. Giving it saves a wait for the device.
     """
     check_pooling(pooling)
-    batch, _, dim = states.shape
+    (batch, _, dim), word_ids = states.shape, counted_on(word_ids)
     words = int(word_ids.max()) + 1 if num_words is None else num_words
-    used = first_pieces(word_ids) if pooling == "first" else word_ids >= 0
+    picks = pooling in ("first", "last")
+    used = leading_pieces(word_ids, pooling == "last") if picks else word_ids >= 0
     row_starts = torch.arange(batch, device=states.device)[:, None] * words
     # Unused pieces go to one spare row, which is cut off.
     slots = torch.where(used, row_starts + word_ids, batch * words).flatten()

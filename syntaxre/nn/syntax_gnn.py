@@ -87,16 +87,14 @@ class _Layer(nn.Module):
     def forward(self, h: Tensor, graph: Graph, types: Tensor | None) -> tuple[Tensor, Tensor]:
         projected = self.query_key_value(self.attention_norm(h))
         q, k, v = projected.unflatten(1, (3, self.num_heads, -1)).unbind(1)  # [real, heads, width]
-        scores = edge_dot(q, k, graph.targets, graph.sources)  # [edges, heads]
+        scores = edge_dot(q, k, graph)  # [edges, heads]
         if types is not None:
             type_keys, type_values = types[:, None].chunk(2, -1)  # [types, 1, width] each
-            scores = scores + edge_dot(q, type_keys, graph.targets, graph.types)
-        p = edge_softmax(scores / q.shape[-1] ** 0.5, graph.targets, h.shape[0], graph.weights)
+            scores = scores + edge_dot(q, type_keys, graph, by_type=True)
+        p = edge_softmax(scores / q.shape[-1] ** 0.5, graph)
         kept = self.dropout(p)
-        z = edge_sum(kept, v, graph.targets, graph.sources, h.shape[0])
+        z = edge_sum(kept, v, graph)
         if types is not None:
-            z = z + edge_sum(
-                kept, type_values.expand(-1, *v.shape[1:]), graph.targets, graph.types, h.shape[0]
-            )
+            z = z + edge_sum(kept, type_values.expand(-1, *v.shape[1:]), graph, by_type=True)
         h = h + self.dropout(self.output(z.flatten(1)))
         return h + self.dropout(self.feedforward(h)), p

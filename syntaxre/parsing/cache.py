@@ -1,18 +1,67 @@
 """Parses on disk. The cache only saves time, so no fault in it stops a run."""
 
+import hashlib
 import json
 import sqlite3
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import wraps
 from pathlib import Path
 
-from syntaxre.errors import InputWarning
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.formats import from_dict, to_dict
+from syntaxre.locations import cache_root
 from syntaxre.text.annotations import Json
+from syntaxre.text.document import Document
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS parses (key BLOB PRIMARY KEY, value BLOB)"
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+_STEP = 1024  # documents between two writes
+
+Parse = Callable[[list[Document]], Sequence[Document]]
+
+
+def cached_parser(function: Parse, version: str) -> Parse:
+    """``function``, with its parses kept on disk as spaCy's are.
+
+    Args:
+        function: A parser: it takes a list of documents, and returns them with their trees.
+        version: What its trees depend on beside the text, such as ``"stanza 1.10, en, ewt"``.
+            No code can tell which model a function uses, so change this whenever that changes.
+    """
+
+    @wraps(function, updated=())
+    def parser(documents: Iterable[Document]) -> list[Document]:
+        key = "function", getattr(function, "__qualname__", None), version
+        return through_cache(function, [*documents], key, ParseCache(cache_root()))
+
+    vars(parser)["version"] = version
+    return parser
+
+
+def through_cache(
+    parse: Parse, documents: list[Document], key: tuple[Json, ...], cache: "ParseCache"
+) -> list[Document]:
+    """The parsed documents. ``parse`` gets only those that the cache lacks under this ``key``."""
+    parsed = []
+    for some in (documents[start : start + _STEP] for start in range(0, len(documents), _STEP)):
+        bare = [document.replace(meta={}) if document.meta else document for document in some]
+        keys = [hashlib.sha256(ascii((*key, to_dict(d))).encode()).digest() for d in bare]
+        records = cache.read(keys)
+        if missing := {own: d for own, d in zip(keys, bare, strict=True) if own not in records}:
+            found = [*parse([*missing.values()])]
+            if len(found) != len(missing):
+                raise InputError(f"the parser returned {len(found)} documents for {len(missing)}")
+            cache.write(fresh := dict(zip(missing, map(to_dict, found), strict=True)))
+            records |= fresh
+        parsed += [
+            from_dict(records[own]).replace(source=document.source, meta=document.meta)
+            for own, document in zip(keys, some, strict=True)
+        ]
+    return parsed
 
 
 class ParseCache:

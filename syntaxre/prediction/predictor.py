@@ -30,7 +30,7 @@ from syntaxre.processing.fields import field_named
 from syntaxre.scoring.tally import Report, count_unplaced
 from syntaxre.storage.model_folder import model_files
 from syntaxre.text.annotations import Json
-from syntaxre.text.document import Document
+from syntaxre.text.document import Document, on_enhanced_arcs
 
 _PIECES_AN_EXAMPLE = 128  # a batch of longer examples holds fewer of them
 
@@ -258,10 +258,11 @@ class Predictor:
             reparse = needs_trees and provenance.get("reparse", False)
         parses = self.parser or needs_trees or reparse or provenance["parser"]
         trees = TreeSource(self.parser or self._parse if parses else None, reparse=bool(reparse))
-        warned = not needs_trees
+        warned, is_enhanced = not needs_trees, needs_trees and provenance.get("enhanced")
 
         def parse(some: list[Document]) -> list[Document]:
-            return split(some, partial(trees.parse, words_only=not needs_trees))
+            parsed = split(some, partial(trees.parse, words_only=not needs_trees))
+            return [*map(on_enhanced_arcs, parsed)] if is_enhanced else parsed
 
         ahead = self._parses_ahead if has_spare_core() else lambda: False
         for given, parsed in with_results(parse, chunks(documents), ahead):

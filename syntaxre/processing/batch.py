@@ -6,6 +6,7 @@ import numpy as np
 
 from syntaxre.processing.edges import Edges
 from syntaxre.processing.examples import Answer, Target
+from syntaxre.text.document import Document
 
 IGNORED = -100  # the target that cross_entropy skips
 TEXT, PADDING = 0, -1  # in a batch's ``groups``
@@ -30,11 +31,14 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         input_ids: ``[rows, pieces]``. Ids beyond the vocabulary are markers.
         attention_mask: ``[rows, pieces]``, 1 at real pieces.
         word_ids: ``[rows, pieces]``, each piece's word, or -1.
+        token_type_ids: ``[rows, pieces]``, each piece's text in a pair, from a `GraphCollator`.
         added_ids: ``[rows, pieces]``, a marker to add to a piece's embedding, or 0.
         groups: ``[rows, pieces]`` with packed markers: 0 in the text, a pair's number at its
             markers, and -1 in the padding.
         positions: ``[rows, pieces]``, then the place in the text that each piece stands at.
         word_mask: ``[views, words]``, true at real words.
+        word_places: ``[views, words]``, each word's place in its document, or -1.
+        documents: Each view's document. Only a processor has them, to look up a feature of its own.
         rows: ``[views]``, each view's row, if some share one.
         graph: The views' `Graph`, if there are trees.
         span_masks: ``[views, spans, words]``, true within each of a target's spans.
@@ -59,10 +63,13 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     input_ids: Array
     attention_mask: Array
     word_ids: Array
+    token_type_ids: Array
     added_ids: Array
     groups: Array
     positions: Array
     word_mask: Array
+    word_places: Array
+    documents: list[Document]
     rows: Array
     graph: Trees
     span_masks: Array

@@ -12,7 +12,7 @@ from syntaxre.alignment.windows import covering_windows, window_around
 from syntaxre.errors import InputError
 from syntaxre.processing.batch import ArrayBatch
 from syntaxre.processing.edges import edges_of, length_mask
-from syntaxre.processing.examples import Example, excerpt
+from syntaxre.processing.examples import Example, excerpt, origin_of
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 from syntaxre.text.pruning import pruned
@@ -64,6 +64,9 @@ class Collator:
         ids, attention_mask, word_ids = self.aligner.padded(alignments)
         batch = ArrayBatch(input_ids=ids, attention_mask=attention_mask, word_ids=word_ids)
         batch["word_mask"] = length_mask([len(document.words) for document in documents])
+        origins = [*map(origin_of, documents)]
+        batch["documents"] = [whole for whole, _ in origins]
+        batch["word_places"] = pad_rows([places for _, places in origins], -1)
         if len(alignments) < len(documents):
             batch["rows"] = np.array(rows, np.int64)
         if self.needs_trees or all(document.heads is not None for document in documents):

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from syntaxre.errors import InputWarning
@@ -44,16 +45,28 @@ def by_length(examples: Sequence[Example], pieces: int, least: int = 1) -> Itera
         start += count
 
 
+@dataclass(frozen=True, eq=False)
+class _Excerpt(Document):
+    origin: tuple[Document, Sequence[int]] = field(kw_only=True, repr=False)
+
+
 def excerpt(document: Document, words: Sequence[int]) -> Document:
     """Just these words and the arcs among them."""
-    return Document(
+    whole, places = origin_of(document)
+    return _Excerpt(
         [document.words[i] for i in words],
         None if document.heads is None else restrict(document.heads, words),
         None if document.deprels is None else [document.deprels[i] for i in words],
         soft_heads=restrict_soft(document.soft_heads, words),
         id=document.id,
         source=document.source,
+        origin=(whole, [places[i] for i in words]),
     )
+
+
+def origin_of(view: Document) -> tuple[Document, Sequence[int]]:
+    """The document that an `excerpt` was first cut from, and the place of each word there."""
+    return view.origin if isinstance(view, _Excerpt) else (view, range(len(view.words)))
 
 
 def warn_of(places: Sequence[Document], what: str) -> None:

@@ -101,8 +101,10 @@ def migrated_study(plan: Record) -> Record:
     defaults = _TRAINING | _ANY_TASK | _TASKS.get(task, {})
     if task == "ner":
         defaults |= _SPANS | {"spans": False, "context": 0}
-    earliest: Record = {"field": _FIELDS.get(task), "task_options": []}
-    return earliest | plan | {"format": FORMAT, "defaults": defaults}
+    defaults |= {"narrow_controls": True}  # built for their own two labels, and so smaller
+    arms = [arm | {"task_options": plan.get("task_options", [])} for arm in plan["arms"]]
+    earliest: Record = {"field": _FIELDS.get(task), "against": []}
+    return earliest | plan | {"format": FORMAT, "defaults": defaults, "arms": arms}
 
 
 def _settled(config: Record, arguments: Record) -> Record:

@@ -24,6 +24,7 @@ from syntaxre.tasks.catalogue import task_class
 from syntaxre.tasks.precision import FULL
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint_fields
+from syntaxre.training.progress import without_banners
 from syntaxre.training.recipe import INPUTS, TREEBANK, defaults_of
 from syntaxre.training.stopping import stoppable
 
@@ -58,6 +59,7 @@ def compare(
     baseline: bool = True,
     control: bool = True,
     control_for: Sequence[str] | None = None,
+    against: str | Sequence[str] = (),
     test_parsers: Sequence[str | Parser] = ("damaged:85", "damaged:60"),
     max_runs: int | None = None,
     keep_models: bool = False,
@@ -76,12 +78,14 @@ def compare(
             ``plain``, unless there are ``arms``.
         vary: Values to try for any setting, such as ``{"num_layers": [1, 2]}`` or
             ``{"parser": ["gold", "en_core_web_sm"]}``. Each combination with a model is an arm.
-        arms: More arms by name, each with its ``model`` and its other settings.
+        arms: More arms by name, each with its ``model``, its other settings, and perhaps a ``task``
+            class of its own.
         sizes: Run every arm on each of these numbers of training examples.
         seeds: How many seeds, or which.
         baseline: Add the plain model that each arm is compared with.
         control: Add each arm on random trees, and a taught one as taught by chains.
         control_for: Do so only for the arms with these names.
+        against: Also test every other arm against the arms with these names.
         test_parsers: Arms that train on the study's own trees are also tested on those of these
             parsers, and on those of the other arms.
         max_runs: Stop after this many runs. With 0, only estimate the time, and report.
@@ -93,12 +97,15 @@ def compare(
     controls = control_for if control and control_for else control
     planned = _arms(cls, options, models, vary or {}, arms or {}, sizes, baseline, controls)
     parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
+    names = [*dict.fromkeys(arm.kind for arm in planned)]
+    if unknown := [name for name in _listed(against) if name not in names]:
+        raise InputError(f"no arm {unknown[0]!r} to test against; choose among {names}")
     folder.check_usable()
     check_apart(folder.outputs(), train, *(options.get(name) for name in INPUTS))
-    with stoppable(f"to go on in {folder.path}, repeat the command"):
+    with stoppable(f"to go on in {folder.path}, repeat the command"), without_banners():
         runner, plan = _prepared(cls, train, options, folder, planned, seeds)
         runner.probes, runner.keep_models = probes_for(planned, parsers), keep_models
-        _make_runs(runner, plan, max_runs)
+        _make_runs(runner, plan._replace(against=_listed(against)), max_runs)
         with folder.lock():  # so the last process to end has seen every run
             study = Study(out)
             study.write_report()

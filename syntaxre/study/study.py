@@ -4,6 +4,8 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from syntaxre.drawing.pictures import Picture
+from syntaxre.errors import InputError
 from syntaxre.files import replace_file
 from syntaxre.study.analysis import verdicts
 from syntaxre.study.analysis.evidence import Evidence
@@ -45,6 +47,12 @@ class Study:
     def plots(self) -> dict[str, str]:
         """The report's plots as SVG, by name."""
         return plots(self.results)
+
+    def plot(self, name: str) -> Picture:
+        """One of the `plots`, to show, or to save as PDF, PNG or SVG."""
+        if name not in self.plots:
+            raise InputError(f"the study has no plot {name!r}; choose among {[*self.plots]}")
+        return Picture(self.plots[name])
 
     def write_report(self) -> Path:
         """Write ``report.html``, ``results.json``, ``table.md``, ``table.tex`` and ``plots/``."""

@@ -10,16 +10,13 @@ import torch
 
 from syntaxre.errors import InputError
 from syntaxre.files import current_file
-from syntaxre.formats import from_dict, to_dict
 from syntaxre.locations import cache_root
-from syntaxre.parsing.cache import ParseCache
+from syntaxre.parsing.cache import ParseCache, through_cache
 from syntaxre.prediction.chunks import as_documents
 from syntaxre.storage.model_folder import CONFIG, WEIGHTS, read_config
 from syntaxre.tasks.parsing import ParsingTask
 from syntaxre.tasks.precision import FULL, best_device
 from syntaxre.text.document import Document
-
-_CACHE_STEP = 1024
 
 
 class BiaffineParser:
@@ -64,29 +61,11 @@ class BiaffineParser:
         return task.to(self.device or best_device())
 
     def __call__(self, documents: Iterable[Document | str]) -> list[Document]:
+        def parse(some: list[Document]) -> list[Document]:
+            return self.task.predict(some, soft_heads=self.soft_heads)
+
         given = [*as_documents(documents)]
         if self.cache is False:
-            return self.task.predict(given, soft_heads=self.soft_heads)
+            return parse(given)
         cache = ParseCache(cache_root() if self.cache is True else Path(self.cache).expanduser())
-        steps = range(0, len(given), _CACHE_STEP)
-        return [
-            d for start in steps for d in self._cached(given[start : start + _CACHE_STEP], cache)
-        ]
-
-    def _cached(self, documents: list[Document], cache: ParseCache) -> list[Document]:
-        bare = [document.replace(meta={}) if document.meta else document for document in documents]
-        keys = [
-            hashlib.sha256(ascii((self.version, self.soft_heads, to_dict(d))).encode()).digest()
-            for d in bare
-        ]
-        records = cache.read(keys)
-        missing = {key: d for key, d in zip(keys, bare, strict=True) if key not in records}
-        if missing:
-            parsed = self.task.predict(missing.values(), soft_heads=self.soft_heads)
-            fresh = dict(zip(missing, map(to_dict, parsed), strict=True))
-            cache.write(fresh)
-            records |= fresh
-        return [
-            from_dict(records[key]).replace(source=document.source, meta=document.meta)
-            for key, document in zip(keys, documents, strict=True)
-        ]
+        return through_cache(parse, given, (self.version, self.soft_heads), cache)

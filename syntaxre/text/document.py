@@ -35,6 +35,7 @@ class Document:
         pos: Universal part-of-speech tags.
         soft_heads: Each word's likeliest heads. Graphs have these arcs, weighted by their
             probabilities, in place of those of ``heads``, the best tree.
+        enhanced: Each word's heads in Enhanced UD, as ``(head, deprel)``. They may form cycles.
         sentence_starts: The first word of each sentence, if known. See `sentences`.
         offsets: Each word's characters in ``text``; found by search when left out.
         provisional: The words are a rough split of ``text``, which a parser may redo.
@@ -54,6 +55,7 @@ class Document:
     _: KW_ONLY
     pos: Sequence[str] | None = None
     soft_heads: Sequence[Sequence[SoftHead]] | None = None
+    enhanced: Sequence[Sequence[tuple[int | None, str]]] | None = field(default=None, repr=False)
     sentence_starts: Sequence[int] | None = None
     offsets: Sequence[tuple[int, int]] | None = field(default=None, repr=False)
     provisional: bool = False
@@ -80,6 +82,8 @@ class Document:
         try:
             if self.soft_heads is not None:
                 object.__setattr__(self, "soft_heads", _as_soft_heads(self.soft_heads))
+            if self.enhanced is not None:
+                object.__setattr__(self, "enhanced", _as_enhanced(self.enhanced))
             object.__setattr__(self, "meta", validation.checked_meta(self.meta))
             self._validate()
         except InputError as error:
@@ -132,9 +136,9 @@ class Document:
         return cls.from_text(plain, entities, relations, **options)
 
     def replace(self, **changes: Any) -> Document:
-        """A copy with some fields changed. New heads drop the soft heads of the old ones."""
+        """A copy with some fields changed. New heads drop the soft and the enhanced ones."""
         if "heads" in changes:
-            changes = {"soft_heads": None, **changes}
+            changes = {"soft_heads": None, "enhanced": None, **changes}
         if "words" in changes or "text" in changes:
             changes = {"offsets": None, "provisional": False, **changes}
         return replace(self, **changes)
@@ -198,6 +202,8 @@ class Document:
     def _validate(self) -> None:
         validation.check_columns(vars(self))
         validation.check_tree(self.heads, self.deprels, self.soft_heads)
+        if self.enhanced is not None:
+            validation.check_tree(self.heads, None, as_certain(self.enhanced))
         validation.check_annotations(len(self.words), self.entities, self.relations, self.frames)
         validation.check_unplaced(self.unplaced, len(self.words), "words")
         if self.sentence_starts is not None:
@@ -265,6 +271,27 @@ def with_fixed_sentences(document: Document) -> Document:
     """So that a parser changes neither its words nor its sentences."""
     starts = [sentence.start for sentence in document.sentences]
     return document.replace(sentence_starts=starts, provisional=False)
+
+
+def on_enhanced_arcs(document: Document) -> Document:
+    """So that its graph has the arcs of Enhanced UD: they become soft heads of full weight."""
+    if not document.words:
+        return document
+    if document.enhanced is None:
+        problem = "has no enhanced dependencies; give CoNLL-U with a DEPS column, or use the trees"
+        raise InputError(problem, document.where)
+    return document.replace(soft_heads=as_certain(document.enhanced))
+
+
+def as_certain(rows: Iterable[Iterable[tuple[int | None, str]]]) -> list[list[SoftHead]]:
+    return [[SoftHead(head, deprel, 1.0) for head, deprel in row] for row in rows]
+
+
+def _as_enhanced(rows: Iterable[Iterable[Any]]) -> tuple[tuple[tuple[int | None, str], ...], ...]:
+    try:
+        return tuple(tuple((head, deprel) for head, deprel in row) for row in rows)
+    except (TypeError, ValueError):
+        raise InputError("enhanced must list [head, deprel] for each word") from None
 
 
 def _as_soft_heads(rows: Iterable[Iterable[Any]]) -> tuple[tuple[SoftHead, ...], ...]:

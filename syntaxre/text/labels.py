@@ -58,7 +58,10 @@ def labels_of(document: Document, kind: str) -> list[str | None]:
     if kind == "label":
         return [] if document.meta.get("label") is None else [str(document.meta["label"])]
     if kind == "deprels":
-        return list(document.deprels or ())
+        arcs = (
+            (arc for row in document.soft_heads or () for arc in row) if document.enhanced else ()
+        )
+        return [*(document.deprels or ()), *(arc.deprel for arc in arcs)]
     unplaced = unplaced_labels([document], kind)
     if kind == "roles":
         return [span.label for frame in document.frames for span in frame.arguments] + unplaced

@@ -98,7 +98,7 @@ def check_columns(fields: Mapping[str, Json]) -> None:
         raise InputError(
             f"{count:,} words are over the limit of {limits.DOCUMENT_WORDS:,}; split the document"
         )
-    for name in ("heads", "deprels", "pos", "soft_heads", "offsets"):
+    for name in ("heads", "deprels", "pos", "soft_heads", "enhanced", "offsets"):
         column = fields[name]
         if column is not None and len(column) != count:
             raise InputError(f"{count} words have {len(column)} {name}; give one for each word")

@@ -1,8 +1,11 @@
 """Training progress on stderr, and the curve that it leaves with the model."""
 
+import logging
 import math
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import cast
 
 from pytorch_lightning import Callback, LightningModule, Trainer
@@ -77,3 +80,17 @@ class Progress(Callback):
     def _say(self, trainer: Trainer, text: str) -> None:
         if trainer.is_global_zero:
             print(f"{self.title}: {text}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def without_banners() -> Iterator[None]:
+    """Lightning greets each Trainer with a few lines, and a study has dozens."""
+    names = "pytorch_lightning", "lightning_fabric", "lightning.pytorch", "lightning.fabric"
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    try:
+        for logger in levels:
+            logger.setLevel(max(logger.level, logging.WARNING))
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)

@@ -1,6 +1,6 @@
 """A training run as plain values, and the objects that they stand for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, cast
@@ -36,15 +36,8 @@ Options = dict[str, Json]
 TRAINER = [own.name for own in fields(TrainerOptions)]
 TREEBANK = [own.name for own in fields(TreebankOptions)]
 INPUTS = (
-    "train",
-    "val",
-    "test",
-    "trees",
-    "treebank",
-    "treebank_parser",
-    "backbone",
-    "tokenizer",
-    "parser",
+    *("train", "val", "test", "trees", "treebank"),
+    *("treebank_parser", "backbone", "tokenizer", "parser"),
 )
 # The options of `train` that no constructor takes.
 OWN_OPTIONS = ("model", "backbone", "soft_heads", "spans", *TRAINER, *TREEBANK)
@@ -58,11 +51,13 @@ class Recipe:
         named: The task's class, of which ``spans`` may choose a variant.
         given: The options of `train`, with its data as ``train``.
         defaults: Those of a stored run or study, which stand in for today's.
+        twin_of: For a control, the dependency labels of the model whose size it must have.
     """
 
     named: type[Task]
     given: Mapping[str, Json]
     defaults: Mapping[str, Json] = field(default_factory=dict)
+    twin_of: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in self._encoder_options:
@@ -143,10 +138,11 @@ class Recipe:
         options = {k: v for k, v in self.defaults.items() if k in options_of(self.model)}
         options.pop("dropout", None)  # that is the task's; the layer's is layer_dropout
         options |= self._encoder_options
+        deprels = [*dict.fromkeys([*data.deprels, *self.twin_of])][: len(self.twin_of) or None]
         if is_builder(self.model):
-            return build_encoder(self.model, backbone, data.deprels, **options)
+            return build_encoder(self.model, backbone, deprels, **options)
         backbone, options["tokenizer"] = load_backbone(backbone, options.get("tokenizer"))
-        encoder = build_encoder(self.model, backbone, data.deprels, **options)
+        encoder = build_encoder(self.model, backbone, deprels, **options)
         encoder.check_backbone()
         return encoder
 

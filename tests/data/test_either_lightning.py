@@ -1,6 +1,7 @@
 import copy
 import importlib
 import pickle
+import re
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,8 @@ class Hinted(syntaxre.RelationTask):
 def test_the_stock_cli_fits_resumes_and_tests(
     package, cls, by_path, tmp_path, backbone_folder, monkeypatch
 ):
+    if by_path and package != "pytorch_lightning":
+        pytest.skip("the other package does not tell a task that it is in subclass mode")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.argv", ["main.py"])
     syntaxre.write(corpus(20), "data.jsonl")
@@ -100,3 +103,19 @@ def test_the_stock_cli_fits_resumes_and_tests(
     second.lightning_module.save_pretrained("model")
     assert "_instantiator" not in Path("model/syntaxre.json").read_text()
     assert cls.from_pretrained("model").processor.graph == "full"
+
+
+def test_the_manuals_cli_takes_the_labels_from_the_data(tmp_path, backbone_folder, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["main.py"])
+    page = (Path(__file__).parents[2] / "docs/extending/tasks.md").read_text()
+    code, config = re.findall(r"(?s)```\w+\n(.*?)```", page.partition("## Lightning")[2])
+    config = config.replace("FacebookAI/roberta-base", str(backbone_folder)).replace("768", "16")
+    Path("run.yaml").write_text(config.replace("max_epochs: 5", "max_epochs: 1"))
+    syntaxre.write(corpus(20), "parsed.jsonl")
+    exec(code, names := {})
+    classes, arguments = (syntaxre.RelationTask, syntaxre.RelationDataModule), ["--config=run.yaml"]
+    cli = names["CLI"](*classes, args=["fit", *arguments])
+    assert (cli.model.encoder.deprels, cli.model.labels) == (DEPRELS, TASKS["relation"][1])
+    best = cli.trainer.checkpoint_callback.best_model_path
+    names["CLI"](*classes, args=["validate", *arguments, "--ckpt_path", best])

@@ -108,7 +108,10 @@ CASES = [
     (GAT, gat, {"num_heads": 2}),
     (SyntaxGNN, syntax_gnn, {"num_heads": 2}),
     (SyntaxGNN, syntax_gnn, {"num_heads": 2, "deprels": DEPRELS}),
-    *((AGCN, agcn, {"deprels": DEPRELS, "type_dim": 3, **options}) for options in AGCN_OPTIONS),
+    *(
+        (AGCN, agcn, {"deprels": DEPRELS, "type_dim": 3, "plus": False} | options)
+        for options in AGCN_OPTIONS
+    ),
 ]
 
 
@@ -137,10 +140,10 @@ def test_values_and_gradients(cls, oracle, options, kernels, monkeypatch):
 
 
 def test_agcn_without_attention_and_types_is_gcn():
-    plain, ablated = GCN(DIM), AGCN(DIM, attention=False, types=False)
+    plain, ablated = GCN(DIM), AGCN(DIM, attention=False, types=False, plus=False)
     for linear, layer in zip(plain.layers, ablated.layers, strict=True):
         layer.linear.load_state_dict(linear.state_dict())
-    x, graph = torch.randn(2, 6, DIM), Graph.from_documents(random_documents([6, 3]))
+    x, graph = torch.randn(2, 6, DIM), Graph.from_documents(random_documents([6, 3]), ())
     torch.testing.assert_close(ablated(x, graph), plain(x, graph))
 
 
@@ -152,13 +155,13 @@ def test_syntax_gnn_is_a_masked_transformer():
     ours = model.layers[0]
     stock.self_attn.in_proj_weight, stock.self_attn.in_proj_bias = ours.query_key_value.parameters()
     stock.self_attn.out_proj, stock.linear1, stock.linear2 = ours.output, *ours.feedforward[1::2]
-    x, graph = torch.randn(1, 9, DIM), Graph.from_documents(random_documents([9]))
+    x, graph = torch.randn(1, 9, DIM), Graph.from_documents(random_documents([9]), ())
     torch.testing.assert_close(model(x, graph), model.norm(stock(x, graph.to_dense()[0] == 0)))
 
 
 def test_attention_weights_are_equation_3():
     [document] = random_documents([6])
-    model, x = scrambled(AGCN(DIM, DEPRELS, scale=1)), torch.randn(1, 6, DIM) / 3
+    model, x = scrambled(AGCN(DIM, DEPRELS, scale=1, plus=False)), torch.randn(1, 6, DIM) / 3
     weights = model.attention_weights(x, Graph.from_documents([document], DEPRELS))
     assert weights.shape == (2, 1, 6, 6)
     for i in range(6):

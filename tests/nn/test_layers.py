@@ -10,9 +10,9 @@ from tests.support import DEPRELS, random_documents
 LAYERS = {
     "gcn": lambda: GCN(8),
     "gat": lambda: GAT(8),
-    "agcn": lambda: AGCN(8, DEPRELS),
-    "agcn+": lambda: AGCN(8, DEPRELS, plus=True),
-    "agcn-unweighted": lambda: AGCN(8, DEPRELS, attention=False),
+    "agcn": lambda: AGCN(8, DEPRELS, plus=False),
+    "agcn+": lambda: AGCN(8, DEPRELS),
+    "agcn-unweighted": lambda: AGCN(8, DEPRELS, attention=False, plus=False),
     "syntax-gnn": lambda: SyntaxGNN(8, DEPRELS, num_heads=2),
 }
 GRAPH = Graph.from_documents(random_documents([6, 3]), DEPRELS)
@@ -105,10 +105,10 @@ def test_compiles_into_one_graph(layer):
 WIDE = {
     "gcn": lambda: GCN(384),
     "gat": lambda: GAT(384),
-    "agcn": lambda: AGCN(384, DEPRELS),
-    "agcn-deep": lambda: AGCN(384, DEPRELS, num_layers=3),
-    "agcn+": lambda: AGCN(384, DEPRELS, plus=True),
-    "agcn-unweighted": lambda: AGCN(384, DEPRELS, attention=False),
+    "agcn": lambda: AGCN(384, DEPRELS, plus=False),
+    "agcn-deep": lambda: AGCN(384, DEPRELS, num_layers=3, plus=False),
+    "agcn+": lambda: AGCN(384, DEPRELS),
+    "agcn-unweighted": lambda: AGCN(384, DEPRELS, attention=False, plus=False),
 }
 
 
@@ -137,7 +137,7 @@ def test_reset_parameters_draws_the_constructors_start(build):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: AGCN(8, attention=False, plus=True), "attention, which is off"),
+        (lambda: AGCN(8, attention=False, learned_query=True), "change the attention"),
         (lambda: GAT(8, num_heads=3), "must divide"),
         (lambda: GCN(8, num_layers=0), "1 or more"),
         (lambda: GCN(4)(torch.zeros(2, 6, 8), GRAPH), "4 wide"),
@@ -156,3 +156,11 @@ def test_importing_a_layer_loads_no_framework():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "torch" in loaded
     assert not {"transformers", "spacy", "pytorch_lightning"} & set(loaded)
+
+
+def test_a_new_agcn_reads_its_tree():
+    torch.manual_seed(0)
+    layer, x = AGCN(768, DEPRELS), torch.randn(1, 9, 768)
+    one, other = (Graph.from_documents(random_documents([9], seed), DEPRELS) for seed in (0, 1))
+    assert (layer(x, one) - layer(x, other)).std() > 0.1
+    assert layer.attention_weights(x, one).diagonal(dim1=2, dim2=3).mean() < 0.6

@@ -39,7 +39,7 @@ def test_lifting_joins_first_pieces_and_keeps_weights():
 
 
 def test_lifting_refuses_truncated_pieces():
-    with pytest.raises(InputError, match="do not truncate"):
+    with pytest.raises(InputError, match="every word needs a piece"):
         lift_graph(GRAPH, WORD_IDS[:, :5], ATTENTION[:, :5])
 
 

@@ -10,11 +10,13 @@ import pytest
 import torch
 from pytorch_lightning.utilities import move_data_to_device
 
+from syntaxre import GraphCollator
 from tests import support
 from tests.support import FAMILIES, MODELS, TASKS, sentence
 
 PAIRS = [*product([*TASKS, "aspect", "extraction"], MODELS), ("parsing", "plain")]
 CASES = [(*pair, family) for pair in PAIRS for family in FAMILIES]
+CASES += [(name, model, "gpt2") for name in ("ner", "srl") for model in ("agcn+", "late")]
 
 
 def documents(name, **changes):
@@ -88,3 +90,22 @@ def test_autocast_stays_finite(name, model, dtype, device):
         assert len(task.decode(logits, batch)) == 2
     loss.backward()
     assert all(parameter.grad.isfinite().all() for parameter in task.parameters())
+
+
+@pytest.mark.parametrize(
+    ("model", "family"),
+    [
+        *product(["agcn+", "late", "joint"], FAMILIES),
+        *product(["agcn+", "late"], ["gpt2", "llama"]),
+    ],
+)
+def test_pairs_of_texts(model, family):
+    encoder = support.encoder(model, family).eval()
+    collator = GraphCollator(encoder.tokenizer, encoder.deprels)
+    first, second = sentence(), sentence("Ravi", "owns", padding=3)
+    alone = encoder(collator([(first, second)])).words[0]
+    padded = encoder(collator([(first, second), (second, second)])).words[0]
+    torch.testing.assert_close(padded[:11], alone, atol=1e-4, rtol=1e-4)
+    assert (alone.abs().sum(1) > 0).all()
+    reparsed = second.replace(heads=[6, 6, 6, 6, 6, 6, None])
+    assert not torch.allclose(encoder(collator([(first, reparsed)])).words[0, 4:], alone[4:])

@@ -25,9 +25,11 @@ _TAG = re.compile(r"[O_*]|[BIESLU]-.+")
 _NO_WORD = re.compile(r"\d+[-.]\d+")  # a multiword token or an empty node
 _ENTITY_COLUMN = re.compile(r"(.*:)?(NER?|NAMEDENTITY|ENTITY|NER_TAGS?)|NER:.*")
 _IN_MISC = re.compile(r"(?i)(?:^|\|)(ner?|name|entity|relations?)=")
+_ENHANCED_ARC = re.compile(r"\d{1,9}(\.\d+)?:.+")
 _CONTENT = re.compile(r"\s*(#|\d+([-.]\d+)?\s)")
 
 Columns = Mapping[str, Sequence[str]]
+_Arc = tuple[int | None, str]
 
 
 def matches(file: File) -> bool:
@@ -101,9 +103,25 @@ def document(
         relations=commented_relations(block, entities),
         entities=entities,
         **values.tree(filled("HEAD"), filled("DEPREL")),
+        enhanced=_enhanced(block, columns, report) if filled("HEAD") and filled("DEPS") else None,
         pos=filled("UPOS"),
         text=block.metadata.get("text"),
         id=block.metadata.get("sent_id"),
         source=block.where,
         frames=frames,
     )
+
+
+def _enhanced(block: Block, columns: Columns, report: Report) -> list[list[_Arc]] | None:
+    """The column DEPS. A word that hangs only on an empty node keeps its arc of the tree."""
+    cells = [cell.split("|") if cell != "_" else [] for cell in columns["DEPS"]]
+    if not all(_ENHANCED_ARC.fullmatch(arc) for row in cells for arc in row):
+        report.note("the column DEPS holds no enhanced dependencies, and was left out", block.where)
+        return None
+    rows, labels = [], columns.get("DEPREL") or ["dep"] * len(cells)
+    for word, row in enumerate(cells):
+        arcs = [arc.split(":", 1) for arc in row]
+        kept = [(head, label) for head, label in arcs if head.isdecimal() and int(head) != word + 1]
+        kept = kept or [(columns["HEAD"][word], labels[word])]
+        rows.append([(int(head) - 1 if int(head) else None, label) for head, label in kept])
+    return rows

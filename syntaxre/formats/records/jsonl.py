@@ -19,7 +19,7 @@ from syntaxre.formats.values import (
 from syntaxre.text.annotations import Frame, Json, Relation, Span, Unplaced
 from syntaxre.text.document import Document
 
-_PER_WORD = ("heads", "deprels", "pos", "soft_heads", "offsets")
+_PER_WORD = ("heads", "deprels", "pos", "soft_heads", "enhanced", "offsets")
 KEYS = {
     *("id", "text", "words", "sentence_starts", "provisional", "entities", "relations", "frames"),
     *("unplaced", *_PER_WORD),

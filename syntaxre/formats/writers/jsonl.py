@@ -41,8 +41,9 @@ def to_dict(document: Document) -> dict[str, Json]:
     for name in ("words", "heads", "deprels", "pos", "sentence_starts"):
         column = getattr(document, name)
         record[name] = None if column is None else [*column]
-    if document.soft_heads is not None:
-        record["soft_heads"] = [[[*arc] for arc in arcs] for arcs in document.soft_heads]
+    for name in ("soft_heads", "enhanced"):
+        if (rows := getattr(document, name)) is not None:
+            record[name] = [[[*arc] for arc in arcs] for arcs in rows]
     offsets = document.offsets
     if offsets is not None and [*offsets] != locate_words(document.text or "", document.words):
         record["offsets"] = [[*pair] for pair in offsets]

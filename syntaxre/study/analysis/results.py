@@ -41,6 +41,18 @@ def _comparisons(evidence: Evidence) -> list[dict[str, Json]]:
         for arm in evidence.planned
         if (other := getattr(arm, kind))
     ]
+    known = {frozenset([arm.name, other]) for arm, _, other in planned}
+    for rival in (arm for arm in evidence.planned if arm.kind in evidence.plan["against"]):
+        for arm in evidence.planned:
+            pair = frozenset([arm.name, rival.name])
+            if (
+                arm.size == rival.size
+                and len(pair) == 2
+                and not arm.is_control
+                and pair not in known
+            ):
+                planned.append((arm, "rival", rival.name))
+                known.add(pair)
     found = []
     for arm, kind, other in planned:
         if arm.name in evidence.runs and (seeds := evidence.shared_seeds(arm.name, other)):

@@ -13,7 +13,7 @@ def headline(
 ) -> str:
     """The answer to "does syntax help?". A gain counts as the trees' only if the control agrees."""
     added, control = ("training", "control trees") if taught else ("layers", "random trees")
-    real = [c for c in comparisons if c["arm"] not in controls]
+    real = [c for c in comparisons if c["arm"] not in controls and c["kind"] != "rival"]
 
     def arms(kind: str, verdict: str) -> list[str]:
         return [c["arm"] for c in real if (c["kind"], c["verdict"]) == (kind, verdict)]

@@ -16,7 +16,7 @@ from syntaxre.introspection import arguments_of
 from syntaxre.plain import plain
 from syntaxre.storage.local_paths import for_report
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.catalogue import TASKS
+from syntaxre.tasks.catalogue import TASKS, task_class
 from syntaxre.text.annotations import Json
 from syntaxre.training.pretraining import OWN_TEXT
 from syntaxre.training.recipe import OWN_OPTIONS, TREEBANK
@@ -30,6 +30,7 @@ _SHARED_ONLY = (
 _INVENTED = ("random", "chain", "self-loops")
 _TEACHERS_CONTROL = "chain"  # random trees cannot be learnt, and trying wrecks the backbone
 _FOR_ANY_MODEL = {
+    "task",
     *OWN_OPTIONS,
     *arguments_of(DataModule),
     *(name for task in TASKS.values() for name in arguments_of(task)),
@@ -105,7 +106,9 @@ class Arm:
     def takes(self, name: str) -> bool:
         """Whether a setting means anything to this arm's model."""
         model = self.settings["model"]
-        if self.is_plain and name in (*TREE_SETTINGS, "graph"):
+        if self.is_plain and name in (*TREE_SETTINGS, "graph", "enhanced"):
+            return False
+        if name == "enhanced" and "parser" in self.settings:  # a parser gives only a tree
             return False
         if name in TREEBANK and not self.is_taught:
             return False
@@ -193,6 +196,8 @@ def as_json(value: object) -> Json:
 
 
 def _name_of(value: object) -> str:
+    if isinstance(value, type):  # a task's name is that of its kind
+        return value.__qualname__
     named = getattr(value, "name", None) or getattr(value, "__qualname__", None)
     if not isinstance(named, str) or "<lambda>" in named:
         raise InputError(f"a study cannot tell {value!r:.60} from others; give it a name attribute")
@@ -234,7 +239,7 @@ def _word(value: Json) -> str:
 def _checked(name: str, settings: Settings, task_options: Collection[str]) -> Arm:
     if not isinstance(settings, Mapping) or "model" not in settings:
         raise InputError(f"the arm {name!r} needs settings with a model, such as {{model: agcn}}")
-    arm = Arm(str(name), _own(settings), task_options=task_options)
+    arm = _arm(str(name), settings, task_options)
     for setting in arm.settings:
         if not arm.takes(setting):
             raise InputError(f"the model of the arm {name!r} has no {setting}; leave that out")
@@ -242,7 +247,13 @@ def _checked(name: str, settings: Settings, task_options: Collection[str]) -> Ar
 
 
 def _unnamed(settings: Settings, task_options: Collection[str]) -> Arm:
-    return _pared(Arm("", _own(settings), task_options=task_options))
+    return _pared(_arm("", settings, task_options))
+
+
+def _arm(name: str, settings: Settings, task_options: Collection[str]) -> Arm:
+    own = _own(settings)
+    options = options_only_of(task_class(own["task"])) if "task" in own else task_options
+    return Arm(name, own, task_options=options)
 
 
 def _pared(draft: Arm) -> Arm:
@@ -268,7 +279,7 @@ def _baseline_of(arm: Arm) -> Arm:
 
 
 def _control_of(arm: Arm) -> Arm:
-    settings = {name: value for name, value in arm.settings.items() if name not in TREE_SETTINGS}
+    settings = {k: v for k, v in arm.settings.items() if k not in (*TREE_SETTINGS, "enhanced")}
     if not arm.is_plain:
         settings["parser"] = "random"
     if arm.is_taught:

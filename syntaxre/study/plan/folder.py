@@ -29,6 +29,7 @@ class Plan(NamedTuple):
         defaults: The values of settings that were not given.
         notes: Caveats for the report.
         field: What the task fills.
+        against: The arms that all others are also tested against.
     """
 
     shared: dict[str, Json]
@@ -37,6 +38,7 @@ class Plan(NamedTuple):
     seeds: Sequence[int]
     notes: Sequence[str]
     field: str
+    against: Sequence[str] = ()
 
 
 class StudyFolder:
@@ -57,8 +59,10 @@ class StudyFolder:
 
     def arms(self) -> list[Arm]:
         plan = self.plan()
-        own = plan["task_options"]
-        return linked(Arm(arm["name"], arm["settings"], task_options=own) for arm in plan["arms"])
+        return linked(
+            Arm(arm["name"], arm["settings"], task_options=arm["task_options"])
+            for arm in plan["arms"]
+        )
 
     def outputs(self) -> list[Path]:
         """The files that a call may write anew."""
@@ -103,11 +107,16 @@ class StudyFolder:
                 for stale in (GOLD, TEST):
                     (self.path / stale).unlink(missing_ok=True)
             listed = [
-                {"name": arm.name, "folder": arm.folder, "settings": as_json(arm.settings)}
+                {
+                    "name": arm.name,
+                    "folder": arm.folder,
+                    "settings": as_json(arm.settings),
+                    "task_options": [*arm.task_options],
+                }
                 for arm in linked({arm.key: arm for arm in arms}.values())
             ]
             record = {"format": FORMAT, "shared": shared, "seeds": sorted(seeds), "arms": listed}
-            record |= {"field": plan.field, "task_options": [*plan.arms[0].task_options]}
+            record |= {"field": plan.field, "against": [*plan.against]}
             self.write_json(
                 self.path / PLAN,
                 {**record, "notes": plan.notes, "defaults": plan.defaults},
@@ -148,9 +157,7 @@ class StudyFolder:
                     file.with_suffix("").mkdir(exist_ok=True)
                 yield due
             finally:
-                with suppress(
-                    OSError
-                ):  # a run that failed before its first checkpoint never started
+                with suppress(OSError):  # a run that failed before a checkpoint never started
                     file.with_suffix("").rmdir()
 
     def read_json(self, path: Path, *keys: str) -> Json:

@@ -23,12 +23,18 @@ _LATEX = {
 
 def main_table(results: Mapping[str, Json]) -> list[list[str]]:
     """A header, and a row for each arm."""
-    leads = {(c["arm"], c["kind"]): _lead(c) for c in results["comparisons"]}
-    control = (
-        "control" if any("treebank" in arm["settings"] for arm in results["arms"]) else "random"
-    )
-    header = ["Arm", "Seeds", "Test F1", "Against plain", f"Against {control} trees"]
-    rows = [[*header, "Parameters", "Epoch (s)", "Words/s"]]
+    comparisons, columns = results["comparisons"], {"baseline": "plain"}
+    is_taught = any("treebank" in arm["settings"] for arm in results["arms"])
+    columns["control"] = "control trees" if is_taught else "random trees"
+    leads = {}
+    for c in comparisons:
+        column = c["kind"]
+        if column == "rival":  # one column for all its sizes
+            name = re.sub(r", [\d,]+ examples$", "", c["against"])
+            columns[column := f"rival {name}"] = name
+        leads[c["arm"], column] = _lead(c)
+    against = (f"Against {name}" for name in columns.values())
+    rows = [["Arm", "Seeds", "Test F1", *against, "Parameters", "Epoch (s)", "Words/s"]]
     for arm in results["arms"]:
         size, seconds = arm["parameters"], arm["epoch_seconds"]
         rows.append(
@@ -36,7 +42,7 @@ def main_table(results: Mapping[str, Json]) -> list[list[str]]:
                 arm["name"],
                 str(len(arm["f1"])),
                 with_deviation(arm),
-                *(leads.get((arm["name"], kind), "") for kind in ("baseline", "control")),
+                *(leads.get((arm["name"], kind), "") for kind in columns),
                 f"{size / 1e6:.1f}M" if size >= 1e6 else f"{size:,}",
                 f"{seconds:,.0f}" if seconds >= 10 else f"{seconds:.1f}",
                 f"{arm['words_per_second']:,.0f}",
@@ -67,8 +73,9 @@ def latex(table: Table) -> str:
         return " & ".join([name, *signed]) + " \\\\\n"
 
     header, *rows = table
+    columns = "l" + "".join("l" if name.startswith("Against") else "r" for name in header[1:])
     return (
-        f"\\begin{{tabular}}{{lrrllrrr}}\n\\toprule\n{line(header)}\\midrule\n"
+        f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{line(header)}\\midrule\n"
         f"{''.join(map(line, rows))}\\bottomrule\n\\end{{tabular}}\n"
     )
 

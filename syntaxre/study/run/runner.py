@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 
 import torch
@@ -23,11 +24,13 @@ from syntaxre.study.plan.identity import changed, identity
 from syntaxre.study.run.answers import found_items, gold_items
 from syntaxre.study.run.timing import Stopwatch, estimate_seconds
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.catalogue import task_class
 from syntaxre.tasks.precision import FULL, training_precision
 from syntaxre.text.annotations import Json
 from syntaxre.text.controls import CONTROLS
 from syntaxre.text.document import Document
 from syntaxre.text.fingerprints import fingerprint_fields
+from syntaxre.text.labels import label_set
 from syntaxre.training.cluster import ALONE
 from syntaxre.training.options import TrainerOptions, checked_trainer
 from syntaxre.training.pretraining import OVERLAP, TreebankPretraining
@@ -208,7 +211,17 @@ class Runner:
         given = {"precision": FULL} | {k: v for k, v in self.options.items() if arm.takes(k)}
         given |= {name: own for name, own in arm.settings.items() if name not in TREE_SETTINGS}
         given |= {name: split or None for name, split in splits.items()}
-        return Recipe(self.task, given | changes, self.defaults)
+        task = task_class(given.pop("task", self.task))
+        if task.field != self.task.field:
+            raise InputError(
+                f"its task finds {task.field}, and the study's finds {self.task.field}"
+            )
+        is_twin = arm.is_control and not arm.is_plain and not self.defaults.get("narrow_controls")
+        return Recipe(task, given | changes, self.defaults, self._deprels if is_twin else ())
+
+    @cached_property
+    def _deprels(self) -> list[str]:
+        return label_set(self.splits["train"], "deprels")
 
     def _build(self, arm: Arm) -> tuple[Task, DataModule]:
         return self._recipe(arm, corpus.with_source(self.splits, arm.tree_source, 0)).build()

@@ -12,15 +12,18 @@ from syntaxre.encoders.base import Encoder, on_trial
 from syntaxre.encoders.description import Description, rebuild_encoder
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.metrics.reports import empty_report
+from syntaxre.processing.edges import MOST_UNLABELLED
 from syntaxre.scoring.tally import Report
 from syntaxre.tasks.storing.subclasses import refuse_idle_hooks
 from syntaxre.text.document import Document
+from syntaxre.text.labels import labels_of
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
 
 _TRIAL_DOCUMENTS, _SAMPLE_DOCUMENTS = 32, 200
 _MOST_UNREAD = 0.25
+_NO_LABELS = "root", "ROOT", "dep"  # a root has no edge, and "dep" says nothing
 
 
 def checked_parts(
@@ -130,6 +133,11 @@ def _check_trees(encoder: Encoder, data: DataModule) -> None:
             "that makes them, such as SpacyParser(), or their CoNLL-U files as trees",
             bare[0].where,
         )
-    if data.deprels and getattr(encoder.gnn, "edge_types", None) and not encoder.deprels:
-        message = "the layer was built without deprels, so it ignores the trees' labels"
-        warnings.warn(f"{message}; pass it data.deprels", InputWarning, stacklevel=4)
+    labels = Counter(k for d in data.documents["train"] for k in labels_of(d, "deprels"))
+    unknown = Counter({k: n for k, n in labels.items() if k not in {*encoder.deprels, *_NO_LABELS}})
+    reads_labels = encoder.deprels or getattr(encoder.gnn, "edge_types", None)
+    if reads_labels and (share := unknown.total() / max(labels.total(), 1)) > MOST_UNLABELLED:
+        raise InputError(
+            f"{share:.0%} of the training arcs have a label that the layer does not know, such as "
+            f"{unknown.most_common(1)[0][0]!r}; build it with data.deprels"
+        )

@@ -1,0 +1,152 @@
+"""Parsed texts as a batch for any Hugging Face model."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from syntaxre.alignment.aligner import NO_WORD, pad_rows
+from syntaxre.encoders.tensors import WordAligner
+from syntaxre.errors import InputError
+from syntaxre.nn.graph import graph_of
+from syntaxre.processing.edges import arcs_of, edges_from, warn_if_unlabelled
+from syntaxre.text.document import Document, on_enhanced_arcs
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+Row = Mapping[str, Any]
+_FILLS = {"word_ids": NO_WORD, "token_type_ids": 0}
+_ARC = "dependents", "heads", "deprels", "weights"
+_OURS = "input_ids", "attention_mask", "graph", *_FILLS
+_LONGEST_STATED = 10**6  # a tokenizer that knows no limit states a far larger one
+
+
+class GraphCollator:
+    """Pieces, word ids and the graph of parsed texts, single or in pairs, truncated together.
+
+    Call it on a list of documents, of pairs of documents, or of rows that `encode` has made. The
+    numbers in a row's other keys are stacked, and ``label`` becomes ``labels``.
+
+    The batch has ``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``;
+    ``word_mask``, ``[batch, words]``; and the words' ``graph``. The words of a pair's second text
+    follow those of the first. Pairs get ``token_type_ids`` if the model takes them.
+
+    Args:
+        tokenizer: The model's own.
+        deprels: The dependency labels that get ids, as in ``layer.deprels``.
+        max_length: The most pieces in a row; by default the tokenizer's limit. Whole words are
+            cut from the end of the longer text, and their arcs with them.
+        enhanced: Take the arcs of Enhanced UD.
+    """
+
+    def __init__(
+        self,
+        tokenizer: "PreTrainedTokenizerBase",
+        deprels: Sequence[str],
+        *,
+        max_length: int | None = None,
+        enhanced: bool = False,
+    ) -> None:
+        if deprels is None or isinstance(deprels, str | int):
+            raise InputError(f"deprels must be the labels' names, or () for none; got {deprels!r}")
+        self.max_length = max_length or min(tokenizer.model_max_length, _LONGEST_STATED)
+        self.aligner = WordAligner(tokenizer, max_word_pieces=min(64, self.max_length // 8) or 1)
+        self.deprels, self.enhanced = [*deprels], enhanced
+        # For one text and for two: each special token's id or each text's number, and its type.
+        self._templates = [self._template(None), self._template("a")]
+        is_typed = any(kind for _, _, kind in self._templates[1])
+        self._has_types = is_typed and "token_type_ids" in tokenizer.model_input_names
+
+    def encode(self, first: Document, second: Document | None = None) -> dict[str, Any]:
+        """One row as plain lists, which ``datasets.map`` can store."""
+        texts = [first] if second is None else [first, second]
+        if not all(isinstance(text, Document) for text in texts):
+            raise InputError(
+                "expected parsed documents; parse strings first, as with SpacyParser()"
+            )
+        texts = [*map(on_enhanced_arcs, texts)] if self.enhanced else texts
+        template = self._templates[len(texts) - 1]
+        counts = self._fitting(texts, self.max_length - len(template) + len(texts))
+        ids, word_ids, types, arcs, start = [], [], [], [], 0
+        for special, number, kind in template:
+            own = [(special, NO_WORD)]
+            if number is not None:
+                text, count = texts[number], counts[number]
+                words = enumerate(text.words[:count], start)
+                own = [(piece, i) for i, word in words for piece in self.aligner.pieces(word)]
+                arcs += [
+                    (start + word, start + head, label, float(weight))
+                    for word, head, label, weight in arcs_of(text)
+                    if head is not None and max(word, head) < count
+                ]
+                start += count
+            ids += [piece for piece, _ in own]
+            word_ids += [word for _, word in own]
+            types += [kind] * len(own)
+        graph = {name: [arc[i] for arc in arcs] for i, name in enumerate(_ARC)}
+        row = {"input_ids": ids, "word_ids": word_ids, "graph": graph}
+        return row | ({"token_type_ids": types} if self._has_types else {})
+
+    def __call__(self, items: Sequence[Document | Sequence[Document] | Row]) -> dict[str, Any]:
+        rows = [*map(self._row, items)]
+        fills = {"input_ids": self.aligner.pad_id} | _FILLS
+        arrays = {k: pad_rows([r[k] for r in rows], v) for k, v in fills.items() if k in rows[0]}
+        arrays["attention_mask"] = pad_rows([[1] * len(row["input_ids"]) for row in rows], 0)
+        graphs = [[*zip(*(_listed(row["graph"][k]) for k in _ARC), strict=True)] for row in rows]
+        is_soft = any(arc[-1] != 1 for arcs in graphs for arc in arcs)
+        lengths = (arrays["word_ids"].max(1, initial=NO_WORD) + 1).tolist()
+        edges = edges_from(graphs, lengths, self.deprels, is_soft)
+        warn_if_unlabelled(edges.types, self.deprels)
+        batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        graph = graph_of(edges)
+        return batch | {"word_mask": graph.mask, "graph": graph} | _stacked(rows)
+
+    def _row(self, item: Document | Sequence[Document] | Row) -> Row:
+        if not isinstance(item, Mapping):
+            return self.encode(*item) if isinstance(item, list | tuple) else self.encode(item)  # type: ignore[arg-type]
+        if missing := [name for name in ("input_ids", "word_ids", "graph") if name not in item]:
+            raise InputError(
+                f"a row has no {missing[0]}; make rows with the collator's encode, and under "
+                "Hugging Face's Trainer set remove_unused_columns=False"
+            )
+        return item
+
+    def _template(self, second: str | None) -> list[tuple[int, int | None, int]]:
+        probe = self.aligner.backend.encode("a", second)
+        parts = [*zip(probe.ids, probe.sequence_ids, probe.type_ids, strict=True)]
+        numbers = probe.sequence_ids
+        return [p for i, p in enumerate(parts) if p[1] is None or numbers.index(p[1]) == i]
+
+    def _fitting(self, texts: Sequence[Document], room: int) -> list[int]:
+        """How many words of each text to keep. The shorter text has first claim on its half."""
+        if room < len(texts):
+            raise InputError(f"max_length={self.max_length} leaves no room for words; raise it")
+        ends = [[0, *accumulate(self.aligner.sizes(text.words))] for text in texts]
+        counts = [0] * len(texts)
+        for done, number in enumerate(sorted(range(len(texts)), key=lambda i: ends[i][-1])):
+            counts[number] = bisect_right(ends[number], room // (len(texts) - done)) - 1
+            room -= ends[number][counts[number]]
+        return counts
+
+
+def _listed(column: Any) -> list[Any]:
+    return column.tolist() if hasattr(column, "tolist") else column  # a dataset may give tensors
+
+
+def _stacked(rows: Sequence[Row]) -> dict[str, torch.Tensor]:
+    """The rows' other numbers. Their text stays behind, as no model takes it."""
+    found: dict[str, torch.Tensor] = {}
+    for name in (name for name in rows[0] if name not in _OURS):
+        column = [_listed(row[name]) for row in rows]
+        inner = column[0]
+        while isinstance(inner, list | tuple) and inner:
+            inner = inner[0]
+        if isinstance(inner, int | float):
+            try:
+                found["labels" if name == "label" else name] = torch.tensor(column)
+            except (TypeError, ValueError):
+                raise InputError(f"the rows' {name} differ in shape; pad or remove them") from None
+    return found
