@@ -70,6 +70,7 @@ def record(names: Sequence[str], cells: Iterable[object]) -> dict[str, Json]:
     row: dict[str, Json] = {}
     for number, (name, cell) in enumerate(zip_longest(names, map(cell_value, cells)), 1):
         name = (name or "").strip() or f"column {number}"
+        name = "ner_tags" if is_listed(name) and name.lower().startswith("ner") else name
         if isinstance(cell, str):
             check_size(len(cell), "cell", None)
         # Offsets count a text's leading spaces.

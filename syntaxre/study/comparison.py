@@ -76,10 +76,8 @@ def compare(
         out: The study folder.
         models: Models as `train` takes them; by default ``agcn+``, or with a ``treebank``
             ``plain``, unless there are ``arms``.
-        vary: Values to try for any setting, such as ``{"num_layers": [1, 2]}`` or
-            ``{"parser": ["gold", "en_core_web_sm"]}``. Each combination with a model is an arm.
-        arms: More arms by name, each with its ``model``, its other settings, and perhaps a ``task``
-            class of its own.
+        vary: Values to try, as in ``{"num_layers": [1, 2]}``. Each combination is an arm.
+        arms: More arms by name, each with a ``model``, other settings, and perhaps a ``task``.
         sizes: Run every arm on each of these numbers of training examples.
         seeds: How many seeds, or which.
         baseline: Add the plain model that each arm is compared with.
@@ -97,15 +95,13 @@ def compare(
     controls = control_for if control and control_for else control
     planned = _arms(cls, options, models, vary or {}, arms or {}, sizes, baseline, controls)
     parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
-    names = [*dict.fromkeys(arm.kind for arm in planned)]
-    if unknown := [name for name in _listed(against) if name not in names]:
-        raise InputError(f"no arm {unknown[0]!r} to test against; choose among {names}")
+    rivals = _rivals(_listed(against), planned)
     folder.check_usable()
     check_apart(folder.outputs(), train, *(options.get(name) for name in INPUTS))
     with stoppable(f"to go on in {folder.path}, repeat the command"), without_banners():
         runner, plan = _prepared(cls, train, options, folder, planned, seeds)
         runner.probes, runner.keep_models = probes_for(planned, parsers), keep_models
-        _make_runs(runner, plan._replace(against=_listed(against)), max_runs)
+        _make_runs(runner, plan._replace(against=rivals), max_runs)
         with folder.lock():  # so the last process to end has seen every run
             study = Study(out)
             study.write_report()
@@ -146,6 +142,13 @@ def _arms(
     for arm in arms:
         _check({name: value for name, value in arm.settings.items() if name != "model"})
     return arms
+
+
+def _rivals(names: list[str], arms: Sequence[Arm]) -> list[str]:
+    known = [*dict.fromkeys(arm.kind for arm in arms)]
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"no arm {unknown[0]!r} to test against; choose among {known}")
+    return names
 
 
 def _prepared(

@@ -8,7 +8,7 @@ from syntaxre.text.annotations import Span
 
 OUTSIDE = "O"
 # No tag of a misspelt scheme, such as b-per, B_PER or PER-B, may pass for a label.
-BARE_TAG = re.compile(r"(?i)(?![bieslum][-_]|.*[-_][bieslum]$)[^\W\d][\w.$-]+")
+BARE_TAG = re.compile(r"(?i)(?![bieslum][-_]|.*[-_][bieslum]$)[^\W\d][\w\u0300-\u036f.$-]+")
 
 
 def tag_set(labels: Iterable[str]) -> list[str]:

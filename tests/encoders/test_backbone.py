@@ -84,7 +84,7 @@ def test_lora_trains_adapters_and_the_layer_only(name):
         )
 
     before = model.eval()(batch).words
-    model.backbone = wrapped.merge_and_unload()
+    model.backbone = model.backbone.merge_and_unload()
     torch.testing.assert_close(model(batch).words, before, atol=1e-4, rtol=1e-4)
 
 

@@ -50,7 +50,9 @@ def test_a_word_a_row(save, tmp_path, table, separator, index):
             check(saved(frame, tmp_path, format))
 
 
-@pytest.mark.parametrize("names", [("tokens", "ner_tags"), ("words", "labels")])
+@pytest.mark.parametrize(
+    "names", [("tokens", "ner_tags"), ("words", "labels"), ("Tokens", "NER tags")]
+)
 @pytest.mark.parametrize("cell", [str, json.dumps, lambda row: str(np.array(row))])
 def test_lists_in_cells(save, tmp_path, names, cell):
     frame = pd.DataFrame(

@@ -29,6 +29,8 @@ def read(file: File) -> Iterator[Document]:
             columns = conllu.named_columns(block, names)
             listed = columns.get("UP:ARGSPANS", columns.get("UP:ARGHEADS"))
             frames = _from_columns(columns) if listed is None else _from_lists(columns, listed)
+            if "Y" in columns.get("DEPS", ()):  # version 1 flags its predicates there
+                del columns["DEPS"]
             yield conllu.document(block, columns, file.report, frames)
 
 
