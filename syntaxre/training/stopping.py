@@ -34,9 +34,10 @@ class Listener:
                 signal.signal(number, self)
 
     def __call__(self, number: int, _: object) -> None:
-        if not self.deferring or self.pending == number == signal.SIGINT:
+        at_once = not self.deferring or self.pending == number == signal.SIGINT
+        self.pending = number  # also then, as Python swallows what is raised in a finaliser
+        if at_once:
             raise Stopped(number)
-        self.pending = number
 
 
 @contextmanager

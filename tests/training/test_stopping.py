@@ -159,3 +159,14 @@ def test_a_signal_to_the_whole_job_spares_the_workers(tmp_path, backbone_folder,
     done = subprocess.run(command, start_new_session=True, capture_output=True, timeout=200)
     assert done.returncode == 128 + number, done.stderr
     assert torch.load(tmp_path / "last.ckpt")["global_step"] == 3
+
+
+def test_a_signal_that_is_swallowed_before_training_still_stops_it(weights, tmp_path):
+    class Swallowing(Callback):
+        def setup(self, *_, **__):
+            with pytest.raises(SystemExit):
+                signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(SystemExit) as stop:
+        weights(tmp_path, Swallowing(), counter := At(None, None))
+    assert (stop.value.code, counter.steps) == (143, [])

@@ -21,7 +21,8 @@ def default_rates(dim: int, batch_size: int = _USUAL_BATCH) -> dict[str, float]:
     """The peak learning rates. A narrow backbone wants a higher one, and a small batch a lower."""
     by_width = min(max((768 / dim) ** 2, 0.2), 4)
     by_batch = min(batch_size / _USUAL_BATCH, 1) ** 0.5
-    return {"lr": float(f"{5e-5 * by_width * by_batch:.2g}"), "new_lr": 1e-3}
+    factor = max(by_width * by_batch, min(by_width, 1))  # a small batch takes back only a raise
+    return {"lr": float(f"{5e-5 * factor:.2g}"), "new_lr": 1e-3}
 
 
 def settle_rates(task: Any, batch_size: int = _USUAL_BATCH) -> None:
