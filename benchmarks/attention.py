@@ -8,7 +8,7 @@ from common import BERT, MINILM, arguments, semeval
 import syntaxre
 from syntaxre.text.labels import label_set
 
-args = arguments(__doc__, examples=1000, epochs=3, sentences=100)
+args = arguments(__doc__, examples=500, epochs=3, sentences=50)
 train, test = semeval(args)[: args.examples], semeval(args, "test")[: args.sentences]
 LAYERS = {"agcn, scale=1": {"model": "agcn", "scale": 1}, "agcn": {"model": "agcn"}}
 LAYERS["agcn+"] = {"model": "agcn+"}

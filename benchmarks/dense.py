@@ -22,7 +22,9 @@ def train_on_a_sentence_with(count: int) -> None:
     relations = [Relation(i, i + 1, "next") for i in range(0, count - 1, 2)]
     sentence = Document(words[: 2 * count], entities=entities, relations=relations)
     with TemporaryDirectory() as out:
-        syntaxre.train("extraction", [sentence], out, backbone=MINILM, val=0, epochs=1)
+        syntaxre.train(
+            "extraction", [sentence], out, backbone=MINILM, val=0, epochs=1, max_time="20s"
+        )
     print(f"training on a sentence with {count:4} entities{peak():7.0f} MB", flush=True)
 
 
