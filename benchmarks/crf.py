@@ -11,7 +11,9 @@ from syntaxre import SRLDataModule, SRLTask, WordEncoder
 from syntaxre.data.batches import LengthBuckets
 
 args = arguments(__doc__, batches=10)
-data = SRLDataModule(Path(os.environ.get("SYNTAXRE_EWT", "ewt"), "train.jsonl"), val=None)
+data = SRLDataModule(
+    Path(os.environ.get("SYNTAXRE_EWT", "ewt"), "train.jsonl"), val=None, batch_size=32
+)
 model, tokenizer = backbone(MINILM, args)
 task = SRLTask(WordEncoder(model, tokenizer=tokenizer), data.labels).to(args.device)
 optimizer = torch.optim.AdamW(task.parameters(), 1e-5, fused=True)

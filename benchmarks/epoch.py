@@ -13,7 +13,7 @@ from pytorch_lightning import Callback, Trainer
 from syntaxre import AGCN, RelationDataModule, RelationTask, WordEncoder
 
 args = arguments(__doc__, batches=250)
-data = RelationDataModule(semeval(args), val=None)
+data = RelationDataModule(semeval(args), val=None, batch_size=32)
 model, tokenizer = backbone(MINILM, args)
 encoder = WordEncoder(model, AGCN(384, data.deprels, plus=False), tokenizer=tokenizer)
 task = RelationTask(encoder, data.labels, marking="markers")

@@ -5,7 +5,7 @@ from common import BERT, arguments, backbone, semeval, show, side_by_side
 from syntaxre import AGCN, RelationDataModule, RelationTask, WordEncoder
 
 args = arguments(__doc__, batches=8, rounds=3)
-data = RelationDataModule(semeval(args, "test"), val=None)
+data = RelationDataModule(semeval(args, "test"), val=None, batch_size=32)
 model, tokenizer = backbone(BERT, args)
 works = {
     name: RelationTask(WordEncoder(model, gnn, tokenizer=tokenizer), data.labels, marking="markers")

@@ -24,7 +24,7 @@ corpus = read(sorted((args.data / "crossre").glob("*-train.json")))
 sample = random.Random(0).sample(corpus, args.sentences)
 if args.offline:  # no parser; a chain has as many arcs as any tree
     sample = [d.replace(heads=[None, *range(len(d.words) - 1)]) for d in sample]
-data = RelationDataModule(sample, val=None, parser=SpacyParser())
+data = RelationDataModule(sample, val=None, parser=SpacyParser(), batch_size=32)
 model, tokenizer = backbone(MINILM, args)
 encoder = WordEncoder(model, AGCN(384, data.deprels, plus=False), tokenizer=tokenizer)
 tasks = {

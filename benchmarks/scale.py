@@ -17,7 +17,7 @@ with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch, "pairs.jsonl")
     write(islice(cycle(semeval(args)), args.pairs), path)
     start = clock(args)
-    data = RelationDataModule(path, val=None)
+    data = RelationDataModule(path, val=None, batch_size=32)
     encoder = WordEncoder(model, AGCN(384, data.deprels, plus=False), tokenizer=tokenizer)
     trainer = Trainer(accelerator=args.device.type, devices=1, max_steps=2, logger=False, **quiet)
     trainer.fit(RelationTask(encoder, data.labels, marking="markers"), data)

@@ -10,7 +10,9 @@ from syntaxre import RelationDataModule, RelationTask, SpacyParser, build_encode
 
 args = arguments(__doc__, steps=150, seed=0)
 logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
-data = RelationDataModule(args.data / "semeval" / "TRAIN_FILE.TXT", parser=SpacyParser())
+data = RelationDataModule(
+    args.data / "semeval" / "TRAIN_FILE.TXT", parser=SpacyParser(), batch_size=32
+)
 deprels = data.deprels
 quiet = {f"enable_{name}": False for name in ("checkpointing", "progress_bar", "model_summary")}
 
