@@ -97,6 +97,11 @@ def is_listed(name: str) -> bool:
     return bool(_LISTED.fullmatch(name.strip()))
 
 
+def is_of_words(names: Sequence[str]) -> bool:
+    """A word in each row beside its sentence's id, or a sentence's words as a list in a cell."""
+    return bool(word_rows.columns_of(names)) or sum(map(is_listed, names)) > 1
+
+
 def _parsed(name: str, cell: Json) -> Json:
     """A cell's JSON, or its list as Python prints one, or as numpy does, without commas."""
     if not isinstance(cell, str):

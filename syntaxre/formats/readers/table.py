@@ -73,16 +73,11 @@ def read(file: File) -> Iterator[Document]:
 
 def has_word_columns(file: File) -> bool:
     """Whether the file is such a table, and not just columns of tags under a header."""
-    if (layout := _layout(file)) is None or not _is_of_words(layout.names):
+    if (layout := _layout(file)) is None or not tables.is_of_words(layout.names):
         return False
     return bool(word_rows.columns_of(layout.names)) or any(
         "['" in own or '["' in own for own in file.head
     )
-
-
-def _is_of_words(names: list[str]) -> bool:
-    """A word in each row beside its sentence's id, or a sentence's words as a list in a cell."""
-    return bool(word_rows.columns_of(names)) or sum(map(tables.is_listed, names)) > 1
 
 
 def _rows(file: File, layout: _Layout, has_offsets: bool) -> Iterator[tuple[str, list[str]]]:
@@ -173,7 +168,7 @@ def _layout(file: File) -> _Layout | None:
             names = _cells(line, delimiter)
             roles = {*map(role, names)}
             labelled = roles & {"label", "id"} or pairs.has_columns(names)
-            if _is_of_words(names) or (
+            if tables.is_of_words(names) or (
                 "text" in roles and len(names) > 1 and (named or data or labelled)
             ):
                 return _Layout(delimiter, names, line)

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from syntaxre.errors import InputError
-from syntaxre.formats import records, tables, word_rows
+from syntaxre.formats import records, tables
 from syntaxre.formats.columns import TITLE_LINES
 from syntaxre.formats.extras import require
 from syntaxre.formats.files import File, check_unpacked
@@ -36,11 +36,7 @@ def _records(file: File) -> Iterator[tuple[str, Json]]:
         filled = ((f"{file.name}[{title}]:{n}", row) for n, row in enumerate(rows, 1) if any(row))
         above = []
         for where, names in islice(filled, TITLE_LINES):
-            if (
-                "text" in map(tables.role, names)
-                or word_rows.columns_of(names)
-                or sum(map(tables.is_listed, names)) > 1
-            ):
+            if "text" in map(tables.role, names) or tables.is_of_words(names):
                 break
             above.append(where)
         else:
