@@ -15,6 +15,7 @@ from spacy.util import filter_spans, minibatch
 
 import syntaxre
 from syntaxre.errors import InputError
+from syntaxre.formats.writers import parts
 from syntaxre.parsing import from_spacy
 from syntaxre.processing.fields import field_named
 from syntaxre.text.annotations import Json, Span
@@ -90,8 +91,7 @@ class SyntaxreComponent:
             ]
         if "frames" in fills:
             doc._.frames = [
-                {"predicate": tokens[frame.predicate], "arguments": [*map(record, frame.arguments)]}
-                for frame in found.frames
+                parts.frame(frame, tokens[frame.predicate], record) for frame in found.frames
             ]
         if "entities" in fills:
             spans = map(record, found.entities)

@@ -39,21 +39,32 @@ addEventListener("load", () => {
 </script>"""
 
 
-def inspect(page, folder):
-    """The page's text and elements, and the labels of its pictures that overlap or stick out."""
+def dom(page, folder):
+    """The page as markup, once its scripts have run."""
     program = shutil.which("chromium") or shutil.which("google-chrome")
     if program is None:
         pytest.skip("needs Chromium")
-    # Without its content policy the page has only its escaping to rely on, and runs our script.
-    unguarded = re.sub(r'<meta http-equiv="Content-Security-Policy".*?>', "", page)
     file = folder / "inspected.html"
-    file.write_text(f'<meta charset="utf-8">{unguarded}{_MEASURE}', encoding="utf-8")
+    file.write_text(f'<meta charset="utf-8">{page}', encoding="utf-8")
     flags = ["--headless", "--disable-gpu", "--window-size=1200,900", "--dump-dom"]
     flags += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     flags += [f"--user-data-dir={folder / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
     shown = subprocess.run(
         [program, *flags, file.as_uri()], capture_output=True, encoding="utf-8", timeout=120
     )
-    body = re.search(r"<body>(\{.*\})</body>", shown.stdout, re.DOTALL)
-    assert body, shown.stderr
+    assert shown.stdout, shown.stderr
+    return shown.stdout
+
+
+def inspect(page, folder, script=_MEASURE):
+    """The page's text and elements, and the labels of its pictures that overlap or stick out."""
+    # Without its content policy the page has only its escaping to rely on, and runs our script.
+    unguarded = re.sub(r'<meta http-equiv="Content-Security-Policy".*?>', "", page)
+    body = re.search(r"<body>(\{.*\})</body>", dom(unguarded + script, folder), re.DOTALL)
     return json.loads(html.unescape(body[1]))
+
+
+def used(page, steps, folder):
+    """What the JavaScript ``steps`` return on the loaded page."""
+    result = f"document.body.textContent = JSON.stringify((() => {{{steps}}})())"
+    return inspect(page, folder, f'<script>addEventListener("load", () => {{{result}}})</script>')

@@ -12,6 +12,8 @@ from examples.aspect_sentiment import AspectTask
 from syntaxre import (
     Document,
     ExtractionTask,
+    Fact,
+    FactTask,
     Frame,
     NERTask,
     ParsingTask,
@@ -36,6 +38,7 @@ TASKS = {
 MORE_TASKS = {"parsing": (ParsingTask, DEPRELS), "aspect": (AspectTask, ["bad", "good"])}
 MORE_TASKS["span-ner"] = SpanNERTask, ["ORG", "PER"]
 MORE_TASKS["extraction"] = partial(ExtractionTask, entity_types=["ORG", "PER"]), ["leads", "owns"]
+MORE_TASKS["facts"] = partial(FactTask, entity_types=["ORG", "PER"]), ["leads", "owns"]
 PEOPLE, FIRMS = ["Mia", "Ode", "Ravi", "Una", "Lev"], ["Zorbo", "Quill", "Hexa", "Brill"]
 
 
@@ -109,6 +112,27 @@ def review(document):
     """A `sentence` with its firm as the one target, which is good if it is run."""
     label = "good" if "runs" in document.words else "bad"
     return document.replace(entities=document.entities[1:], relations=(), meta={"label": label})
+
+
+def story(*parts):
+    """`sentence`s as one document, in which a name is a concept and each relation a fact."""
+    words, heads, deprels, entities, facts = [], [], [], [], {}
+    for part in parts:
+        n, (person, firm) = len(words), map(part.span_text, part.entities)
+        heads += [None if head is None else head + n for head in part.heads]
+        entities += [
+            Span(s.start + n, s.end + n, s.label, None, [part.span_text(s)]) for s in part.entities
+        ]
+        facts |= {
+            Fact(person, firm, r.label): None for r in part.relations if r.label != "no_relation"
+        }
+        words, deprels = [*words, *part.words], [*deprels, *part.deprels]
+    return Document(words, heads, deprels, entities, facts=[*facts])
+
+
+def stories(size, seed=0):
+    parts = corpus(2 * size, seed)
+    return [story(*parts[2 * i : 2 * i + 2]).replace(id=str(i)) for i in range(size)]
 
 
 def corpus(size, seed=0):

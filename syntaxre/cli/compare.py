@@ -21,7 +21,9 @@ Names = list[str] | None
 
 def compare(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(help="relation, srl, ner, extraction or MODULE:CLASS.")],
+    task: Annotated[
+        str, typer.Argument(help="relation, srl, ner, extraction, facts or MODULE:CLASS.")
+    ],
     train: options.Train,
     out: Annotated[Path, typer.Option(help="The study folder to write, or to go on in.")],
     val: options.Val = None,

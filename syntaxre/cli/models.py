@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
 
 _FOR_PAIRS = ("entities", "replace_entities", "type_map", "all_pairs")
+_FOR_FIELDS = {"aliases": "facts", "find_predicates": "frames", "rolesets": "frames"}
 # These may change when a run resumes.
 _ANY_RUN = {"files", "out", "resume", "batch_size", "device", "precision", "skip_faults"}
 
@@ -44,6 +45,12 @@ TypeMap = Annotated[
 Threshold = Annotated[
     float | None, typer.Option(help="Below 0.5 finds more, above less; by default the model's.")
 ]
+FindPredicates = Annotated[
+    bool,
+    typer.Option(
+        "--find-predicates", help="Have a role model find them, and not take the input's."
+    ),
+]
 AllPairs = Annotated[
     bool, typer.Option("--all-pairs", help="Classify all candidates, not the listed pairs.")
 ]
@@ -61,6 +68,8 @@ def evaluate(
         str | None, typer.Option(help="Score from end to end, with this NER model or 'parser'.")
     ] = None,
     type_map: TypeMap = None,
+    aliases: options.Aliases = None,
+    find_predicates: FindPredicates = False,
     errors: Annotated[
         Path | None, typer.Option(help="A CSV file to list the misses and false alarms in.")
     ] = None,
@@ -102,6 +111,9 @@ def predict(
     replace_entities: ReplaceEntities = False,
     type_map: TypeMap = None,
     all_pairs: AllPairs = False,
+    aliases: options.Aliases = None,
+    find_predicates: FindPredicates = False,
+    rolesets: options.Rolesets = None,
     to: options.To = "jsonl",
     out: options.Out = None,
     resume: Annotated[
@@ -134,6 +146,7 @@ def predict(
             write_to(found, out, context, **own if to == "triples" else {})
             return
         settings = {name: context.params[name] for name in context.params.keys() - _ANY_RUN}
+        settings = {k: v for k, v in settings.items() if v or k not in _FOR_FIELDS}
         settings["model"] = read_config(model_folder(model)).get("sha256", model)
         named = (model_folder(model), entities, parser)
         settings["models"] = [
@@ -144,8 +157,9 @@ def predict(
 
 
 def model_inputs(flags: dict[str, Json]) -> list[object]:
-    """The files of the models that a command reads."""
-    return [model_files(flags[name]) for name in ("model", "entities", "parser") if flags[name]]
+    """The files of the models and tables that a command reads."""
+    models = [model_files(flags[name]) for name in ("model", "entities", "parser") if flags[name]]
+    return [*models, flags.get("aliases"), flags.get("rolesets")]
 
 
 def _place(task: "Task", device: str | None, precision: str | None) -> None:
@@ -177,6 +191,11 @@ def open_model(flags: dict[str, Json]) -> tuple["Task", dict[str, Json]]:
     own = {name: flags[name] for name in _FOR_PAIRS if flags.get(name)}
     if own and not task.processor.reads_entities:
         raise InputError(f"--{min(own).replace('_', '-')} is for relation models, not {task.name}")
+    for name in filter(flags.get, _FOR_FIELDS):
+        if task.field != _FOR_FIELDS[name]:
+            kind = _FOR_FIELDS[name].replace("frames", "roles")
+            raise InputError(f"--{name.replace('_', '-')} is for models of {kind}, not {task.name}")
+        own[name] = flags[name]
     if flags["soft_heads"] and "heads" in field_named(task.field).fills:
         own["soft_heads"] = flags["soft_heads"]
     if "type_map" in own:

@@ -41,6 +41,13 @@ PredictPrecision = Annotated[
     str | None,
     typer.Option(help="32-true, bf16-mixed or 16-mixed; by default bf16-mixed if the GPU has it."),
 ]
+Aliases = Annotated[
+    Path | None,
+    typer.Option(help="A CSV file with the columns alias and id, to group mentions by."),
+]
+Rolesets = Annotated[
+    Path | None, typer.Option(help="A folder of PropBank's frame files, to describe the roles by.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 SkipFaults = Annotated[
     bool, typer.Option("--skip-faults", help="Name each bad record, leave it out, and go on.")

@@ -43,6 +43,7 @@ def show(
     replace_entities: ReplaceEntities = False,
     type_map: TypeMap = None,
     all_pairs: AllPairs = False,
+    rolesets: options.Rolesets = None,
     batch_size: options.BatchSize = 64,
     device: options.Device = None,
     task: options.TaskClass = None,

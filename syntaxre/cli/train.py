@@ -18,7 +18,7 @@ from syntaxre.errors import InputError
 def train(
     context: typer.Context,
     task: Annotated[
-        str, typer.Argument(help="relation, srl, ner, parsing, extraction or MODULE:CLASS.")
+        str, typer.Argument(help="relation, srl, ner, parsing, extraction, facts or MODULE:CLASS.")
     ],
     train: options.Train,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],

@@ -31,6 +31,7 @@ from syntaxre.prediction.chunks import by_document
 from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import Opaque
 from syntaxre.processing.examples import Example, Purpose
+from syntaxre.storage.migrations import as_read_in_format_1
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document, on_enhanced_arcs
 from syntaxre.text.labels import find_negative, label_set, labels_of, near_duplicates
@@ -81,6 +82,7 @@ class DataModule(LightningDataModule):
 
     kind: ClassVar[str] = "label"
     hidden: ClassVar[Sequence[str]] = ()  # what the model is to find, and so cannot shape its input
+    links: ClassVar[Sequence[str]] = ()  # the labels of arcs that the processor adds to the trees
 
     def __init__(
         self,
@@ -184,8 +186,8 @@ class DataModule(LightningDataModule):
 
     @cached_property
     def deprels(self) -> list[str]:
-        """The dependency labels of the training documents, sorted."""
-        return label_set(self.documents["train"], "deprels")
+        """The dependency labels of the training documents, sorted, and then any ``links``."""
+        return [*label_set(self.documents["train"], "deprels"), *self.links]
 
     def hold_out(
         self, documents: Sequence[Document], share: float
@@ -235,8 +237,8 @@ class DataModule(LightningDataModule):
                 f"the {split} data gives no examples; it needs documents with {self.kind}",
                 self.source_name(split),
             )
-        if training and self.limit and self.limit < len(examples):
-            return random.Random(self.seed).sample(examples, self.limit)
+        if training and self.limit:
+            return task.processor.sample(examples, self.limit, random.Random(self.seed))
         return examples
 
     def leave_out_faults(self, task: _Batching) -> None:
@@ -301,6 +303,8 @@ class DataModule(LightningDataModule):
                 )
             ]
         self.skipped[split] = faults.count
+        if documents and self.annotated_words and self.kind != "facts":
+            return [*map(as_read_in_format_1, documents)]
         if documents:
             return documents
         raise InputError(f"the {split} data holds no documents", self.source_name(split))

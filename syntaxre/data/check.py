@@ -9,6 +9,7 @@ from syntaxre.formats import stream
 from syntaxre.formats.reading import Source
 from syntaxre.parsing.raw_text import parsed_without_gold
 from syntaxre.text.annotations import Json
+from syntaxre.text.concepts import USE_FACTS, concepts_in, share_a_sentence
 from syntaxre.text.document import Document
 from syntaxre.text.labels import (
     KINDS,
@@ -112,6 +113,10 @@ class _Tally:
         )
         if unplaced := unplaced_labels([document], "relations"):
             self.counts["unplaced relations"] += len(unplaced)
+        if document.facts:
+            concepts = concepts_in(document)
+            across = sum(not share_a_sentence(concepts, f.head, f.tail) for f in document.facts)
+            self.counts.update({"facts": len(document.facts), "facts across sentences": across})
         self.lengths["document"][len(document.words)] += 1
         self.lengths["sentence"].update(s.end - s.start for s in document.sentences)
         known = sum(map(len, self.labels.values()))
@@ -149,9 +154,12 @@ class _Tally:
 
     def placed(self) -> dict[str, float]:
         totals = {kind: found.total() for kind, found in self.labels.items() if found}
+        totals.pop("facts", None)  # they need no place
         return {kind: 100 * (1 - self.unplaced[kind] / total) for kind, total in totals.items()}
 
     def advice(self, negative: str | None) -> Iterator[str]:
+        if self.counts["facts"] and self.counts["unplaced relations"]:
+            yield USE_FACTS
         negative = negative or find_negative(self.labels["relations"])
         related = sum(
             n for labels, n in self.related_sentences.items() if labels - {negative, None}

@@ -3,12 +3,15 @@
 from functools import cached_property
 
 from syntaxre.data.base import DataModule
+from syntaxre.processing.concepts import LINKS
 from syntaxre.text.annotations import Json
 from syntaxre.text.bio import outermost
 from syntaxre.text.labels import find_negative, label_set
 from syntaxre.text.pairs import PairRules, related_types
 
 _MOST_WIDTH = 30  # one stray span should not set the cost of all sentences
+_BIORED = {"Association", "Positive_Correlation", "Negative_Correlation", "Bind", "Comparison"}
+_BIORED |= {"Cotreatment", "Drug_Interaction", "Conversion"}
 _STRAY_OVERLAPS = 0.01
 
 
@@ -35,6 +38,22 @@ class RelationDataModule(DataModule):
         """Whether some pair in ``train`` has several labels."""
         listed = (pair for d in self.corpus["train"] for pair in PairRules().listed(d))
         return any(len(pair.labels) > 1 for pair in listed)
+
+
+class FactDataModule(DataModule):
+    """Documents with facts, whose entities have concepts, for a `FactTask`."""
+
+    kind, links = "facts", LINKS
+
+    @cached_property
+    def entity_types(self) -> list[str]:
+        """The entity labels in ``train``, sorted."""
+        return label_set(self.corpus["train"], "entities")
+
+    @property
+    def symmetric(self) -> list[str]:
+        """The labels, if they are BioRED's, whose facts have no direction; else none."""
+        return [*self.labels] if {*self.labels} <= _BIORED else []
 
 
 class SRLDataModule(DataModule):

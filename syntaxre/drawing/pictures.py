@@ -18,6 +18,7 @@ from syntaxre.drawing.svg import Canvas
 from syntaxre.errors import InputError
 from syntaxre.files import replacing_file
 from syntaxre.text.annotations import Json, Span
+from syntaxre.text.concepts import concepts_in
 from syntaxre.text.document import Document
 from syntaxre.text.escaping import printable
 from syntaxre.text.pruning import check_graph, prune
@@ -152,20 +153,29 @@ def _weighted(arcs: list[Arc], attention: Json, shown: range) -> list[Arc]:
 def _marks(document: Document, shown: range) -> list[list[Mark]]:
     """The entities, and each frame, as a group."""
     named = [s.label or f"e{i}" for i, s in enumerate(document.entities, 1)]
-    groups = [[*zip(document.entities, named, strict=True)]]
+    groups = [[(span, name, name) for span, name in zip(document.entities, named, strict=True)]]
     for frame in document.frames:
-        own = [(span, span.label or "") for span in frame.arguments if span.label != "V"]
-        groups.append([(Span(frame.predicate, frame.predicate + 1), "predicate"), *own])
+        meant = {
+            role: f"{role}: {textwrap.shorten(text, 40, placeholder='…')}"
+            for role, text in frame.descriptions
+        }
+        roles = [(span, span.label or "") for span in frame.arguments if span.label != "V"]
+        predicate = (
+            Span(frame.predicate, frame.predicate + 1),
+            "predicate",
+            frame.sense or "predicate",
+        )
+        groups.append([predicate, *((span, role, meant.get(role, role)) for span, role in roles)])
     colours: dict[str, str] = {"predicate": "#222"}
     return [
         [
             Mark(
                 span.start,
                 span.end,
-                printable(label),
+                printable(text),
                 colours.setdefault(label, _COLOURS[(len(colours) - 1) % len(_COLOURS)]),
             )
-            for span, label in group
+            for span, label, text in group
             if span.start < shown.stop and shown.start < span.end
         ]
         for group in groups
@@ -180,6 +190,14 @@ def _relations(document: Document, shown: range) -> Iterator[str]:
             score = "" if relation.score is None else f" ({relation.score:.2f})"
             # In a right-to-left script an arrow would point the wrong way.
             yield f'{relation.label or "A pair"}{score}: from "{head}" to "{tail}"'
+    concepts = concepts_in(document, Span(shown.start, shown.stop))
+    for fact in document.facts if not document.relations else ():
+        if fact.head in concepts and fact.tail in concepts:
+            head, tail = (
+                document.span_text(concepts[id].mentions[0]) for id in (fact.head, fact.tail)
+            )
+            score = "" if fact.score is None else f" ({fact.score:.2f})"
+            yield f'{fact.label}{score}: from "{head}" to "{tail}"'
 
 
 def _wrapped(lines: Sequence[str], width: float) -> list[str]:

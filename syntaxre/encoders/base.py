@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from syntaxre.alignment.aligner import NO_WORD, Alignment
+from syntaxre.encoders.attention import reach_attention
 from syntaxre.encoders.backbone import (
     Backbone,
     Tokenizer,
@@ -58,6 +59,7 @@ class Encoder(nn.Module):
     """
 
     default_pooling = "first"
+    is_watched = False
 
     def __init__(
         self,
@@ -171,6 +173,14 @@ class Encoder(nn.Module):
                     "or a backbone such as BERT or RoBERTa"
                 )
 
+    def watch_attention(self) -> None:
+        """From now on, leave the queries and keys of the backbone's last layer in each batch, as
+        ``attention_states``, if it uses transformers' attention interface. The backbone's
+        attention then has no dropout.
+        """
+        with on_trial(self.backbone):
+            self.is_watched = bool(reach_attention(self.backbone, self.aligner.align(["a"]).ids))
+
     def attention_weights(self, batch: TensorBatch) -> Tensor:
         """The layer's weights between words, ``[layers, batch, i, j]``.
 
@@ -220,6 +230,8 @@ class Encoder(nn.Module):
         inputs = {"attention_mask": batch["attention_mask"]}
         if "groups" in batch:
             inputs = packed_inputs(self.backbone, batch["groups"], batch["positions"])
+        if self.is_watched:
+            options["watch"] = lambda _, *states: batch.update({"attention_states": states})
         return self.backbone(inputs_embeds=embeddings, **inputs, **segments(batch), **options)[0]
 
     def pool(self, pieces: Tensor, batch: TensorBatch) -> Tensor:

@@ -1,42 +1,16 @@
 """A graph layer inside every attention layer of a stock backbone."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface, AttentionMaskInterface
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import sdpa_mask
 
+from syntaxre.encoders.attention import ATTENTION, reach_attention
 from syntaxre.encoders.backbone import Backbone, skipped_positions
 from syntaxre.encoders.base import Encoder, EncoderOutput, segments
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
 from syntaxre.processing.batch import TEXT
-
-_ATTENTION = "syntaxre_joint_fusion"
-_Fuse = Callable[[nn.Module, Tensor, Tensor], tuple[Tensor, Tensor]]
-
-
-def _attend(
-    module: nn.Module,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    *args: Any,
-    fuse: _Fuse | None = None,
-    **options: Any,
-) -> tuple[Tensor, None]:
-    """Stock attention, after ``fuse``, which arrives as a keyword of the backbone's forward."""
-    if fuse is not None:
-        key, value = fuse(module, key, value)
-    return sdpa_attention_forward(module, query, key, value, *args, **options)
-
-
-AttentionInterface.register(_ATTENTION, _attend)
-AttentionMaskInterface.register(_ATTENTION, sdpa_mask)  # or padding would go unmasked
 
 
 class JointFusion(Encoder):
@@ -110,19 +84,8 @@ class JointFusion(Encoder):
 
     def _attention_modules(self) -> list[tuple[nn.Module, int]]:
         """Attach, and find by a trial run each layer's attention module and its keys' width."""
-        found: list[tuple[nn.Module, int]] = []
-
-        def record(module: nn.Module, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
-            found.append((module, key.shape[1] * key.shape[3]))
-            return key, value
-
+        found = reach_attention(self.backbone, self.aligner.align(["a"]).ids)
         config = self.backbone.config
-        if getattr(self.backbone, "_supports_sdpa", False) and hasattr(self.backbone, "embeddings"):
-            self.backbone.set_attn_implementation(_ATTENTION)
-        if config._attn_implementation == _ATTENTION:
-            ids = torch.tensor([self.aligner.align(["a"]).ids], device=self.backbone.device)
-            with torch.no_grad():
-                self.backbone(input_ids=ids, attention_mask=torch.ones_like(ids), fuse=record)
         distinct = len({id(module) for module, _ in found})
         if not distinct == len(found) == config.num_hidden_layers:
             raise InputError(
@@ -133,7 +96,7 @@ class JointFusion(Encoder):
         return found
 
     def _check_attached(self) -> None:
-        if self.backbone.config._attn_implementation != _ATTENTION:
+        if self.backbone.config._attn_implementation != ATTENTION:
             raise InputError(
                 "the backbone's attention implementation was changed, which switches Joint Fusion "
                 "off; leave it as JointFusion set it"

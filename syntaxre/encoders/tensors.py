@@ -39,7 +39,7 @@ def as_arrays(value: Any) -> Any:
     if isinstance(value, Tensor):
         return (value.float() if value.is_floating_point() else value).numpy(force=True)
     if isinstance(value, dict):  # no decoder reads the states, which are large
-        return {name: as_arrays(own) for name, own in value.items() if name != "states"}
+        return {name: as_arrays(own) for name, own in value.items() if "states" not in name}
     return tuple(map(as_arrays, value)) if isinstance(value, tuple) else value
 
 

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_FORMULA = r"\s*+[=+\-@\uff1d\uff0b\uff0d\uff20].*|[\t\r\n].*"
 _AT_RISK = re.compile(
-    r"(?is)'*+(\s*+[=+\-@\uff1d\uff0b\uff0d\uff20].*|[\t\r\n].*|true|false"
+    rf"(?is)'*+({_FORMULA}|true|false"
     r"|(?![1-9]\d{0,10}$|0$)[$(.]?\d[\d.,:/%)e +-]*+([ap]m)?"
     rf"|(\d{{1,2}}[ -]?)?{_MONTH}[ -]?\d[\d, -]*+|\d{{1,2}}[ -]?{_MONTH})"
 )
@@ -16,6 +17,11 @@ _AT_RISK = re.compile(
 def guarded(text: str) -> str:
     """``text``, behind an apostrophe if it looks like a formula, a date or a formatted number."""
     return f"'{text}" if _AT_RISK.fullmatch(text) else text
+
+
+def formula_guarded(text: str) -> str:
+    """For a file that a program imports, whose ids and dates must stay as they are."""
+    return f"'{text}" if re.fullmatch(f"(?s)'*+({_FORMULA})", text) else text
 
 
 def unguarded(cell: str) -> str:

@@ -174,13 +174,16 @@ def bracketed_spans(block: Block, column: Sequence[str]) -> list[Span]:
 
 
 def bracketed_frames(
-    block: Block, targets: Sequence[str], columns: Sequence[Sequence[str]]
+    block: Block,
+    targets: Sequence[str],
+    columns: Sequence[Sequence[str]],
+    senses: Sequence[str] = (),
 ) -> list[Frame]:
     """One frame for each word whose target is not ``-``, from the columns in the same order."""
     predicates = [word for word, target in enumerate(targets) if target != "-"]
     check_predicates(predicates, columns)
     return [
-        frame(predicate, bracketed_spans(block, column))
+        frame(predicate, bracketed_spans(block, column), senses[predicate] if senses else None)
         for predicate, column in zip(predicates, columns, strict=True)
     ]
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from syntaxre.formats import standoff
 from syntaxre.formats.counting import Mention
 from syntaxre.formats.report import Report
-from syntaxre.text.annotations import Span, Unplaced
+from syntaxre.text.annotations import Fact, Unplaced
 from syntaxre.text.document import Document
+from syntaxre.text.labels import find_negative
 from syntaxre.text.segmentation import cuts_word
 
 _MOST_PLACES = 100
@@ -28,36 +29,54 @@ Triple = tuple[Name, str | None, Name]
 def document(
     text: str, triples: Iterable[Triple], report: Report, where: str | None, id: str | None
 ) -> Document:
-    """The text with the names that occur in it once, and their triples. The rest is `Unplaced`."""
-    mentions: dict[Name, Mention] = {}
-    links: dict[standoff.Link, None] = {}
+    """The text with every mention of a name, which is its concept, and the triples as facts.
+
+    A triple is a relation too if both its names occur once. If not, it is also `Unplaced`.
+    """
+    mentions: list[Mention] = []
+    members: list[tuple[str, int]] = []
     unplaced: list[Unplaced] = []
     spaced = _SPACE.sub(" ", text)
 
     @cache
-    def places(name: Name) -> list[Span]:
+    def places(name: Name) -> list[int]:
         starts = [] if name.bounds else _find(spaced, _SPACE.sub(" ", name.text))
-        spans = [Span(start, start + len(name.text), name.label) for start in starts]
-        if name.bounds or len(spans) == 1:
-            bounds = name.bounds or (spans[0].start, spans[0].end)
-            mentions[name] = Mention(name, [bounds], name.label, name.text)
-        else:
-            unplaced.append(Unplaced("entities", name.label, spans))
-        return spans
+        bounds = [name.bounds] if name.bounds else [(at, at + len(name.text)) for at in starts]
+        numbers = range(len(mentions), len(mentions) + len(bounds))
+        for number, own in zip(numbers, bounds, strict=True):
+            mentions.append(Mention(number, [own], name.label, name.text))
+            members.append((name.text, number))
+        if not bounds:
+            unplaced.append(Unplaced("entities", name.label))
+        return [*numbers]
 
+    links: dict[Triple, standoff.Link | standoff.Vague] = {}
     for head, label, tail in triples:
         heads, tails = places(head), places(tail)
-        if (link := standoff.Link(head, tail, label)) in links:
+        if (head, label, tail) in links:
             report.note("a repeated triple was read once", where)
-        elif head not in mentions or tail not in mentions:
-            note_unplaced(
-                {len(places(n)) for n in (head, tail) if n not in mentions}, report, where
-            )
-            unplaced.append(Unplaced("relations", label, heads, tails))
-        links[link] = None
-    placed = [link for link in links if link.head in mentions and link.tail in mentions]
-    found = [*mentions.values()]
-    return standoff.document(text, found, placed, report, where, id=id, unplaced=unplaced)
+        elif len(heads) == len(tails) == 1:
+            links[head, label, tail] = standoff.Link(heads[0], tails[0], label)
+        else:
+            links[head, label, tail] = standoff.Vague(label, heads, tails)
+            if not (heads and tails):
+                note_unplaced({0}, report, where)
+    facts = {
+        Fact(head.text, tail.text, label): None
+        for head, label, tail in links
+        if head.text and tail.text and label and label != find_negative([label])
+    }
+    return standoff.document(
+        text,
+        mentions,
+        links.values(),
+        report,
+        where,
+        id=id,
+        unplaced=unplaced,
+        members=members,
+        facts=facts,
+    )
 
 
 def note_unplaced(counts: set[int], report: Report, where: str | None) -> None:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from syntaxre.errors import InputError
 from syntaxre.formats.counting import Counting, Mention, counting_of
 from syntaxre.formats.report import Report
-from syntaxre.text.annotations import Relation, Span, Unplaced
+from syntaxre.text.annotations import Fact, Relation, Span, Unplaced
 from syntaxre.text.document import Document
 
 UNLABELLED = "Unlabelled"  # written for tools that need a label, and read as none
@@ -51,10 +52,13 @@ def document(
     counting: Counting | None = None,
     sentence_starts: Iterable[int] | None = None,
     unplaced: Iterable[Unplaced] = (),
+    members: Iterable[tuple[str, Hashable]] = (),
+    facts: Iterable[Fact] = (),
 ) -> Document:
     """The annotated text. A bad mention is a fault of its own, and takes its links with it.
 
-    Without a ``counting``, the one that fits best is taken.
+    Without a ``counting``, the one that fits best is taken. ``members`` pairs each concept with
+    the id of a mention of it.
     """
     place = f"{where} (document {id!r:.80})" if where and id else where
     counting = counting or counting_of(text, mentions, report, place, utf16)
@@ -89,8 +93,9 @@ def document(
                 unplaced.append(Unplaced("relations", _label(link.label)))
     return Document.from_text(
         text,
-        entities,
+        with_concepts(entities, ((k, index[own]) for k, own in members if own in index)),
         relations,
+        facts=facts,
         sentence_starts=sentence_starts,
         unplaced=unplaced,
         id=id,
@@ -98,31 +103,41 @@ def document(
     )
 
 
-def between_mentions(
-    links: Iterable[Link],
-    members: Iterable[tuple[Hashable, Hashable]],
-    report: Report,
-    where: str | None,
-) -> Iterator[Link | Vague]:
-    """Links between concepts as links between mentions, where each side has just one.
+def with_concepts(entities: Sequence[Span], members: Iterable[tuple[str, int]]) -> list[Span]:
+    """The entities, given pairs of a concept and the number of an entity that mentions it."""
+    concepts: Mapping[int, dict[str, None]] = defaultdict(dict)
+    for concept, number in members:
+        concepts[number][concept] = None
+    return [
+        replace(s, concepts=[*concepts[i]]) if i in concepts else s for i, s in enumerate(entities)
+    ]
 
-    ``members`` pairs each concept with the id of a mention of it.
-    """
-    mentions: Mapping[Hashable, dict[Hashable, None]] = defaultdict(dict)
+
+def between_mentions(
+    facts: Iterable[Fact], members: Iterable[tuple[str, Hashable]]
+) -> Iterator[Link | Vague]:
+    """Facts as the tasks on mentions see them: a link, where each side has just one mention."""
+    mentions: Mapping[str, dict[Hashable, None]] = defaultdict(dict)
     for concept, mention in members:
         mentions[concept][mention] = None
-    for link in links:
-        heads, tails = mentions[link.head], mentions[link.tail]
+    for fact in facts:
+        heads, tails = mentions[fact.head], mentions[fact.tail]
         if len(heads) == len(tails) == 1:
-            yield link._replace(head=next(iter(heads)), tail=next(iter(tails)))
+            yield Link(next(iter(heads)), next(iter(tails)), fact.label)
         else:
-            count = "several mentions" if heads and tails else "no mention"
-            report.note(
-                f"a relation between concepts cannot be learnt, as one of them has {count}; it "
-                "counts as missed",
-                link.where or where,
-            )
-            yield Vague(link.label, heads, tails)
+            yield Vague(fact.label, heads, tails)
+
+
+def note_unmentioned(
+    facts: Iterable[Fact],
+    members: Iterable[tuple[str, Hashable]],
+    report: Report,
+    where: str | None,
+) -> None:
+    known = {concept for concept, _ in members}
+    for fact in facts:
+        if not {fact.head, fact.tail} <= known:
+            report.note("a fact can only be missed, as one of its concepts has no mention", where)
 
 
 def _span(mention: Mention, text: str, report: Report, where: str | None) -> Span | None:

@@ -78,9 +78,10 @@ def arc_labels(names: Iterable[str]) -> list[str]:
     return ["root" if name == "ROOT" else name for name in names]
 
 
-def frame(predicate: int, spans: Iterable[Span]) -> Frame:
+def frame(predicate: int, spans: Iterable[Span], sense: str | None = None) -> Frame:
     """A frame without the ``V`` span that only repeats its predicate."""
-    return Frame(predicate, [span for span in spans if span != Span(predicate, predicate + 1, "V")])
+    arguments = [span for span in spans if span != Span(predicate, predicate + 1, "V")]
+    return Frame(predicate, arguments, None if sense in ("_", "-", "Y") else sense)
 
 
 def inclusive(start: object, last: object, name: object = None) -> Span:

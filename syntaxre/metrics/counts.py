@@ -6,6 +6,7 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from syntaxre.scoring.attachment import AttachmentTally
+from syntaxre.scoring.facts import FactTally
 from syntaxre.scoring.relations import PairTally, SemEvalTally
 from syntaxre.scoring.spans import RoleTally, SpanTally
 from syntaxre.scoring.tally import Tally
@@ -75,4 +76,12 @@ class ExtractionF1(TripleTally, CountingF1):
     """Ent (a span and its type), Rel (both spans and the label) and Rel+ (their types too).
 
     ``f1`` is Rel+. A relation with a ``symmetric`` label counts once, in either direction.
+    """
+
+
+class FactF1(FactTally, CountingF1):
+    """Micro-F1 over all of a document's facts, each of which counts once.
+
+    ``within_f1`` is that of the facts whose concepts share a sentence, ``across_f1`` that of the
+    others, and ``pair_f1`` that of the related pairs, whatever their label.
     """

@@ -35,8 +35,8 @@ def as_raw(document: Document, hidden: Collection[str], *, fine: bool = True) ->
     """Raw text without its hidden gold, in the words of the text alone. Given words stay."""
     if not is_raw(document):
         return document
-    if "entities" in hidden and (document.entities or document.unplaced):
-        document = document.replace(entities=(), relations=(), unplaced=())
+    if "entities" in hidden and (document.entities or document.unplaced or document.facts):
+        document = document.replace(entities=(), relations=(), facts=(), unplaced=())
     if "frames" in hidden and document.frames:
         document = document.replace(frames=[Frame(frame.predicate) for frame in document.frames])
     words = segmentation.fine_words if fine else segmentation.rough_words
@@ -82,7 +82,9 @@ def _with_entities(
             head, tail = (covering(gold.entities[i]) for i in (link.head, link.tail))
             unplaced.append(Unplaced("relations", link.label, [head], [tail]))
     entities = [covering(gold.entities[i]) for i in numbers]
-    return words.replace(entities=entities, relations=relations, unplaced=unplaced)
+    return words.replace(
+        entities=entities, relations=relations, facts=gold.facts, unplaced=unplaced
+    )
 
 
 def _with_roles(
@@ -96,5 +98,5 @@ def _with_roles(
                 lost |= {*parts}
                 unplaced.append(Unplaced("roles", role, [predicate], [*map(covering, parts)]))
         kept = [covering(span) for span in frame.arguments if span not in lost]
-        frames.append(Frame(predicate.start, kept))
+        frames.append(replace(frame, predicate=predicate.start, arguments=kept))
     return words.replace(frames=frames, unplaced=unplaced)

@@ -9,13 +9,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from syntaxre.prediction.mistakes import claims
+from syntaxre.prediction.mistakes import claims, fact_claims
 from syntaxre.processing.base import Processor
-from syntaxre.text.annotations import Frame, Json, Relation, Span
+from syntaxre.text.annotations import Fact, Frame, Json, Relation, Span
 from syntaxre.text.document import Document
 
 Calibration = Mapping[str, Mapping[str, Json]]
-Scored = TypeVar("Scored", Span, Relation)
+Scored = TypeVar("Scored", Span, Relation, Fact)
 
 _NEGATIVE = "negative pairs"
 _LEAST_ANSWERS, _FOLDS, _BINS = 5, 5, 10
@@ -27,7 +27,9 @@ _LEAST_SLOPE = 0.05  # the order of the answers is kept
 def calibrated(
     document: Document, curves: Calibration | None, fills: Collection[str], negative: str | None
 ) -> Document:
-    """The prediction with calibrated scores. A relation's score covers its entities too."""
+    """The prediction with calibrated scores. A relation's score covers its entities too, and
+    an argument's its predicate.
+    """
     if curves is None:
         return document
 
@@ -47,16 +49,18 @@ def calibrated(
         # Another model's entities were not there when the curve was fitted.
         return mapped(link, "relations", *((both, 1) if "entities" in fills else (1, both)))
 
+    def frame(own: Frame) -> Frame:
+        return own.moved(int, lambda span: mapped(span, "frames", after=own.score or 1))
+
     changes: dict[str, Json] = {}
     if "relations" in fills and document.relations:
         changes["relations"] = [*map(relation, document.relations)]
     if curves and "entities" in fills:
         changes["entities"] = [mapped(span, "entities") for span in document.entities]
-    if curves and "frames" in fills:
-        changes["frames"] = [
-            Frame(frame.predicate, [mapped(span, "frames") for span in frame.arguments])
-            for frame in document.frames
-        ]
+    if curves and "facts" in fills:
+        changes["facts"] = [mapped(fact, "facts") for fact in document.facts]
+    if "frames" in fills:
+        changes["frames"] = [*map(frame, document.frames)]
     return document.replace(**changes) if changes else document
 
 
@@ -67,6 +71,10 @@ def fit_curves(
     outcomes: dict[str, list[tuple[float, bool]]] = {}
     for gold, found in compared:
         found = calibrated(found, {}, fills, processor.negative)
+        if "facts" in fills:
+            true = fact_claims(gold, processor.symmetric)
+            said = fact_claims(found, processor.symmetric).items()
+            outcomes.setdefault("facts", []).extend((p or 0, own in true) for own, p in said)
         for part in fills:
             wanted = dict(claims(gold, part, processor.symmetric))
             for claim, score in claims(found, part, processor.symmetric):

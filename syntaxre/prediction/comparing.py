@@ -1,41 +1,145 @@
-"""A score from whole documents, where a model's own metric cannot give one."""
+"""Scores from whole documents, where a model's own metric cannot give one."""
 
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
+from syntaxre.parsing.raw_text import as_raw, is_raw, with_gold
 from syntaxre.prediction.mistakes import Mistakes
 from syntaxre.processing.base import Processor
 from syntaxre.processing.fields import field_named
+from syntaxre.scoring.facts import FactTally
+from syntaxre.scoring.spans import RoleTally
 from syntaxre.scoring.tally import Report, Tally
 from syntaxre.scoring.triples import Facts, TripleTally
+from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 
 
 class DocumentScore:
-    """Micro-F1 over the items of ``field``; without one, the three scores of extraction."""
+    """Micro-F1 over the items of a ``field``."""
 
-    def __init__(
-        self, processor: Processor, field: str | None, entity_types: Iterable[str]
-    ) -> None:
-        self.field = field and field_named(field)
-        self.rules = negative, symmetric = processor.negative, processor.symmetric
-        self.items = Tally(label for label in processor.labels if label != negative)
-        self.triples = TripleTally(processor.labels, negative, entity_types, symmetric)
+    def __init__(self, processor: Processor, field: str) -> None:
+        self.field, self.rules = field_named(field), (processor.negative, processor.symmetric)
+        self.tally = Tally(label for label in processor.labels if label != processor.negative)
 
-    def _add(self, gold: Document, predicted: Document) -> None:
-        if not self.field:
-            self.triples.count_unplaced([gold])
-            self.triples.update([Facts.of(predicted)], [Facts.of(gold)])
-            return
-        sides = (self.field.counted(document, *self.rules) for document in (predicted, gold))
-        self.items.count(*([(label, at) for at, label in side.elements()] for side in sides))
+    def add(self, gold: Document, found: Document) -> None:
+        sides = (self.field.counted(document, *self.rules) for document in (found, gold))
+        self.tally.count(*([(label, at) for at, label in side.elements()] for side in sides))
+
+    def report(self) -> Report:
+        return self.tally.report()
 
     def of(
         self, pairs: Iterable[tuple[Document, Document]], mistakes: Mistakes | None
     ) -> Report | None:
         """The score of gold documents, each with its prediction; None if there is no gold."""
         for pair in pairs:
-            self._add(*pair)
+            self.add(*pair)
             if mistakes:
                 mistakes.add(*pair)
-        tally = self.items if self.field else self.triples
-        return tally.report() if tally.has_gold else None
+        return self.report() if self.tally.has_gold else None
+
+
+class EndToEnd(DocumentScore):
+    """For a model that gets nothing but the text: its entities come from another model."""
+
+    tally: TripleTally
+
+    def __init__(self, processor: Processor, entity_types: Iterable[str]) -> None:
+        self.field = field_named("triples")
+        rules = processor.negative, entity_types, processor.symmetric
+        self.tally = TripleTally(processor.labels, *rules)
+
+    def bare(self, gold: Document) -> Document:
+        """What the model is given."""
+        return as_raw(gold, ["entities"], fine=False).replace(entities=(), relations=(), facts=())
+
+    def compared(self, gold: Document, found: Document) -> tuple[Document, Document]:
+        """The two in the same terms."""
+        return with_gold(found, gold, ["entities"]) if is_raw(gold) else gold, found
+
+    def add(self, gold: Document, found: Document) -> None:
+        self.tally.count_unplaced([gold])
+        self.tally.update([Facts.of(found)], [Facts.of(gold)])
+
+
+class FactsEndToEnd(EndToEnd):
+    """A concept that the grouping has made stands for the gold one that most of its mentions have.
+
+    If two stand for the same, a fact that both have is right once, and once a false alarm.
+    """
+
+    tally: FactTally  # type: ignore[assignment]
+
+    def __init__(self, processor: Processor) -> None:
+        self.field = field_named("facts")
+        self.tally = FactTally(processor.labels, processor.negative, processor.symmetric)
+
+    def compared(self, gold: Document, found: Document) -> tuple[Document, Document]:
+        def extent(document: Document, span: Span) -> range:
+            return range(*document.char_span(span) if is_raw(gold) else (span.start, span.end))
+
+        at: dict[int, list[str]] = {}
+        for span in gold.entities:
+            for place in extent(gold, span):
+                at.setdefault(place, []).extend(span.concepts)
+        votes: dict[str, Counter[str]] = {}
+        for span in found.entities:
+            covered = dict.fromkeys(id for place in extent(found, span) for id in at.get(place, ()))
+            for concept in span.concepts:
+                votes.setdefault(concept, Counter()).update([*covered])
+        known = {id for span in gold.entities for id in span.concepts}
+        ids = {k: own.most_common(1)[0][0] for k, own in votes.items() if own and k not in known}
+        facts, said = [], set()
+        for fact in sorted(found.facts, key=lambda fact: -(fact.score or 0)):
+            own = replace(
+                fact, head=ids.get(fact.head, fact.head), tail=ids.get(fact.tail, fact.tail)
+            )
+            ends = (own.head, own.tail)
+            claim = frozenset(ends) if fact.label in self.tally.symmetric else ends, fact.label
+            facts.append(replace(fact, head=f"{fact.head} (again)") if claim in said else own)
+            said.add(claim)
+        spans = [
+            replace(s, concepts=[*{*s.concepts, *map(ids.get, s.concepts, s.concepts)}])
+            for s in found.entities
+        ]
+        return gold, found.replace(entities=spans, facts=facts)
+
+    def add(self, gold: Document, found: Document) -> None:
+        self.tally.update([found.facts], [gold])
+
+
+class RolesEndToEnd(EndToEnd):
+    """The arguments of a predicate that was not found are missed."""
+
+    tally: RoleTally  # type: ignore[assignment]
+
+    def __init__(self, processor: Processor) -> None:
+        self.field, self.tally = field_named("frames"), RoleTally(processor.labels)
+        self.predicates, self.senses = Tally(), Counter[bool]()
+
+    def bare(self, gold: Document) -> Document:
+        return as_raw(gold, ["frames"], fine=False).replace(frames=())
+
+    def compared(self, gold: Document, found: Document) -> tuple[Document, Document]:
+        if not is_raw(gold):
+            return gold, found
+        return with_gold(found.replace(frames=()), gold, ["frames"]), found
+
+    def add(self, gold: Document, found: Document) -> None:
+        self.tally.count_unplaced([gold])
+        self.predicates.count(*([("", f.predicate) for f in d.frames] for d in (found, gold)))
+        unpaired = {frame.predicate: frame for frame in found.frames}
+        for frame in gold.frames:
+            own = unpaired.pop(frame.predicate, None)
+            self.tally.update([own.arguments if own else ()], [frame.arguments])
+            if own and own.sense and frame.sense:
+                self.senses[own.sense == frame.sense] += 1
+        self.tally.update([f.arguments for f in unpaired.values()], [()] * len(unpaired))
+
+    def report(self) -> Report:
+        report = super().report() | {"predicate_f1": self.predicates.report()["f1"]}
+        if total := self.senses.total():
+            report["sense_accuracy"] = 100 * self.senses[True] / total
+        return report

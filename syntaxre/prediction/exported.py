@@ -23,6 +23,7 @@ from syntaxre.processing.batch import ArrayBatch
 from syntaxre.processing.description import PROCESSORS, rebuild_processor
 from syntaxre.processing.examples import Answer, Example
 from syntaxre.scoring.attachment import AttachmentTally
+from syntaxre.scoring.facts import FactTally
 from syntaxre.scoring.relations import PairTally, SemEvalTally
 from syntaxre.scoring.spans import RoleTally, SpanTally
 from syntaxre.scoring.tally import Report
@@ -31,9 +32,8 @@ from syntaxre.storage import model_folder as files
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
-TALLIES = {
-    t.name: t for t in (PairTally, SemEvalTally, SpanTally, RoleTally, AttachmentTally, TripleTally)
-}
+_TALLIES = PairTally, SemEvalTally, SpanTally, RoleTally, AttachmentTally, TripleTally, FactTally
+TALLIES = {tally.name: tally for tally in _TALLIES}
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _SCORING = RLock()
 

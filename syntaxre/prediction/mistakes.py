@@ -9,6 +9,7 @@ from syntaxre.files import claiming_output, replace_file
 from syntaxre.formats.cells import guarded_rows
 from syntaxre.processing.fields import Field
 from syntaxre.text.annotations import Json, Span
+from syntaxre.text.concepts import Claim, claim_of, concepts_in, nearest_mentions
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import sentence_index
 
@@ -23,12 +24,15 @@ class Mistakes:
     """Collects what differs between gold and predicted documents, of a task's ``field``."""
 
     def __init__(self, field: Field, negative: str | None, symmetric: Collection[str]) -> None:
-        if not {*field.fills} <= {"entities", "relations", "frames"}:
-            raise InputError("errors are listed only for relations, entities and roles")
+        if not {*field.fills} <= {"entities", "relations", "frames", "facts"}:
+            raise InputError("errors are listed only for relations, facts, entities and roles")
         self.parts, self.negative, self.symmetric = field.fills, negative, symmetric
         self.rows: list[list[Json]] = []
 
     def add(self, gold: Document, predicted: Document) -> None:
+        if "facts" in self.parts:
+            self._add_facts(gold, predicted)
+            return
         for own in gold.unplaced:
             if own.kind.replace("roles", "frames") in self.parts and own.label != self.negative:
                 self.rows.append(
@@ -43,6 +47,20 @@ class Mistakes:
                         instead, its_score = rivals.get(_place(spans), (None, None))
                         figures = kind, its_score if kind == "miss" else score, label, instead
                         self.rows.append([*figures, *_shown(gold, spans)])
+
+    def _add_facts(self, gold: Document, predicted: Document) -> None:
+        wanted, found = (fact_claims(d, self.symmetric) for d in (gold, predicted))
+        sides = ("false alarm", predicted, found, wanted), ("miss", gold, wanted, found)
+        for kind, document, side, other in sides:
+            concepts, rivals = concepts_in(document), {own[:2]: own for own in other}
+            for claim in (own for own in side if own not in other and own[2] != self.negative):
+                head, tail, label = claim
+                shown = [head, None, tail, None, *_shown(document, ())[4:]]
+                if head in concepts and tail in concepts:
+                    shown = _shown(document, nearest_mentions(concepts[head], concepts[tail]))
+                rival = rivals.get((head, tail))
+                score = (rival and other[rival]) if kind == "miss" else side[claim]
+                self.rows.append([kind, score, label, rival and rival[2], *shown])
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """As CSV, the most confident first. A miss has the score of the label given instead."""
@@ -67,6 +85,10 @@ def claims(
         predicate = Span(frame.predicate, frame.predicate + 1)
         for span in (span for span in frame.arguments if span.label not in ("V", "C-V")):
             yield ((predicate, Span(span.start, span.end)), span.label), span.score
+
+
+def fact_claims(document: Document, symmetric: Collection[str]) -> dict[Claim, float | None]:
+    return {claim_of(fact, symmetric): fact.score for fact in document.facts}
 
 
 def _place(spans: tuple[Span, ...]) -> tuple[tuple[int, int], ...]:

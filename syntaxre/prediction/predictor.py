@@ -15,12 +15,12 @@ from syntaxre.formats.reading import Source
 from syntaxre.guard import check_apart
 from syntaxre.parsing.language import check_english
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser, recorded_parser
-from syntaxre.parsing.raw_text import as_raw, is_raw, parsed_without_gold, with_gold
+from syntaxre.parsing.raw_text import as_raw, is_raw, parsed_without_gold
 from syntaxre.parsing.spacy_parser import SpacyParser
 from syntaxre.parsing.tree_source import TreeSource, mismatch
 from syntaxre.prediction.calibration import calibrated
 from syntaxre.prediction.chunks import Inputs, as_documents, by_document, chunks
-from syntaxre.prediction.comparing import DocumentScore
+from syntaxre.prediction.comparing import DocumentScore, EndToEnd, FactsEndToEnd, RolesEndToEnd
 from syntaxre.prediction.entities import Entities, EntitySource, entity_finder
 from syntaxre.prediction.mistakes import Mistakes
 from syntaxre.prediction.overlap import has_spare_core, with_results
@@ -75,7 +75,10 @@ class Predictor:
         replace_entities: Use ``entities`` for all documents, and drop their own annotations.
         type_map: New names for entity types, such as ``{"PERSON": "Peop"}``.
         all_pairs: Classify all candidates, even where a document lists its pairs.
-        options: The processor's own, such as a parser's ``soft_heads``.
+        find_predicates: For a role model, drop the input's frames and find the predicates.
+            `evaluate` then misses all arguments of a predicate that it does not find.
+        options: The processor's own: a parser's ``soft_heads``, a role model's ``rolesets``, or a
+            fact model's ``aliases``.
     """
 
     def __init__(
@@ -90,6 +93,7 @@ class Predictor:
         replace_entities: bool = False,
         type_map: Mapping[str, str] | None = None,
         all_pairs: bool = False,
+        find_predicates: bool = False,
         **options: Any,
     ) -> None:
         if batch_size < 1:
@@ -98,6 +102,9 @@ class Predictor:
         self.parser, self.reparse = TreeSource(parser).parser, reparse
         self.batch_size, self.skip_faults = batch_size, skip_faults
         self.fills = field_named(model.field).fills
+        self.find_predicates = find_predicates
+        if find_predicates and "frames" not in self.fills:
+            raise InputError("find_predicates is for role models; leave it out")
         self.named = [
             own
             for own in (entities, getattr(self.parser, "name", None))
@@ -123,16 +130,16 @@ class Predictor:
         if errors:
             models = filter(None, [self.model.folder, *self.named])
             check_apart([errors], inputs, *map(model_files, models))
-        chained = self.entities is not None and self.entities.find is not None
-        if self.entities and self.entities.type_map and not chained:
+        chain, rules = self._end_to_end(), self.processor
+        if self.entities and self.entities.type_map and not chain:
             raise InputError("type_map renames what an entity model finds; name one as entities")
-        field, rules = field_named("triples" if chained else self.model.field), self.processor
+        field = chain.field if chain else field_named(self.model.field)
         mistakes = Mistakes(field, rules.negative, rules.symmetric) if errors else None
         with SkippedFaults(self.skip_faults) as faults:
             source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
             gold = map(copy, formats.stream(source, on_fault=faults.on_fault, as_gold=True))
-            if chained:
-                report = self._score_chain(gold, faults.on_fault, mistakes)
+            if chain:
+                report = self._score_chain(chain, gold, faults.on_fault, mistakes)
             else:
                 score = self._score_items if self.model.metric is None else self._score_batches
                 parsed = self._parsed(gold, faults.on_fault, self._labelled)
@@ -191,7 +198,13 @@ class Predictor:
     def _raw(self, documents: list[Document], parse: Step) -> list[Document]:
         """The words and trees of input, on which the annotations to be replaced have no say."""
         fine = self.model.provenance.get("fine_words", False)
-        bare = [d.replace(unplaced=()) if d.unplaced else d for d in documents]
+        # Facts are about the entities and relations that are replaced, and would pass for found.
+        gold = ["unplaced", *["facts"] * bool({"entities", "relations"} & {*self.fills})]
+        gold += ["frames"] * self.find_predicates
+        bare = [
+            d.replace(**dict.fromkeys(gold, ())) if any(getattr(d, name) for name in gold) else d
+            for d in documents
+        ]
         return parse([as_raw(document, self.fills, fine=fine) for document in bare])
 
     def _labelled(self, documents: list[Document], parse: Step) -> list[Document]:
@@ -221,26 +234,31 @@ class Predictor:
     ) -> Report | None:
         """For an export whose metric was code of the user's."""
         answered = (own for c in gold for own in self.answered(c, "evaluate", on_fault=on_fault))
-        score = DocumentScore(self.processor, self.model.field, ())
+        score = DocumentScore(self.processor, self.model.field)
         return score.of((self._compared(*own) for own in answered), mistakes)
 
+    def _end_to_end(self) -> EndToEnd | None:
+        """How to score, if the model is to have nothing but the text."""
+        if self.find_predicates:
+            return RolesEndToEnd(self.processor)
+        if self.entities is None or self.entities.find is None:
+            return None
+        if "facts" in self.fills:
+            return FactsEndToEnd(self.processor)
+        return EndToEnd(self.processor, self.model.provenance.get("entity_types", ()))
+
     def _score_chain(
-        self, gold: Iterable[Document], on_fault: OnFault | None, mistakes: Mistakes | None
+        self,
+        score: EndToEnd,
+        gold: Iterable[Document],
+        on_fault: OnFault | None,
+        mistakes: Mistakes | None,
     ) -> Report | None:
-        """What the entity model and this one find in the bare text, as extraction is scored."""
-
         def compared(some: list[Document]) -> list[tuple[Document, Document]]:
-            bare = [
-                as_raw(d, ["entities"], fine=False).replace(entities=(), relations=()) for d in some
-            ]
-            parsed = self._parsed(bare, None, self._raw, self._prepared)
+            parsed = self._parsed(map(score.bare, some), None, self._raw, self._prepared)
             found = [document for chunk in parsed for document in self._predicted(chunk)]
-            return [
-                (with_gold(own, given, ["entities"]) if is_raw(given) else given, own)
-                for given, own in zip(some, found, strict=True)
-            ]
+            return [score.compared(*own) for own in zip(some, found, strict=True)]
 
-        score = DocumentScore(self.processor, None, self.model.provenance.get("entity_types", ()))
         pairs = (pair for chunk in chunks(gold) for pair in by_document(compared, chunk, on_fault))
         return score.of(pairs, mistakes)
 

@@ -1,5 +1,6 @@
 """What every processor shares."""
 
+import random
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, ClassVar, Self
 
@@ -61,6 +62,10 @@ class Processor:
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         """What there is to ``train`` on, ``evaluate`` or ``predict`` in the documents."""
         raise self._lacks("examples")
+
+    def sample(self, examples: list[Example], count: int, rng: random.Random) -> list[Example]:
+        """``count`` of the training examples, for a DataModule's ``limit``."""
+        return rng.sample(examples, count) if count < len(examples) else examples
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         """The collator's batch, with what the head needs and the ``gold`` of each target."""

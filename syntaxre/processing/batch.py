@@ -50,6 +50,22 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         swapped: ``[pairs]``, true where the two changed places, to be read in text order.
         stitch: ``[sentences, words]``, each word's place among the flattened views of its windows.
         sentence_mask: ``[sentences, words]``, true at real words.
+        predicates: ``[sentences]``, for roles: each row's predicate among its words.
+        text_stitch: Like ``stitch``, for the unmarked sentences whose predicates are sought.
+        predicate_labels: In that shape: 1 at a predicate, 0 at other words, and -100 if unknown.
+        earlier_states: ``[words, dim]`` from a first pass. ``stitch`` counts on into them.
+        sense_ids: ``[sentences, candidates, 2]``, the rows of each sense and of its number.
+        sense_priors: ``[sentences, candidates]``, the log of how often training has each.
+        sense_labels: ``[sentences]``, the gold sense among the candidates, or -100.
+        mention_words: ``[concepts, mentions, 2]``, for facts: the first and the last word of each
+            mention, among the flattened views.
+        mention_mask: ``[concepts, mentions]``, true at real mentions.
+        concept_pairs: ``[pairs, 2]``, the numbers of the head and the tail.
+        pair_bins: ``[pairs, 6]``, ids for how near, how often and how early the two are mentioned.
+        mention_pieces: ``[rows, mentions]``, the first piece of each mention in a window.
+        mention_shares: ``[rows, concepts, mentions]``, the mean over a concept's mentions there.
+        window_pairs: ``[rows, pairs, 2]``, the pairs of those that take their context there.
+        context_places: ``[pairs]``, each pair's place among those, flattened, or -1.
         labels: The gold label ids, in the shape that the task states.
         heads: ``[sentences, words]``, gold heads; a root heads itself.
         pos: ``[sentences, words]``, the ids of gold parts of speech.
@@ -58,6 +74,8 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         pair_labels: In extraction's training, the labels of the gold entities' pairs.
         pairs: Then their own batch, unless they share the rows of this one.
         states: The word states that the head read. `Task.encoded` leaves them here for the loss.
+        attention_states: See `Encoder.watch_attention`; ``[rows, heads, pieces, width]`` each.
+        text_states: Those of ``text_stitch``.
     """
 
     input_ids: Array
@@ -81,6 +99,21 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     swapped: Array
     stitch: Array
     sentence_mask: Array
+    predicates: Array
+    text_stitch: Array
+    predicate_labels: Array
+    earlier_states: Array
+    sense_ids: Array
+    sense_priors: Array
+    sense_labels: Array
+    mention_words: Array
+    mention_mask: Array
+    concept_pairs: Array
+    pair_bins: Array
+    mention_pieces: Array
+    mention_shares: Array
+    window_pairs: Array
+    context_places: Array
     labels: Array
     heads: Array
     pos: Array
@@ -89,6 +122,8 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     pair_labels: Array
     pairs: "Batch[Array, Trees]"
     states: Array
+    attention_states: tuple[Array, Array]
+    text_states: Array
 
 
 ArrayBatch = Batch[np.ndarray, Edges]

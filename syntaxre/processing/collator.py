@@ -76,28 +76,29 @@ class Collator:
         return batch
 
     def sentences(
-        self, examples: Sequence[Example], anchors: Sequence[int] = (), marker: int = 0
+        self, examples: Sequence[Example], anchors: Sequence[int | None] = (), marker: int = 0
     ) -> ArrayBatch:
         """Every word of each example, in windows that `Task.encoded` joins again.
 
-        If each example has an anchor, that word of its document is in all its windows, and gets
+        If an example has an anchor, that word of its document is in all its windows, and gets
         ``marker`` added. The batch has ``stitch`` and ``sentence_mask``.
         """
         views: list[Document] = []
         marked, places = [], []
         for number, (document, sentence, _, _) in enumerate(examples):
-            anchor = anchors[number] - sentence.start if anchors else None
+            anchor = anchors[number] if anchors else None
+            anchor = None if anchor is None else anchor - sentence.start
             sizes = self.aligner.sizes(document.words[sentence.start : sentence.end])
             own: list[tuple[int, int]] = []
             for words, answered in covering_windows(sizes, self.budget, anchor):
                 first = words.index(answered.start)
                 own += [(len(views), first + i) for i in range(len(answered))]
                 views.append(excerpt(document, [sentence.start + word for word in words]))
-                marked += [] if anchor is None else [[words.index(anchor)]]
+                marked.append([len(words) if anchor is None else words.index(anchor)])
             places.append(own)
 
         batch = self.collate(views)
-        if marked:
+        if anchors:
             batch["added_ids"] = (np.asarray(batch["word_ids"]) == pad_rows(marked, 0)) * marker
         width = batch["word_mask"].shape[1]
         batch["stitch"] = pad_rows([[row * width + i for row, i in own] for own in places], 0)

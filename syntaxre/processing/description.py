@@ -9,11 +9,13 @@ from syntaxre.plain import plain
 from syntaxre.processing.base import Processor
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.extraction import ExtractionProcessor
+from syntaxre.processing.facts import FactProcessor
 from syntaxre.processing.markings import MARKINGS, Marking
 from syntaxre.processing.parsing import ParsingProcessor
 from syntaxre.processing.relation import RelationProcessor
+from syntaxre.processing.roles import SRLProcessor
 from syntaxre.processing.spans import SpanProcessor
-from syntaxre.processing.tagging import NERProcessor, SRLProcessor
+from syntaxre.processing.tagging import NERProcessor
 from syntaxre.text.annotations import Json
 
 # Exports store these classes' names.
@@ -21,7 +23,7 @@ PROCESSORS: dict[str, type[Processor]] = {
     cls.__name__: cls
     for cls in (
         *(RelationProcessor, ExtractionProcessor, SRLProcessor, NERProcessor, SpanProcessor),
-        ParsingProcessor,
+        *(ParsingProcessor, FactProcessor),
     )
 }
 _ALIGNER = ("special_ids", "pad_id", "unknown_id", "max_word_pieces")

@@ -20,7 +20,7 @@ from syntaxre.processing.examples import (
     excerpt,
     warn_of,
 )
-from syntaxre.processing.relation import RelationProcessor
+from syntaxre.processing.relation import RelationProcessor, note_facts
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.processing.tagging import Tagged
 from syntaxre.scoring.triples import Facts, mention
@@ -77,7 +77,7 @@ class ExtractionProcessor(RelationProcessor):
         )
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
-        documents = [*documents]
+        note_facts(documents := [*documents], purpose)
         sentences = self.spans.examples(documents, purpose)
         links = [own for document in documents for own in self._links(document, purpose)]
         lost = [

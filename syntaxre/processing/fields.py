@@ -12,6 +12,7 @@ from syntaxre.errors import InputError
 from syntaxre.scoring.spans import role_units
 from syntaxre.scoring.triples import Facts, Mention, ends_of
 from syntaxre.text.annotations import Frame, Relation, Span
+from syntaxre.text.concepts import claim_of, concepts_in, nearest_mentions
 from syntaxre.text.document import Document
 from syntaxre.text.labels import labels_of
 from syntaxre.text.pairs import Pair, context_of, sentence_index
@@ -86,7 +87,8 @@ class Relations(Field):
 class Triples(Field):
     """Relations between entities that the model finds too; see `typed_place`."""
 
-    fills, ends = ("entities", "relations"), "the entities"
+    fills: tuple[str, ...] = ("entities", "relations")
+    ends = "the entities"
 
     def items(self, document: Document, symmetric: Collection[str] = ()) -> Labelled:
         triples = Facts.of(document).triples
@@ -107,6 +109,23 @@ class Triples(Field):
 def typed_place(head: Mention, tail: Mention) -> Place:
     """The start and the end of both, and a number for their types, which must be right too."""
     return *head[:2], *tail[:2], zlib.crc32(ascii((head[2], tail[2])).encode())
+
+
+class ConceptFacts(Triples):
+    """Facts. A place is the two nearest mentions, and then the numbers of the two concepts."""
+
+    fills, ends = ("facts",), "the nearest mentions"
+
+    def items(self, document: Document, symmetric: Collection[str] = ()) -> Labelled:
+        concepts, items = concepts_in(document), list[tuple[Place, str]]()
+        numbers = {concept: number for number, concept in enumerate(concepts)}
+        for head, tail, label in {claim_of(fact, symmetric) for fact in document.facts}:
+            place: Place = ()
+            if head in concepts and tail in concepts:
+                a, b = nearest_mentions(concepts[head], concepts[tail])
+                place = a.start, a.end, b.start, b.end, numbers[head], numbers[tail]
+            items.append((place, label))
+        return items
 
 
 class Frames(Field):
@@ -159,6 +178,7 @@ class Trees(Field):
 _FIELDS = {
     "entities": Field(),
     "relations": Relations(),
+    "facts": ConceptFacts(),
     "frames": Frames(),
     "label": Label(),
     "triples": Triples(),

@@ -17,6 +17,7 @@ from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn
 from syntaxre.processing.markings import Marking
 from syntaxre.processing.markings.shared import SharedText
 from syntaxre.text.annotations import Relation, Span
+from syntaxre.text.concepts import USE_FACTS
 from syntaxre.text.document import Document
 from syntaxre.text.labels import flipped, is_directed, settle_negative
 from syntaxre.text.pairs import (
@@ -106,6 +107,7 @@ class RelationProcessor(Processor):
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples: list[Example] = []
+        note_facts(documents := [*documents], purpose)
         unreached, several, lone, rng = [], [], [], random.Random(0)
         for document in documents:
             pairs = self._pairs(document, purpose)
@@ -266,6 +268,11 @@ class RelationProcessor(Processor):
             context = self.collator.widened(document, sentences, self.context)
             whole = Example(document, context, sum(self.piece_counts(document, context)), group)
             yield from marking.passes(self.collator, whole, [_entities(document, p) for p in group])
+
+
+def note_facts(documents: Sequence[Document], purpose: Purpose) -> None:
+    if purpose != "predict" and any(d.facts and d.unplaced for d in documents):
+        warnings.warn(USE_FACTS, InputWarning, stacklevel=4)
 
 
 def _entities(document: Document, pair: Pair) -> list[Span]:

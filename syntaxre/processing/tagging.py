@@ -1,7 +1,8 @@
-"""Spans as BIO tags: entities, and the arguments of predicates."""
+"""Spans as BIO tags."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 from typing import NamedTuple
@@ -10,13 +11,12 @@ from syntaxre.alignment.aligner import pad_rows
 from syntaxre.decoding.bio_paths import best_tags
 from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError, InputWarning
-from syntaxre.parsing.parsers import Parser, parse_where
 from syntaxre.processing.base import Arrays, Processor, Run
 from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
 from syntaxre.text import bio
-from syntaxre.text.annotations import Frame, Span
+from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import sentence_index
 
@@ -25,11 +25,12 @@ Found = tuple[int, int, str, float]
 
 
 class Tagged(NamedTuple):
-    """A sentence to tag, with its gold spans and, for roles, its predicate."""
+    """A sentence to tag, with its gold spans and, for roles, its predicate and sense."""
 
     sentence: Span
     spans: Sequence[Span]
     predicate: int | None = None
+    sense: str | None = None
 
 
 class TaggingProcessor(Processor):
@@ -55,7 +56,7 @@ class TaggingProcessor(Processor):
         for document in documents:
             for target in self.targets(_widened(document) if purpose == "train" else document):
                 if purpose == "predict":
-                    target = target._replace(spans=())
+                    target = target._replace(spans=(), sense=None)
                 if any(span.label is None for span in target.spans):
                     raise InputError("a span has no label; label it", document.where)
                 if purpose == "train":
@@ -73,12 +74,12 @@ class TaggingProcessor(Processor):
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         targets = [example.targets[0] for example in examples]
-        batch = self._rows(examples)
+        batch = self.collator.sentences(examples)
         batch["labels"] = pad_rows([self._tag_ids(target) for target in targets], 0)
         batch["gold"] = Opaque(from_sentence_start(target.spans, target) for target in targets)
         return batch
 
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[list[Found]]:
+    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Answer]:
         """From the emissions and the CRF's three tables, as the task's ``readout`` gives them."""
         logits, start, moves, end = logits
         best = partial(
@@ -103,9 +104,6 @@ class TaggingProcessor(Processor):
         start, end = target.sentence.start, target.sentence.end
         return bio.outermost(s for s in target.spans if start <= s.start and s.end <= end)
 
-    def _rows(self, examples: Sequence[Example]) -> ArrayBatch:
-        return self.collator.sentences(examples)
-
     def _warn_unreached(self, documents: list[Document], fate: str) -> None:
         warn_of(documents, f"gold spans overlap a longer one or leave their sentence, and {fate}")
 
@@ -125,44 +123,8 @@ class NERProcessor(TaggingProcessor):
         return map(Tagged, document.sentences, entities)
 
     def annotate(self, document: Document, answers: Answers) -> Document:
-        entities = [span for target, found in answers for span in _placed(target, found)]
+        entities = [span for target, found in answers for span in placed(target, found)]
         return document.replace(entities=entities, relations=())
-
-
-class SRLProcessor(TaggingProcessor):
-    """Tags a sentence once for each predicate, whose pieces get the marker ``predicate_id``."""
-
-    def __init__(
-        self, collator: Collator, labels: list[str], predicate_id: int, threshold: float = EVEN
-    ) -> None:
-        super().__init__(collator, labels, threshold)
-        self.predicate_id = predicate_id
-
-    def targets(self, document: Document) -> Iterator[Tagged]:
-        for frame in document.frames:
-            sentence = document.sentences[sentence_index(document, frame.predicate)]
-            yield Tagged(sentence, frame.arguments, frame.predicate)
-
-    def annotate(self, document: Document, answers: Answers) -> Document:
-        frames = [Frame(target.predicate, _placed(target, found)) for target, found in answers]
-        return document.replace(frames=frames)
-
-    def workload(self, document: Document) -> int:
-        return len(document.frames)
-
-    def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
-        def tag(untagged: list[Document]) -> list[Document]:
-            return [
-                found if given.heads is None else given.replace(pos=found.pos)
-                for given, found in zip(untagged, parser(untagged), strict=True)
-            ]
-
-        tagged = parse_where(documents, tag, lambda d: bool(d.words) and not (d.frames or d.pos))
-        return [_with_predicates(document) for document in tagged]
-
-    def _rows(self, examples: Sequence[Example]) -> ArrayBatch:
-        predicates = [example.targets[0].predicate for example in examples]
-        return self.collator.sentences(examples, predicates, self.predicate_id)
 
 
 def _widened(document: Document) -> Document:
@@ -176,26 +138,13 @@ def _widened(document: Document) -> Document:
         for predicate in own.heads if own.kind == "roles" else ():
             arguments.setdefault(predicate.start, []).extend(own.tails)
     frames = [
-        Frame(frame.predicate, [*frame.arguments, *arguments.get(frame.predicate, ())])
+        replace(frame, arguments=[*frame.arguments, *arguments.get(frame.predicate, ())])
         for frame in document.frames
     ]
     return document.replace(entities=entities, frames=frames)
 
 
-def _with_predicates(document: Document) -> Document:
-    if document.frames or not document.words:
-        return document
-    if document.pos is None:
-        raise InputError(
-            "the parser gives no parts of speech to find predicates by; use one that does, or "
-            "give the predicates as frames",
-            document.where,
-        )
-    verbs = [i for i, tag in enumerate(document.pos) if tag in ("VERB", "AUX")]
-    return document.replace(frames=[*map(Frame, verbs)])
-
-
-def _placed(target: Tagged, found: Iterable[Found]) -> list[Span]:
+def placed(target: Tagged, found: Iterable[Found]) -> list[Span]:
     """Predicted spans, counted from the start of the document."""
     shift = target.sentence.start
     return [Span(start + shift, end + shift, label, score) for start, end, label, score in found]

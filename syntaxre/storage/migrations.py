@@ -4,8 +4,11 @@ The tables here are history: they hold the defaults of a release, and never chan
 """
 
 from ast import literal_eval
+from collections import Counter
+from dataclasses import replace
 
-from syntaxre.text.annotations import Json
+from syntaxre.text.annotations import Json, Span
+from syntaxre.text.document import Document
 from syntaxre.text.labels import settle_negative
 
 FORMAT = 2
@@ -28,7 +31,7 @@ _TAGS, _SPANS = {"crf": True, "threshold": 0.5}, {"max_width": 10, "nested": Tru
 _TASKS: dict[str, Record] = {
     "relation": _PAIRS | _LISTED_PAIRS | {"marking": "punctuation"},
     "extraction": _PAIRS | _SPANS | {"marking": "packed"},
-    "srl": _TAGS,
+    "srl": _TAGS | {"predicates": False, "senses": False, "shared": False},
     "ner": _TAGS,
     "span-ner": _SPANS | {"context": 0, "threshold": 0.5},
     "parsing": {"pos_tags": []},
@@ -46,6 +49,7 @@ _UNUSED = {
 }
 # In a folder of 0.1.0, these can only be a subclass's own.
 _NEW_IN_0_2 = ("features", "threshold", "context", "spans", "max_width", "nested")
+_NEW_IN_0_3 = ("predicates", "senses", "shared")
 _PROCESSORS = {
     "pairs": "RelationProcessor",
     "roles": "SRLProcessor",
@@ -66,7 +70,8 @@ def migrated_config(config: Record) -> Record:
     task = "span-ner" if is_spans else config["task"]
     defaults = _ANY_TASK | _TASKS.get(task, {})
     unused = {*_UNUSED.get(task, ())} - {*theirs}
-    ours = {k: v for k, v in saved.items() if k in {*defaults, "labels"} and k not in theirs}
+    known = {*defaults, "labels"} - {*theirs, *_NEW_IN_0_3}
+    ours = {k: v for k, v in saved.items() if k in known}
     new: Record = config | {
         "format": FORMAT,
         "task": task,
@@ -105,6 +110,36 @@ def migrated_study(plan: Record) -> Record:
     arms = [arm | {"task_options": plan.get("task_options", [])} for arm in plan["arms"]]
     earliest: Record = {"field": _FIELDS.get(task), "against": []}
     return earliest | plan | {"format": FORMAT, "defaults": defaults, "arms": arms}
+
+
+def as_read_in_format_1(document: Document) -> Document:
+    """Triples without the names that occur twice, as an unfinished run or a study had them."""
+    named = all(
+        document.span_text(s).split() == " ".join(s.concepts).split() for s in document.entities
+    )
+    if not (document.provisional and document.unplaced and document.entities and named):
+        return document
+
+    def in_characters(span: Span) -> Span:
+        return Span(*document.char_span(span), span.label)
+
+    counts = Counter((span.concepts, span.label) for span in document.entities)
+    related = {end for link in document.relations for end in (link.head, link.tail)}
+    kept = {
+        i: s
+        for i, s in enumerate(document.entities)
+        if i in related or counts[s.concepts, s.label] == 1
+    }
+    numbers = {old: new for new, old in enumerate(kept)}
+    return Document.from_text(
+        document.text or "",
+        map(in_characters, kept.values()),
+        [replace(r, head=numbers[r.head], tail=numbers[r.tail]) for r in document.relations],
+        unplaced=[own.moved(in_characters) for own in document.unplaced],
+        id=document.id,
+        source=document.source,
+        meta=document.meta,
+    )
 
 
 def _settled(config: Record, arguments: Record) -> Record:

@@ -71,7 +71,8 @@ def compare(
     to add seeds and arms.
 
     Args:
-        task: ``relation``, ``srl``, ``ner``, ``extraction``, your class or ``module:Class``.
+        task: ``relation``, ``srl``, ``ner``, ``extraction``, ``facts``, your class, or
+            ``module:Class``.
         train: The training data, as a DataModule takes it.
         out: The study folder.
         models: Models as `train` takes them; by default ``agcn+``, or with a ``treebank``
@@ -171,6 +172,7 @@ def _prepared(
         training["precision"] = usual
     own = {} if is_built_in(cls) else {"class": cls.__qualname__}
     fields = ["words", "entities", "relations", "frames", *["meta"] * len(own)]
+    fields += ["facts"] * (cls.field == "facts")
     shared = {
         "task": cls.name,
         **own,

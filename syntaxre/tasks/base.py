@@ -58,7 +58,7 @@ class Task(LightningModule):
     Attributes:
         name: What model folders call the task; by default the class's name.
         field: What it fills in a document: ``relations``, ``entities``, ``triples`` for both,
-            ``frames``, ``heads``, or ``label`` for ``meta["label"]``.
+            ``facts``, ``frames``, ``heads``, or ``label`` for ``meta["label"]``.
         processor_class: The class of its processor, which a subclass may replace.
         data_module: The DataModule that `train` builds for it.
         default_model: The encoder that `train` builds for it, if none is named.
@@ -139,13 +139,15 @@ class Task(LightningModule):
         """The scalar that training lowers."""
         raise NotImplementedError(f"{type(self).__name__} must define loss")
 
-    def readout(self, logits: Logits) -> Logits:
+    def readout(self, logits: Logits, batch: TensorBatch) -> Logits:
         """What the processor decodes, and an export computes: a tensor, or a tuple of them."""
         return logits
 
     def decode(self, logits: Logits, batch: TensorBatch) -> list[Answer]:
         """A prediction for each target. A task that overrides this cannot be exported."""
-        return self.processor.decode(as_arrays(self.readout(logits)), as_arrays(batch), self._run)
+        return self.processor.decode(
+            as_arrays(self.readout(logits, batch)), as_arrays(batch), self._run
+        )
 
     def score(self, predictions: list[Answer], batch: TensorBatch) -> None:
         """Add a batch's predictions to ``self.metric``."""
@@ -296,7 +298,7 @@ class Task(LightningModule):
 
     def _run(self, arrays: Any) -> Any:
         with inference.on_device(self, arrays) as batch:
-            return as_arrays(self.readout(self(batch)))
+            return as_arrays(self.readout(self(batch), batch))
 
     # Model folders
 

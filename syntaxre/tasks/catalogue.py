@@ -6,6 +6,7 @@ from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of, import_named
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.extraction import ExtractionTask
+from syntaxre.tasks.facts import FactTask
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.parsing import ParsingTask
 from syntaxre.tasks.relation import RelationTask
@@ -15,7 +16,7 @@ from syntaxre.text.annotations import Json
 
 TASKS: dict[str, type[Task]] = {
     cls.name: cls
-    for cls in (RelationTask, SRLTask, NERTask, SpanNERTask, ParsingTask, ExtractionTask)
+    for cls in (RelationTask, SRLTask, NERTask, SpanNERTask, ParsingTask, ExtractionTask, FactTask)
 }
 
 

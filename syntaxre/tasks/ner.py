@@ -57,5 +57,5 @@ class NERTask(Task):
     def loss(self, logits: Tensor, batch: TensorBatch) -> Tensor:
         return tagging_loss(self.crf, logits, batch["labels"], batch["sentence_mask"])
 
-    def readout(self, logits: Tensor) -> tuple[Tensor, ...]:
+    def readout(self, logits: Tensor, batch: TensorBatch) -> tuple[Tensor, ...]:
         return logits, *self.crf.tables()

@@ -70,7 +70,9 @@ class ParsingTask(Task):
     def loss(self, logits: tuple[ArcScores, Tensor | None], batch: TensorBatch) -> Tensor:
         return tree_loss(self.scorer, logits[0], batch, logits[1])
 
-    def readout(self, logits: tuple[ArcScores, Tensor | None]) -> tuple[Tensor, ...]:
+    def readout(
+        self, logits: tuple[ArcScores, Tensor | None], batch: TensorBatch
+    ) -> tuple[Tensor, ...]:
         """The processor scores labels only for the arcs that it chooses, so it gets weights."""
         scores, pos = logits
         weights = self.scorer.root_features.clone(), self.scorer.label.weight.clone()

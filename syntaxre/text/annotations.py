@@ -1,23 +1,39 @@
 """What a document is annotated with."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 Json = Any  # a value as `json.loads` gives it, whose shape only its reader knows
+
+
+def _shown(annotation: Any, always: int) -> str:
+    """A repr of the first ``always`` fields, and of the others if they are set."""
+    values = [(own.name, getattr(annotation, own.name)) for own in fields(annotation)]
+    kept = values[:always] + [(k, v) for k, v in values[always:] if v not in (None, ())]
+    return f"{type(annotation).__name__}({', '.join(f'{k}={v!r}' for k, v in kept)})"
 
 
 @dataclass(frozen=True, slots=True)
 class Span:
     """The words ``start`` to ``end``, half-open: an entity or an argument.
 
-    A prediction has a ``score`` between 0 and 1.
+    A prediction has a ``score`` between 0 and 1. An entity's ``concepts`` are the ids of the
+    things that it mentions, which a `Fact` refers to.
     """
 
     start: int
     end: int
     label: str | None = None
     score: float | None = None
+    concepts: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.concepts, list):
+            object.__setattr__(self, "concepts", tuple(self.concepts))
+
+    def __repr__(self) -> str:
+        return _shown(self, 4)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +46,23 @@ class Relation:
     score: float | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A relation from the concept ``head`` to the concept ``tail``, wherever they are mentioned.
+
+    ``evidence`` has the numbers of the sentences that support it, counted from 0.
+    """
+
+    head: str
+    tail: str
+    label: str
+    score: float | None = None
+    evidence: Sequence[int] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "evidence", tuple(self.evidence))
+
+
 class SoftHead(NamedTuple):
     """One of a word's likely heads, None for being the root, with that arc's label."""
 
@@ -40,13 +73,32 @@ class SoftHead(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """The word at index ``predicate`` and its arguments."""
+    """A predicate and its arguments.
+
+    Attributes:
+        predicate: The index of its word.
+        arguments: Spans whose labels are roles.
+        sense: Its roleset, such as ``run.01``.
+        score: If a model found the predicate, the probability that it is one.
+        descriptions: Pairs of a role and what it means for this sense; see `Rolesets`.
+    """
 
     predicate: int
     arguments: Sequence[Span] = ()
+    sense: str | None = None
+    score: float | None = None
+    descriptions: Sequence[tuple[str, str]] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "arguments", tuple(self.arguments))
+        object.__setattr__(self, "descriptions", tuple(self.descriptions))
+
+    def __repr__(self) -> str:
+        return _shown(self, 2)
+
+    def moved(self, word: Callable[[int], int], span: Callable[[Span], Span]) -> "Frame":
+        """The frame in another way of counting."""
+        return replace(self, predicate=word(self.predicate), arguments=[*map(span, self.arguments)])
 
 
 @dataclass(frozen=True, slots=True)

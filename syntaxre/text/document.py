@@ -11,11 +11,12 @@ from typing import Any
 import syntaxre
 from syntaxre.errors import InputError
 from syntaxre.text import segmentation, validation
-from syntaxre.text.annotations import Frame, Json, Relation, SoftHead, Span, Unplaced
+from syntaxre.text.annotations import Fact, Frame, Json, Relation, SoftHead, Span, Unplaced
 from syntaxre.text.markup import strip_markers
 from syntaxre.text.trees import tree_starts
 
-_SEQUENCES = ("words", "heads", "deprels", "entities", "relations", "frames", "pos", "unplaced")
+_ANNOTATIONS = ("entities", "relations", "frames", "facts", "unplaced")
+_SEQUENCES = ("words", "heads", "deprels", "pos", *_ANNOTATIONS)
 _PREVIEW_WORDS = 300
 
 
@@ -32,6 +33,7 @@ class Document:
         frames: Predicates with their arguments.
         text: The raw text, if known.
         id: The user's name for the document.
+        facts: Relations between the concepts that the entities mention.
         pos: Universal part-of-speech tags.
         soft_heads: Each word's likeliest heads. Graphs have these arcs, weighted by their
             probabilities, in place of those of ``heads``, the best tree.
@@ -39,7 +41,7 @@ class Document:
         sentence_starts: The first word of each sentence, if known. See `sentences`.
         offsets: Each word's characters in ``text``; found by search when left out.
         provisional: The words are a rough split of ``text``, which a parser may redo.
-        unplaced: Gold that has no exact place among the words, such as a relation between concepts.
+        unplaced: Gold that has no exact place among the words, such as a span that cuts one.
         source: The file and line that the document came from, for messages.
         meta: Your own fields, as JSON holds them. Every step passes them on untouched.
     """
@@ -53,6 +55,7 @@ class Document:
     text: str | None = None
     id: str | None = None
     _: KW_ONLY
+    facts: Sequence[Fact] = ()
     pos: Sequence[str] | None = None
     soft_heads: Sequence[Sequence[SoftHead]] | None = None
     enhanced: Sequence[Sequence[tuple[int | None, str]]] | None = field(default=None, repr=False)
@@ -97,6 +100,7 @@ class Document:
         relations: Iterable[Relation] = (),
         frames: Iterable[Frame] = (),
         *,
+        facts: Iterable[Fact] = (),
         sentence_starts: Iterable[int] | None = None,
         unplaced: Iterable[Unplaced] = (),
         id: str | None = None,
@@ -109,7 +113,9 @@ class Document:
         """
         if not isinstance(text, str):
             raise InputError(f"text must be a string, got {text!r:.40}", source)
-        blank = cls((), text=text, id=id, source=source, provisional=True, meta=meta or {})
+        blank = cls(
+            (), text=text, id=id, facts=[*facts], source=source, provisional=True, meta=meta or {}
+        )
         try:
             return blank._placed(
                 segmentation.rough_words(text),
@@ -156,10 +162,7 @@ class Document:
         def first_character(word: int) -> int:
             return self.char_span(Span(word, word + 1))[0]
 
-        frames = [
-            Frame(first_character(frame.predicate), [*map(in_characters, frame.arguments)])
-            for frame in self.frames
-        ]
+        frames = [frame.moved(first_character, in_characters) for frame in self.frames]
         starts = self.sentence_starts and [*map(first_character, self.sentence_starts)]
         entities = [*map(in_characters, self.entities)]
         unplaced = [own.moved(in_characters) for own in self.unplaced]
@@ -205,6 +208,7 @@ class Document:
         if self.enhanced is not None:
             validation.check_tree(self.heads, None, as_certain(self.enhanced))
         validation.check_annotations(len(self.words), self.entities, self.relations, self.frames)
+        validation.check_facts(self.facts)
         validation.check_unplaced(self.unplaced, len(self.words), "words")
         if self.sentence_starts is not None:
             validation.check_sentences(self.sentence_starts, len(self.words))
@@ -255,7 +259,8 @@ class Document:
             [text[start:end] for start, end in offsets],
             entities=[*map(in_words, entities)],
             relations=relations,
-            frames=[Frame(word_at(f.predicate), [*map(in_words, f.arguments)]) for f in frames],
+            frames=[frame.moved(word_at, in_words) for frame in frames],
+            facts=self.facts,
             text=text,
             id=self.id,
             sentence_starts=starts,

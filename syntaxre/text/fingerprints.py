@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 
+from syntaxre.text.annotations import Frame, Span
 from syntaxre.text.document import Document
 
 _FIELDS = (
@@ -19,8 +20,18 @@ def fingerprint(documents: Iterable[Document | None], *, meta: bool = False) -> 
             total.update(b"None")
             continue
         names = (*_FIELDS, "meta") if meta else _FIELDS
-        values = ", ".join(f"{name}={getattr(document, name)!a}" for name in names)
+        values = ", ".join(f"{name}={_field(document, name)!a}" for name in names)
         total.update(f"Document({values})".encode())
+    return total.hexdigest()[:16]
+
+
+def fingerprint_meanings(documents: Iterable[Document]) -> str:
+    """A digest of what `fingerprint` leaves out: senses, concepts and facts."""
+    total = hashlib.sha256()
+    for d in documents:
+        facts = [(fact.head, fact.tail, fact.label) for fact in d.facts]
+        meanings = [f.sense for f in d.frames], [span.concepts for span in d.entities], facts
+        total.update(ascii(meanings).encode())
     return total.hexdigest()[:16]
 
 
@@ -30,5 +41,13 @@ def fingerprint_fields(splits: Mapping[str, Sequence[Document]], fields: Sequenc
     for name, documents in splits.items():
         total.update(name.encode())
         for document in documents:
-            total.update(ascii([getattr(document, field) for field in fields]).encode())
+            total.update(ascii([_field(document, field) for field in fields]).encode())
     return total.hexdigest()[:16]
+
+
+def _field(document: Document, name: str) -> object:
+    if name == "entities":
+        return tuple(Span(s.start, s.end, s.label, s.score) for s in document.entities)
+    if name == "frames":
+        return tuple(Frame(frame.predicate, frame.arguments) for frame in document.frames)
+    return getattr(document, name)

@@ -12,7 +12,7 @@ NO_RELATION = "no_relation"
 # In order of precedence: a corpus with both `no_relation` and `Other` means the first.
 _NEGATIVES = ("norelation", "norel", "na", "n/a", "none", "nil", "null", "other")
 DIRECTION = re.compile(r"\(e1,e2\)$|\(e2,e1\)$")
-KINDS = ("relations", "entities", "roles")
+KINDS = ("relations", "entities", "roles", "facts")
 
 
 def spelling_key(label: str) -> str:

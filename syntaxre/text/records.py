@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from syntaxre.errors import InputError
 from syntaxre.text.annotations import Json, Span
+from syntaxre.text.concepts import concepts_in, nearest_mentions
 from syntaxre.text.document import Document
 from syntaxre.text.labels import find_negative
 from syntaxre.text.pairs import sentence_index
@@ -28,14 +29,15 @@ def to_records(
     Args:
         documents: Predictions or gold.
         field: ``relations`` gives ``head``, ``label``, ``tail``, each side's ``_type``,
-            ``_start`` and ``_end``, ``score`` and ``sentence``. ``frames`` gives the same from
-            each predicate to each argument.
+            ``_start`` and ``_end``, ``score`` and ``sentence``. ``facts`` gives the same for the
+            two nearest mentions, and ``head_id`` and ``tail_id``. ``frames`` gives the same from
+            each predicate to each argument, and any ``sense`` and ``description``.
             ``entities`` gives ``text``, ``label``, ``start``, ``end``, ``score``.
         negative: The label for "no relation", whose pairs have no row. By default it is recognised
             by its name, such as ``no_relation`` or ``Other``.
     """
-    if field not in ("relations", "entities", "frames"):
-        raise InputError(f"field must be relations, entities or frames, got {field!r}")
+    if field not in ("relations", "facts", "entities", "frames"):
+        raise InputError(f"field must be relations, facts, entities or frames, got {field!r}")
     return [
         row
         for id, document in numbered(documents)
@@ -43,10 +45,10 @@ def to_records(
     ]
 
 
-def numbered(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
+def numbered(documents: Iterable[Document], before: int = 0) -> Iterator[tuple[str, Document]]:
     """Each document after its id, or else after its place in the input, which no skip shifts."""
     first_file = None
-    for number, document in enumerate(documents, 1):
+    for number, document in enumerate(documents, before + 1):
         file, _, line = (document.source or "").rpartition(":")
         first_file = first_file or file
         if document.id is not None or not file:
@@ -74,9 +76,25 @@ def rows_of(document: Document, id: str, field: str, negative: str | None) -> It
             yield link(document.entities[r.head], r.label, document.entities[r.tail], r.score)
     for frame in document.frames if field == "frames" else ():
         predicate = Span(frame.predicate, frame.predicate + 1)
-        yield from (
-            link(predicate, s.label, Span(s.start, s.end), s.score) for s in frame.arguments
-        )
+        for span in frame.arguments:
+            known = {
+                "sense": frame.sense,
+                "description": dict(frame.descriptions).get(span.label or ""),
+            }
+            row = link(predicate, span.label, Span(span.start, span.end), span.score)
+            yield row | {name: value for name, value in known.items() if value}
+    concepts = concepts_in(document) if field == "facts" else {}
+    for fact in document.facts if field == "facts" else ():
+        row = dict.fromkeys(TRIPLE) | {"id": id, "head": fact.head, "tail": fact.tail}
+        if fact.head in concepts and fact.tail in concepts:
+            head, tail = nearest_mentions(concepts[fact.head], concepts[fact.tail])
+            row = link(head, fact.label, tail, fact.score)
+        yield row | {
+            "label": fact.label,
+            "score": fact.score,
+            "head_id": fact.head,
+            "tail_id": fact.tail,
+        }
 
 
 def _sentence(document: Document, head: Span, tail: Span) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from syntaxre import limits
 from syntaxre.errors import InputError
-from syntaxre.text.annotations import Frame, Json, Relation, SoftHead, Span, Unplaced
+from syntaxre.text.annotations import Fact, Frame, Json, Relation, SoftHead, Span, Unplaced
 
 _HEAD_CONVENTION = "heads count from 0, and a root's head is None (null in JSON)"
 
@@ -37,6 +37,18 @@ def check_annotations(
             raise InputError(f"{frame!r} must be a Frame whose predicate indexes the {count} words")
         for argument in frame.arguments:
             check_span(argument, count, "words")
+        if not (frame.sense is None or _is_name(frame.sense)):
+            raise InputError(f"the sense {frame.sense!r:.40} must be text, such as run.01")
+        _check_score(frame.score)
+
+
+def check_facts(facts: Sequence[Fact]) -> None:
+    for fact in facts:
+        if not (isinstance(fact, Fact) and all(map(_is_name, (fact.head, fact.tail, fact.label)))):
+            raise InputError(f"{fact!r:.100} must be a Fact whose head, tail and label are text")
+        if not all(_is_index(number, limits.DOCUMENT_WORDS) for number in fact.evidence):
+            raise InputError(f"the evidence {fact.evidence!r:.40} must number sentences, from 0")
+        _check_score(fact.score)
 
 
 def check_unplaced(unplaced: Sequence[Unplaced], size: int, unit: str) -> None:
@@ -89,6 +101,8 @@ def check_span(span: Span, size: int, unit: str) -> None:
             f"{unit} from 0, and the end is exclusive"
         )
     _check_label(span)
+    if not (isinstance(span.concepts, tuple) and all(map(_is_name, span.concepts))):
+        raise InputError(f"concepts must be a list of ids as text, got {span.concepts!r:.40}")
 
 
 def check_columns(fields: Mapping[str, Json]) -> None:
@@ -136,8 +150,16 @@ def _check_relation(relation: Relation, entities: int) -> None:
 def _check_label(annotation: Span | Relation) -> None:
     if annotation.label == "" or not isinstance(annotation.label, str | None):
         raise InputError(f"the label {annotation.label!r} must be a non-empty string, or left out")
-    if not isinstance(annotation.score, int | float | None):
-        raise InputError(f"the score {annotation.score!r} must be a number, or left out")
+    _check_score(annotation.score)
+
+
+def _check_score(score: float | None) -> None:
+    if not isinstance(score, int | float | None):
+        raise InputError(f"the score {score!r} must be a number, or left out")
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and bool(value)
 
 
 def check_sentences(starts: Sequence[int], count: int) -> None:

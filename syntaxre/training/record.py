@@ -14,7 +14,7 @@ from syntaxre.tasks.base import Task
 from syntaxre.tasks.storing.arguments import saveable
 from syntaxre.tasks.storing.description import processor_settings
 from syntaxre.text.annotations import Json
-from syntaxre.text.fingerprints import fingerprint
+from syntaxre.text.fingerprints import fingerprint, fingerprint_meanings
 from syntaxre.training.pretraining import TreebankPretraining
 from syntaxre.training.recipe import Recipe
 
@@ -23,6 +23,7 @@ Record = dict[str, Json]
 _PARTS = ("task", "processor", "encoder", "data", "trainer")
 _NO_OPTIONS = ("task", "class", "auxiliaries", "labels", "data", "options", "layer", "treebank")
 _CHANGES = {
+    "meanings": "was started on other senses, concepts or facts",
     "data": "was started on other data",
     "treebank": "was started with another treebank, or other options for it",
 }
@@ -38,11 +39,13 @@ def record_of(
     encoder, trainer, is_users = task.encoder, recipe.trainer, not is_built_in(type(task))
     processor, val = processor_settings(task), data.sources["val"]
     processor.pop("threshold", None)  # the task's argument tells whether it is yet to be chosen
+    processor.pop("lexicon", None)  # it follows from the data, and is large
     return {
         "data": {
             "data": fingerprint(
                 [*data.documents["train"], None, *data.documents["val"]], meta=is_users
             ),
+            "meanings": fingerprint_meanings(data.documents["train"]),
             "val": val if isinstance(val, float) else None,
             "batch_size": data.batch_size,
             "limit": data.limit,

@@ -67,8 +67,8 @@ def train(
     """Train, save the best validation epoch in ``out``, and score it on ``test`` if given.
 
     Args:
-        task: ``relation``, ``srl``, ``ner``, ``parsing``, ``extraction``, or your own class or
-            ``module:Class``.
+        task: ``relation``, ``srl``, ``ner``, ``parsing``, ``extraction``, ``facts``, or your own
+            class or ``module:Class``.
         train: The training data, as a DataModule takes it.
         out: The model folder. It holds ``last.ckpt`` until the run is complete.
         model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``; by
@@ -181,6 +181,7 @@ class _Run:
             task.to(self.options.device)
             report = task.evaluate(test, reparse=False)
             task.cpu().reports["test"] = report
+        self.score_from_bare_words()
         self._note_skipped()
         return task
 
@@ -266,9 +267,25 @@ class _Run:
         if self.data.documents["test"]:
             trainer.test(self.task, self.data, verbose=False)
 
+    def score_from_bare_words(self) -> None:
+        """A role model's usual score takes the predicates as given, which raw text does not."""
+        task = self.task
+        for split, report in task.reports.items():
+            if getattr(task.processor, "finds_predicates", False) and "f1" in report:
+                with warnings.catch_warnings(action="ignore", category=InputWarning):
+                    documents = self.data.documents[split]
+                    found = task.to(self.options.device).evaluate(
+                        documents, find_predicates=True, reparse=False
+                    )
+                report["end_to_end_f1"] = found["f1"]
+                report |= {k: found[k] for k in ("predicate_f1", "sense_accuracy") if k in found}
+        task.cpu()
+
     def save(self, trainer: Trainer) -> Task:
         self._note_skipped()
         self.task.parser = self.data.parser
+        if trainer.is_global_zero:
+            self.score_from_bare_words()
         self.task.provenance["run"] = self.record
         self.task.save_pretrained(self.folder, overwrite=True)
         if trainer.is_global_zero:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import syntaxre
 from syntaxre.formats import attach_trees, read, stream
 
 pytestmark = pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
@@ -56,17 +57,17 @@ def test_every_sentence_finds_its_tree(corpora, name, trees, expected):
 @pytest.mark.parametrize(
     ("name", "expected", "left_out"),
     [
-        ("bioc/Dev.BioC.JSON", (4, 129, 0), 27),
-        ("bioc/Dev.BioC.XML", (4, 129, 0), 27),
-        ("pubtator/BioRED.Dev.PubTator", (4, 129, 0), 27),
-        ("pubtator/CDR_sample.txt", (20, 322, 0), 42),
+        ("bioc/Dev.BioC.JSON", (4, 129, 0), 0),
+        ("bioc/Dev.BioC.XML", (4, 129, 0), 0),
+        ("pubtator/BioRED.Dev.PubTator", (4, 129, 0), 0),
+        ("pubtator/CDR_sample.txt", (20, 322, 0), 0),
         ("conll04", (60, 142, 52), 0),
         ("ddi", (3, 41, 14), 0),
         ("docbin-rel", (10, 99, 75), 0),
         ("doccano/chemistry-entities.jsonl", (12, 218, 0), 0),
         ("doccano/import-example.jsonl", (1, 4, 3), 0),
         ("doccano/setswana-labels.jsonl", (14, 27, 0), 0),
-        ("docred", (8, 236, 106), 159),
+        ("docred", (8, 236, 106), 0),
         ("flair-conllup/train.conllu", (4, 11, 5), 0),
         ("flair-conllup/train.conllup", (5, 14, 7), 0),
         ("genia/dev.jsonlines", (60, 113, 0), 0),
@@ -76,8 +77,8 @@ def test_every_sentence_finds_its_tree(corpora, name, trees, expected):
         ("nyt10", (90, 180, 90), 10),
         ("prodigy", (15, 48, 32), 0),
         ("pure", (5, 102, 53), 0),
-        ("triples/nyt_test_triples.json", (60, 126, 96), 10),
-        ("triples/webnlg_test_triples.json", (60, 190, 124), 41),
+        ("triples/nyt_test_triples.json", (60, 134, 96), 4),
+        ("triples/webnlg_test_triples.json", (60, 227, 124), 1),
         ("uima-cas/electrolysis_04.xmi", (1, 49, 15), 0),
         ("uima-cas/relation_test.xmi", (1, 4, 1), 0),
         ("uima-cas/emoji.json", (1, 9, 0), 0),
@@ -108,6 +109,32 @@ def test_exports_that_are_broken_as_published(corpora, name, expected, faulty):
     assert len(faults) == faulty
 
 
+@pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
+@pytest.mark.parametrize(
+    ("name", "facts", "across"),
+    [
+        ("cdr/CDR_TestSet.PubTator.txt.gz", 1066, None),
+        ("biored/Test.PubTator.gz", 1163, None),
+        ("exports/bioc/Dev.BioC.XML", 27, None),
+        ("exports/docred", 265, 116),
+        ("exports/triples/nyt_test_triples.json", 102, None),
+        ("exports/triples/webnlg_test_triples.json", 164, None),
+    ],
+)
+def test_every_fact_is_read_with_its_mentions_and_survives_json_lines(
+    corpora, tmp_path, name, facts, across
+):
+    documents = read(corpora / name)
+    assert sum(len(document.facts) for document in documents) == facts
+    for document in documents:
+        mentioned = {concept for span in document.entities for concept in span.concepts}
+        assert {end for fact in document.facts for end in (fact.head, fact.tail)} <= mentioned
+    syntaxre.write(documents, tmp_path / "facts.jsonl")
+    assert read(tmp_path / "facts.jsonl") == documents
+    if across:
+        assert syntaxre.check(corpora / name)["counts"]["facts across sentences"] == across
+
+
 def test_exported_roles_and_predictions(corpora):
     frames = [frame for d in read(corpora / "exports/conll2009") for frame in d.frames]
     assert (len(frames), sum(len(frame.arguments) for frame in frames)) == (6, 13)
@@ -135,4 +162,5 @@ def test_the_propbank_example(corpora, tmp_path):
         frames = [frame for document in documents for frame in document.frames]
         spans = sum(span.label not in ("V", "C-V") for f in frames for span in f.arguments)
         assert (len(documents), len(frames), spans) == sizes
+        assert all(re.fullmatch(r".+\.\w+", frame.sense) for frame in frames)
         assert all(document.heads and document.pos for document in documents)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from syntaxre import Frame, InputError, InputWarning, Span, limits
+from syntaxre import Fact, Frame, InputError, InputWarning, Span, limits
 from syntaxre.formats import detect_format, read
+from syntaxre.storage.migrations import as_read_in_format_1
 
 pytestmark = pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
 FAULTS = Path(__file__).parent / "faults"
@@ -171,17 +172,26 @@ def test_a_tools_other_fields_are_meta():
 def test_concepts_are_related_only_through_single_mentions(save):
     rows = ["0 1 a X C1", "2 3 b X C2|C4", "4 5 c X C3", "6 7 d X C3", "r C1 C4", "r C1 C3"]
     text = "7|t|a b c d\n" + "".join(f"7 {row}\n".replace(" ", "\t") for row in rows)
-    with pytest.warns(InputWarning, match="data:7: .*one of them has several mentions"):
-        assert found(read(save(text)))[1] == "a r b"
+    [document] = read(save(text))
+    assert found([document])[1] == "a r b"
+    assert [span.concepts for span in document.entities] == [
+        ("C1",),
+        ("C2", "C4"),
+        ("C3",),
+        ("C3",),
+    ]
+    assert document.facts == (Fact("C1", "C4", "r"), Fact("C1", "C3", "r"))
 
 
-def test_triples_are_placed_only_where_that_is_certain():
+def test_triples_are_all_facts_and_relations_only_where_that_is_certain():
     triples = [["Ann", "r", "Anna"], ["Ann", "r", "Bo"], ["Ann", "r", "Eva"]]
-    with pytest.warns(InputWarning) as caught:
-        assert found(read([{"text": "Anna, Ann, Bo, Bo", "triples": triples}]))[1] == "Ann r Anna"
-    twice, missing = (str(warning.message) for warning in caught)
-    assert "occurs more than once" in twice
-    assert "is not in the text" in missing
+    with pytest.warns(InputWarning, match="is not in the text"):
+        [document] = read([{"text": "Anna, Ann, Bo, Bo", "triples": triples}])
+    assert found([document])[1] == "Ann r Anna"
+    assert [span.concepts[0] for span in document.entities] == ["Ann", "Anna", "Bo", "Bo"]
+    assert [fact.tail for fact in document.facts] == ["Anna", "Bo", "Eva"]
+    earlier = as_read_in_format_1(document)
+    assert (earlier.entities, found([earlier])[1]) == ((Span(2, 3), Span(0, 1)), "Ann r Anna")
 
 
 def test_equivalences_are_closed_across_lines(save, monkeypatch):
@@ -243,7 +253,10 @@ def test_conll2009_has_head_words_and_trees(save):
     )
     [document] = read(path)
     assert (document.heads, document.deprels) == ((1, None), ("SBJ", "root"))
-    assert (detect_format(path), document.frames) == ("conll2009", (Frame(1, [Span(0, 1, "A0")]),))
+    assert (detect_format(path), document.frames) == (
+        "conll2009",
+        (Frame(1, [Span(0, 1, "A0")], "leave.01"),),
+    )
 
 
 def test_levels_of_tags_are_told_from_gold_beside_predictions(save):
@@ -383,7 +396,7 @@ def test_a_triple_with_types_among_its_items_is_refused():
 def test_offsets_settle_a_triple():
     triple = {"subject": "Bo", "predicate": "r", "object": "Eva", "subj_char_span": [4, 6]}
     [document] = read([{"text": "Bo, Bo, Eva", "relation_list": [triple]}])
-    assert (found([document])[1], document.entities[0]) == ("Bo r Eva", Span(2, 3))
+    assert (found([document])[1], document.entities[0]) == ("Bo r Eva", Span(2, 3, concepts=["Bo"]))
 
 
 @pytest.mark.parametrize("row", [["Bo", "r", "Eva"], {"head": "Bo", "type": "r", "tail": "Eva"}])

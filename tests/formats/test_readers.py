@@ -177,7 +177,9 @@ def test_up_1_has_head_words(samples, save):
     english = flagged.replace("\tY\t", "\t_\t_\t").replace("\t_\t_\tA", "\t_\t_\t_\tA")
     english = english.replace("\t_\t_\t_\n", "\t_\t_\t_\t_\n")
     for text in (flagged, english):
-        assert read(save(text))[0].frames == (Frame(1, [Span(0, 1, "A0"), Span(3, 4, "A1")]),)
+        assert read(save(text))[0].frames == (
+            Frame(1, [Span(0, 1, "A0"), Span(3, 4, "A1")], "run.01"),
+        )
 
 
 @pytest.mark.parametrize(

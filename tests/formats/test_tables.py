@@ -68,7 +68,8 @@ def test_parquet_from_the_hub_names_its_classes(tmp_path):
 @pytest.mark.filterwarnings("ignore:.*the columns .* were left out")
 def test_names_of_columns(save, table):
     [document] = read(save(table))
-    assert (document.text, document.entities) == ("Mia runs Zorbo", (Span(0, 1), Span(2, 3)))
+    places = [(span.start, span.end, span.label) for span in document.entities]
+    assert (document.text, places) == ("Mia runs Zorbo", [(0, 1, None), (2, 3, None)])
     assert document.relations == (Relation(0, 1, "r"),)
 
 
@@ -125,7 +126,8 @@ def test_a_workbook_may_declare_no_entities(tmp_path):
 
 def test_names_without_a_label_are_a_pair_to_classify(save):
     [document] = read(save("text,head,tail\nMia runs Zorbo,Zorbo,Mia\n"))
-    assert (document.entities, document.relations) == ((Span(2, 3), Span(0, 1)), (Relation(0, 1),))
+    assert [*map(document.span_text, document.entities)] == ["Zorbo", "Mia"]
+    assert (document.relations, document.facts) == ((Relation(0, 1),), ())
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,15 @@ from syntaxre import GraphCollator
 from tests import support
 from tests.support import FAMILIES, MODELS, TASKS, sentence
 
-PAIRS = [*product([*TASKS, "aspect", "extraction"], MODELS), ("parsing", "plain")]
+PAIRS = [*product([*TASKS, "aspect", "extraction", "facts"], MODELS), ("parsing", "plain")]
 CASES = [(*pair, family) for pair in PAIRS for family in FAMILIES]
 CASES += [(name, model, "gpt2") for name in ("ner", "srl") for model in ("agcn+", "late")]
 
 
 def documents(name, **changes):
     both = [sentence(**changes), sentence("Ravi", "owns", padding=9)]
+    if name == "facts":
+        return [support.story(both[0]), support.story(*both)]
     return [*map(support.review, both)] if name == "aspect" else both
 
 
@@ -44,6 +46,7 @@ def test_gradients_batching_and_trees(name, model, family):
     together = task(batch)
     task.loss(together, batch).backward()
     idle = [key for key, p in task.named_parameters() if p.grad is None or not p.grad.any()]
+    idle = [key for key in idle if not key.startswith(("finder", "sense"))]  # see test_roles
     # A bias on the keys shifts all of a query's scores alike, and so has no gradient.
     assert [key for key in idle if not key.endswith(("key.bias", "k_lin.bias"))] == []
 
@@ -88,6 +91,7 @@ def test_autocast_stays_finite(name, model, dtype, device):
         logits = task(batch)
         loss = task.loss(logits, batch)
         assert len(task.decode(logits, batch)) == 2
+        loss = loss + task.step_loss(batch, 0)
     loss.backward()
     assert all(parameter.grad.isfinite().all() for parameter in task.parameters())
 

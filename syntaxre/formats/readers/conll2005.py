@@ -16,6 +16,7 @@ from syntaxre.formats.values import sentence
 from syntaxre.text.document import Document
 
 _ENTITY = re.compile(r"[(BI]-?(PER|LOC|ORG|MISC)\b")
+_SENSE = re.compile(r"\d\d|XX")
 _ENDING = re.compile(r"(?:^|\s)-$|\s(?:\([^\s()*]+)*\*(?:[^\s()*]*\))*$")
 
 
@@ -41,11 +42,20 @@ def read(file: File) -> Iterator[Document]:
                     "expected the words, then the target verbs, then the arguments; join a props "
                     "file to its words first, as in: paste words props"
                 )
-            frames = bracketed_frames(block, columns[target], columns[target + 1 :])
+            frames = bracketed_frames(
+                block, columns[target], columns[target + 1 :], _senses(columns, target)
+            )
             for column in columns[1:target]:
                 names = filter(_ENTITY.match, column)
                 note_unread("the column of named entities", names, block, file.report)
             yield sentence(columns[0], frames=frames, source=block.where)
+
+
+def _senses(columns: list[list[str]], target: int) -> list[str]:
+    """The corpus has each target's sense number in the column before it."""
+    cells = [*zip(columns[target], columns[target - 1], strict=True)]
+    numbered = all(_SENSE.fullmatch(number) for verb, number in cells if verb != "-")
+    return [f"{verb}.{number}" for verb, number in cells] if numbered and target > 1 else []
 
 
 def _is_row(line: str) -> bool:

@@ -28,7 +28,11 @@ def read(file: File) -> Iterator[Document]:
             roles = table[_ROLESET + 1 :] or [[]] * len(predicates)  # test files have none
             check_predicates(predicates, roles)
             frames = [
-                values.frame(word, (Span(i, i + 1, r) for i, r in enumerate(column) if r != "_"))
+                values.frame(
+                    word,
+                    (Span(i, i + 1, r) for i, r in enumerate(column) if r != "_"),
+                    table[_ROLESET][word],
+                )
                 for word, column in zip(predicates, roles, strict=True)
             ]
             predicted = "_" in table[_HEAD]  # each gold column has a predicted one after it

@@ -1,11 +1,11 @@
-"""CoNLL-2012 (OntoNotes): entities and roles. Parses, senses and coreference are not read."""
+"""CoNLL-2012 (OntoNotes): entities and roles. Parses, word senses and coreference are not read."""
 
 from collections.abc import Iterator
 from itertools import groupby
 
 from syntaxre.formats import columns
 from syntaxre.formats.files import File
-from syntaxre.formats.readers.propbank import is_row, note_masking, sentences
+from syntaxre.formats.readers.propbank import is_row, note_masking, rolesets, sentences
 from syntaxre.formats.values import sentence
 from syntaxre.text.document import Document
 
@@ -29,7 +29,7 @@ def read(file: File) -> Iterator[Document]:
                     [_SLASHED.get(word, word) for word in table[_WORD]],
                     entities=columns.bracketed_spans(block, table[_ENTITIES]),
                     frames=columns.bracketed_frames(
-                        block, table[_FRAMESET], table[_ENTITIES + 1 : -1]
+                        block, table[_FRAMESET], table[_ENTITIES + 1 : -1], rolesets(table)
                     ),
                     id=f"{part}-{number}",
                     source=block.where,

@@ -11,7 +11,7 @@ from syntaxre.formats.files import File, check_unpacked
 from syntaxre.formats.records import jsonl
 from syntaxre.formats.report import Report
 from syntaxre.formats.spacy_docs import from_spacy
-from syntaxre.text.annotations import Frame, Json, Relation, Span
+from syntaxre.text.annotations import Json, Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.validation import check_span
 
@@ -97,7 +97,7 @@ def _document(doc: "Doc", where: str, report: Report) -> Document:
     if doc.cats:
         report.note("doc.cats was left out", where)
     frames = [
-        Frame(moved(Span(f.predicate, f.predicate + 1)).start, [*map(moved, f.arguments)])
+        f.moved(lambda token: moved(Span(token, token + 1)).start, moved)
         for f in jsonl.read_frames(data, where, report)
     ]
     if any(doc.spans.values()):

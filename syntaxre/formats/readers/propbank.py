@@ -25,10 +25,18 @@ def read(file: File) -> Iterator[Document]:
             note_masking(table[_WORD], file, block)
             yield sentence(
                 table[_WORD],
-                frames=bracketed_frames(block, table[_ROLESET], table[_ROLESET + 1 :]),
+                frames=bracketed_frames(
+                    block, table[_ROLESET], table[_ROLESET + 1 :], rolesets(table)
+                ),
                 id=f"{table[0][0]}-{table[1][0]}",
                 source=block.where,
             )
+
+
+def rolesets(table: Sequence[Sequence[str]]) -> list[str]:
+    """Each word's roleset. OntoNotes has its lemma and its number in two columns."""
+    cells = zip(table[_ROLESET - 1], table[_ROLESET], strict=True)
+    return [own if "." in own or own == "-" else f"{lemma}.{own}" for lemma, own in cells]
 
 
 def is_row(line: str) -> bool:

@@ -9,8 +9,9 @@ from syntaxre.formats import standoff
 from syntaxre.formats.columns import TITLE_LINES, after_title, split_cells
 from syntaxre.formats.counting import Mention
 from syntaxre.formats.files import File, Line
-from syntaxre.formats.records.bioc_json import concepts
+from syntaxre.formats.records.bioc_json import members_of
 from syntaxre.formats.values import integer, label
+from syntaxre.text.annotations import Fact
 from syntaxre.text.document import Document
 
 _TEXT = re.compile(r"\s*([^\s|]+)\|[ta]\|(.*)", re.DOTALL)
@@ -32,8 +33,8 @@ def read(file: File) -> Iterator[Document]:
 def _document(id: str, lines: Sequence[Line], file: File, where: str) -> Document:
     passages: list[str] = []
     mentions: list[Mention] = []
-    members: list[tuple[str, int]] = []
-    links = []
+    named: list[tuple[str, int]] = []
+    facts = []
     for number, line in lines:
         if match := _TEXT.match(line):
             passages.append(match[2])
@@ -45,12 +46,10 @@ def _document(id: str, lines: Sequence[Line], file: File, where: str) -> Documen
             if len(cells) >= 5 and cells[1].isdecimal():
                 bounds = integer(cells[1], "a start"), integer(cells[2], "an end")
                 mentions.append(Mention(number, [bounds], label(cells[4]), cells[3], at))
-                members += [(concept, number) for ids in cells[5:6] for concept in concepts(ids)]
-                unread = zip(
-                    ["a mention's concept id", "a mention's list of parts"], cells[5:], strict=False
-                )
-            elif len(cells) >= 4 and not cells[1].isdecimal():
-                links.append(standoff.Link(cells[2], cells[3], label(cells[1]), at))
+                named += [(ids, number) for ids in cells[5:6]]
+                unread = zip(["a mention's list of parts"], cells[6:], strict=False)
+            elif len(cells) >= 4 and all(cells[1:4]) and not cells[1].isdecimal():
+                facts.append(Fact(cells[2], cells[3], cells[1]))
                 unread = zip(["a relation's novelty"], cells[4:], strict=False)
             else:
                 raise InputError(
@@ -59,8 +58,12 @@ def _document(id: str, lines: Sequence[Line], file: File, where: str) -> Documen
                 )
             for name in (name for name, cell in unread if cell):
                 file.report.note(f"{name} was left out", at)
-    relations = standoff.between_mentions(links, members, file.report, where)
+    members = members_of(named, facts)
+    standoff.note_unmentioned(facts, members, file.report, where)
+    links = standoff.between_mentions(facts, members)
     # An editor may have added white space to the ends of lines.
     texts = (" ".join(passages), " ".join(map(str.rstrip, passages)))
     text = max(texts, key=lambda text: sum(mention.fits(text) for mention in mentions))
-    return standoff.document(text, mentions, relations, file.report, where, id=id)
+    return standoff.document(
+        text, mentions, links, file.report, where, id=id, members=members, facts=facts
+    )

@@ -35,9 +35,9 @@ def read(file: File) -> Iterator[Document]:
 
 
 def _from_lists(columns: conllu.Columns, listed: list[str]) -> list[Frame]:
-    senses = columns.get("UP:PRED", columns.get("UP:PREDS", listed))
+    senses = columns.get("UP:PRED", columns.get("UP:PREDS", ["_"] * len(listed)))
     return [
-        values.frame(word, map(_argument, [] if cell == "_" else cell.split("|")))
+        values.frame(word, map(_argument, [] if cell == "_" else cell.split("|")), sense)
         for word, (sense, cell) in enumerate(zip(senses, listed, strict=True))
         if sense != "_" or cell != "_"
     ]
@@ -59,6 +59,10 @@ def _from_columns(columns: conllu.Columns) -> list[Frame]:
         return []
     check_predicates(predicates, roles)
     return [
-        values.frame(word, (Span(i, i + 1, role) for i, role in enumerate(column) if role != "_"))
+        values.frame(
+            word,
+            (Span(i, i + 1, role) for i, role in enumerate(column) if role != "_"),
+            senses[word],
+        )
         for word, column in zip(predicates, roles, strict=True)
     ]

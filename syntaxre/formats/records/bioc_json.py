@@ -11,10 +11,12 @@ from syntaxre.formats.counting import Mention, counting_of
 from syntaxre.formats.files import check_size
 from syntaxre.formats.report import Report
 from syntaxre.formats.values import Record, integer, label, objects, required, string
+from syntaxre.text.annotations import Fact
 from syntaxre.text.document import Document
 
 KEYS = {"id", "infons", "passages", "annotations", "relations", "bioctype", "version"}
 _CONCEPT_KEYS = ("identifier", "mesh", "ncbi gene", "concept_id", "cui")
+_NO_CONCEPT = ("", "-", "-1", "None")
 _NO_ENDS = ("type", "relation", "novel", "score")
 _HEAD_ROLE = re.compile(r"(?i).*1|subj(ect)?|head|source|governor")
 _TAIL_ROLE = re.compile(r"(?i).*2|obj(ect)?|tail|target|dependent")
@@ -34,18 +36,17 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     passages = objects(record, "passages")
     parts = [part for passage in passages for part in (passage, *objects(passage, "sentences"))]
     mentions: list[Mention] = []
-    members: list[tuple[str, int]] = []
+    named: list[tuple[str, int]] = []
     numbers: dict[str, int] = {}
-    links, between_concepts = [], []
+    links, facts = [], []
     # A sentence's or passage's relations may use ids that the next one uses again.
     for part in (*parts, record):
         for item in objects(part, "annotations"):
             infons = values.mapping(item.get("infons", {}), "the infons")
             numbers[str(item.get("id"))] = number = len(mentions)
             mentions.append(_mention(item, number, label(infons.get("type"))))
-            ids = (str(infons[key]) for key in _CONCEPT_KEYS if key in infons)
-            members += [(concept, number) for text in ids for concept in concepts(text)]
-            for key in sorted(infons.keys() - {"type"}):
+            named += [(str(infons[key]), number) for key in _CONCEPT_KEYS if key in infons]
+            for key in sorted(infons.keys() - {"type", *_CONCEPT_KEYS}):
                 report.note(f"an annotation's infon {key!r:.40} was left out", where)
         for item in objects(part, "relations"):
             infons = values.mapping(item.get("infons", {}), "the infons")
@@ -59,25 +60,35 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
             if len(nodes) == 2 and all(node in numbers for node in nodes):
                 links.append(standoff.Link(numbers[nodes[0]], numbers[nodes[1]], name))
             elif len(ends) == 2 and not nodes:
-                between_concepts.append(standoff.Link(ends[0], ends[1], name))
+                facts.append(Fact(ends[0], ends[1], name or standoff.UNLABELLED))
             else:
                 report.note("a relation that joins no two annotations was left out", where)
             for key in sorted(infons.keys() - {"type", "relation", "entity1", "entity2"}):
                 if infons[key] not in ends or nodes or key in _NO_ENDS:
                     report.note(f"a relation's infon {key!r:.40} was left out", where)
-    relations = [*links, *standoff.between_mentions(between_concepts, members, report, where)]
+    members = members_of(named, facts)
+    standoff.note_unmentioned(facts, members, report, where)
+    relations = [*links, *standoff.between_mentions(facts, members)]
     id = values.identifier(record, "id")
     text, placed = _text(parts, where)
     mentions = _in_text(mentions, placed, report, where)
-    yield standoff.document(text, mentions, relations, report, where, id=id, counting=int)
+    yield standoff.document(
+        text, mentions, relations, report, where, id=id, counting=int, members=members, facts=facts
+    )
 
 
-def concepts(ids: str) -> set[str]:
-    """The concepts of a mention. A bar parts them too, but not in a variant such as c|SUB|C|1|T."""
-    listed = {id.strip() for id in re.split("[,;]", ids)} | {ids}
-    return listed | {
-        id for ids in listed if not re.match(r"[a-z]?\|", ids) for id in ids.split("|")
-    }
+def members_of(named: Sequence[tuple[str, int]], facts: Sequence[Fact]) -> list[tuple[str, int]]:
+    """Each concept with the number of a mention of it, from the mentions' lists of ids."""
+    used = {concept for fact in facts for concept in (fact.head, fact.tail)}
+    return [(concept, number) for ids, number in named for concept in _concepts(ids, used)]
+
+
+def _concepts(ids: str, used: set[str]) -> list[str]:
+    """A bar parts ids too, but not in a variant such as c|SUB|C|1|T. A fact may name a list."""
+    found = [ids] * (ids in used)
+    for id in map(str.strip, re.split("[,;]", ids)):
+        found += [id] if id in used or re.match(r"[a-z]?\|", id) else id.split("|")
+    return [id for id in dict.fromkeys(found) if id not in _NO_CONCEPT]
 
 
 def _nodes(relation: Record) -> list[str]:

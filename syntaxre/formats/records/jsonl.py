@@ -1,6 +1,7 @@
 """Our own records. With ``words``, offsets count words; with only ``text``, characters."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
 
 from syntaxre.errors import InputError
@@ -12,23 +13,25 @@ from syntaxre.formats.values import (
     integer,
     items,
     label,
+    mapping,
     objects,
     required,
     string,
 )
-from syntaxre.text.annotations import Frame, Json, Relation, Span, Unplaced
+from syntaxre.text.annotations import Fact, Frame, Json, Relation, Span, Unplaced
 from syntaxre.text.document import Document
 
 _PER_WORD = ("heads", "deprels", "pos", "soft_heads", "enhanced", "offsets")
 KEYS = {
     *("id", "text", "words", "sentence_starts", "provisional", "entities", "relations", "frames"),
-    *("unplaced", *_PER_WORD),
+    *("facts", "unplaced", *_PER_WORD),
 }
 _INNER_KEYS = {
-    "entities": {"start", "end", "label", "score", "start_char", "end_char", "text"},
+    "entities": {"start", "end", "label", "score", "start_char", "end_char", "text", "concepts"},
     "arguments": {"start", "end", "label", "score", "start_char", "end_char"},
     "relations": {"head", "tail", "label", "score"},
-    "frames": {"predicate", "arguments"},
+    "frames": {"predicate", "arguments", "sense", "score", "descriptions"},
+    "facts": {"head", "tail", "label", "score", "evidence"},
     "unplaced": {"kind", "label", "heads", "tails"},
 }
 _FOREIGN = {"token", "sentences", "h", "label", "relation"}
@@ -57,6 +60,7 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
         "id": identifier(record, "id"),
         "sentence_starts": starts,
         "source": where,
+        "facts": [*map(_fact, _objects(record, "facts", where, report))],
         "unplaced": [*map(_unplaced, _objects(record, "unplaced", where, report))],
     }
     if "words" in record:
@@ -86,9 +90,9 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     counting = counting_of(text, mentions, report, where)
 
     def moved(span: Span) -> Span:
-        return Span(counting(span.start), counting(span.end), span.label, span.score)
+        return replace(span, start=counting(span.start), end=counting(span.end))
 
-    frames = [Frame(counting(frame.predicate), [*map(moved, frame.arguments)]) for frame in frames]
+    frames = [frame.moved(counting, moved) for frame in frames]
     fields["sentence_starts"] = starts and [*map(counting, starts)]
     yield _checked(
         Document.from_text(text, map(moved, entities), relations, frames, **fields), listed
@@ -97,13 +101,40 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
 
 def read_frames(record: Record, where: str | None, report: Report) -> list[Frame]:
     return [
-        Frame(_index(item, "predicate"), [*map(span, _objects(item, "arguments", where, report))])
+        Frame(
+            _index(item, "predicate"),
+            [*map(span, _objects(item, "arguments", where, report))],
+            item.get("sense") or None,
+            item.get("score"),
+            _descriptions(item.get("descriptions", {})),
+        )
         for item in _objects(record, "frames", where, report)
     ]
 
 
 def span(item: Record) -> Span:
-    return Span(_index(item, "start"), _index(item, "end"), _label(item), item.get("score"))
+    listed = item.get("concepts", ())
+    concepts = [*map(_concept, listed if isinstance(listed, list | tuple) else [listed])]
+    bounds = _index(item, "start"), _index(item, "end")
+    return Span(*bounds, _label(item), item.get("score"), concepts)
+
+
+def _fact(item: Record) -> Fact:
+    head, tail = (_concept(required(item, side)) for side in ("head", "tail"))
+    evidence = [
+        integer(n, "a sentence's number") for n in items(item.get("evidence", ()), "evidence")
+    ]
+    return Fact(head, tail, required(item, "label"), item.get("score"), evidence)
+
+
+def _concept(value: Json) -> str:
+    """Ids of genes and species are numbers, which some tools write without quotes."""
+    return identifier({"id": value}, "id")
+
+
+def _descriptions(value: Json) -> list[tuple[str, str]]:
+    mapping(value, "descriptions")
+    return [(role, string(text, "a description")) for role, text in value.items() if text]
 
 
 def _unplaced(item: Record) -> Unplaced:

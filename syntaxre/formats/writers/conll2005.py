@@ -14,6 +14,8 @@ from syntaxre.text.document import Document
 def texts(documents: Iterable[Document], report: Report) -> Iterator[str]:
     for document in documents:
         parts.note_unwritten(document, report, "entities", "relations")
+        if any(frame.sense for frame in document.frames):
+            report.note("senses were not written; write jsonl to keep them", document.where)
         starts = _starts(document, report)
         frames: list[list[Frame]] = [[] for _ in starts]
         for frame in sorted(document.frames, key=lambda frame: frame.predicate):

@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from syntaxre.formats.report import Report
 from syntaxre.formats.writers import parts
-from syntaxre.text.annotations import Json, Relation, Span
+from syntaxre.text.annotations import Fact, Json, Relation, Span
 from syntaxre.text.document import Document
 from syntaxre.text.segmentation import locate_words
 
@@ -27,6 +27,7 @@ def to_dict(document: Document) -> dict[str, Json]:
             "end": span.end,
             "label": span.label,
             "score": parts.score(span),
+            "concepts": [*span.concepts] or None,
         }
         if document.offsets is not None:
             record["start_char"], record["end_char"] = document.char_span(span)
@@ -36,6 +37,10 @@ def to_dict(document: Document) -> dict[str, Json]:
         return parts.present(
             {"head": link.head, "tail": link.tail, "label": link.label, "score": parts.score(link)}
         )
+
+    def fact(own: Fact) -> dict[str, Json]:
+        record = {"head": own.head, "tail": own.tail, "label": own.label, "score": parts.score(own)}
+        return parts.present(record | {"evidence": [*own.evidence] or None})
 
     record: dict[str, Json] = {"id": document.id, "text": document.text}
     for name in ("words", "heads", "deprels", "pos", "sentence_starts"):
@@ -50,10 +55,8 @@ def to_dict(document: Document) -> dict[str, Json]:
     record["provisional"] = document.provisional or None
     record["entities"] = [*map(span, document.entities)]
     record["relations"] = [*map(relation, document.relations)]
-    record["frames"] = [
-        {"predicate": frame.predicate, "arguments": [*map(span, frame.arguments)]}
-        for frame in document.frames
-    ]
+    record["frames"] = [parts.frame(own, own.predicate, span) for own in document.frames]
+    record["facts"] = [*map(fact, document.facts)] or None
     record["unplaced"] = [
         {
             "kind": own.kind,

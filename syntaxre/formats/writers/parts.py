@@ -3,10 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from syntaxre.formats.report import Report
-from syntaxre.text.annotations import Json, Relation, Span
+from syntaxre.text.annotations import Fact, Frame, Json, Relation, Span
 from syntaxre.text.bio import outermost
 from syntaxre.text.document import Document
 from syntaxre.text.records import spelled
@@ -22,20 +22,32 @@ def present(record: dict[str, Json]) -> dict[str, Json]:
     return {key: value for key, value in record.items() if value is not None}
 
 
-def score(item: Span | Relation) -> float | None:
+def score(item: Span | Relation | Fact | Frame) -> float | None:
     """The score, unless it is one that JSON lacks."""
     return item.score if item.score is None or math.isfinite(item.score) else None
 
 
+def frame(own: Frame, predicate: int, span: Callable[[Span], Json]) -> dict[str, Json]:
+    """A frame's record, whose ``predicate`` and spans the caller counts."""
+    named = {"predicate": predicate, "sense": own.sense, "score": score(own)}
+    arguments = [*map(span, own.arguments)]
+    return present(named | {"arguments": arguments, "descriptions": dict(own.descriptions) or None})
+
+
 def note_scores(document: Document, report: Report) -> None:
     arguments = [span for frame in document.frames for span in frame.arguments]
-    items: list[Span | Relation] = [*document.entities, *document.relations, *arguments]
-    for item in items:
+    items: list[Span | Relation | Fact | Frame] = [*document.entities, *document.relations]
+    for item in (*items, *arguments, *document.frames, *document.facts):
         if item.score is not None and score(item) is None:
             report.note(f"the score {item.score} was not written; check the model", document.where)
 
 
 def note_unwritten(document: Document, report: Report, *fields: str) -> None:
+    """Name those of ``fields`` that the document has. Only JSON lines hold facts and concepts."""
+    if document.facts and not document.relations and not document.unplaced:
+        fields += ("facts",)
+    if any(span.concepts not in ((), (document.span_text(span),)) for span in document.entities):
+        report.note("concept ids were not written; write jsonl to keep them", document.where)
     for name in fields:
         if getattr(document, name):
             name += " annotations" * (name == "unplaced")

@@ -1,4 +1,4 @@
-"""A table of the facts alone: `to_records` of relations or frames."""
+"""A table of the facts alone: `to_records` of relations, facts or frames."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,6 +9,8 @@ from syntaxre.formats.writers.csv import ENCODING as ENCODING
 from syntaxre.text.document import Document
 from syntaxre.text.records import TRIPLE, numbered, rows_of
 
+_FURTHER = {"relations": (), "facts": ("head_id", "tail_id"), "frames": ("sense", "description")}
+
 
 def texts(
     documents: Iterable[Document],
@@ -16,11 +18,12 @@ def texts(
     field: str = "relations",
     negative: str | None = None,
 ) -> Iterator[str]:
-    if field not in ("relations", "frames"):
+    if field not in _FURTHER:
         raise InputError(f"triples hold relations or roles, and no {field}; use --to csv or jsonl")
-    yield ",".join(TRIPLE) + "\n"
+    columns = *TRIPLE, *_FURTHER[field]
+    yield ",".join(columns) + "\n"
     for id, document in numbered(documents):
         rows = [*rows_of(document, id, field, negative)]
         for _ in range(len(document.relations) - len(rows) if field == "relations" else 0):
             report.note("a pair with the label for no relation has no row", document.where)
-        yield guarded_rows(row.values() for row in rows)
+        yield guarded_rows(map(row.get, columns) for row in rows)

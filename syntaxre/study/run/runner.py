@@ -221,7 +221,7 @@ class Runner:
 
     @cached_property
     def _deprels(self) -> list[str]:
-        return label_set(self.splits["train"], "deprels")
+        return [*label_set(self.splits["train"], "deprels"), *self.data.links]
 
     def _build(self, arm: Arm) -> tuple[Task, DataModule]:
         return self._recipe(arm, corpus.with_source(self.splits, arm.tree_source, 0)).build()

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -23,10 +24,10 @@ class _Readout(nn.Module):
         self.task, self.names = task, names
 
     def forward(self, tensors: list[Tensor]) -> Tensor | tuple[Tensor, ...]:
-        batch: dict[str, object] = dict(zip(self.names, tensors, strict=True))
+        batch: Any = dict(zip(self.names, tensors, strict=True))
         if "graph_mask" in batch:
             batch["graph"] = Graph(*(batch[f"graph_{part}"] for part in Graph._fields))
-        return self.task.readout(self.task(batch))
+        return self.task.readout(self.task(batch), batch)
 
 
 def write_graph(task: Task, batch: ArrayBatch, other: ArrayBatch, path: Path) -> None:

@@ -30,6 +30,8 @@ CASES = {
     "extraction-late": {"family": "electra", "symmetric": ["owns"], "context": 30, "max_width": 2},
     "extraction-plain": {"marking": "punctuation", "max_width": 1, "nested": False},
     "srl-joint": {"family": "roberta", "threshold": 0.8},
+    "srl-agcn": {"shared": True, "predicates": True},
+    "facts-agcn+": {"symmetric": ["owns"], "type_pairs": "all"},
     "ner-late": {"family": "modernbert"},
     "parsing-plain": {"family": "distilbert", "pos_tags": ["NOUN", "VERB"]},
 }
@@ -43,6 +45,9 @@ def exported(tmp_path_factory):
         task = support.task(*case.split("-"), **CASES[case])
         for weights in task.parameters():  # a CRF and a parser start at zero
             weights.data += torch.randn_like(weights) / 10
+        if case == "srl-agcn":
+            task.processor.lexicon = {"runs": {"run.01": 2, "run.02": 2}}
+            task.finder.bias.data += 1
         if task.name == "extraction":  # or it would find no entity
             task.spans.classifier.bias.data[0] = 0.3
         return task, syntaxre.export(task, tmp_path_factory.mktemp("export"))
@@ -72,6 +77,10 @@ def test_it_predicts_and_scores_as_its_task(exported, case):
     ]
     documents = DOCUMENTS[:-1] if task.name == "extraction" else DOCUMENTS  # too many pairs
     given = [*documents, sentence(soft_heads=likely)]
+    if case == "srl-agcn":
+        given += [sentence(frames=()), sentence(frames=(), padding=3)]
+    if task.name == "facts":
+        given = [*support.stories(3), support.story(*DOCUMENTS), sentence()]
     options = {"soft_heads": 3} if task.name == "parsing" else {}
     for size in (1, 64):
         found, expected = (m.predict(given, batch_size=size, **options) for m in (export, task))

@@ -1,0 +1,1 @@
+"""From mentions to concepts, and from documents to a knowledge graph."""

@@ -1,0 +1,83 @@
+"""Where a document mentions each of its concepts."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from syntaxre.text.annotations import Fact, Span
+from syntaxre.text.document import Document
+from syntaxre.text.pairs import sentence_index
+
+_MOST_EVIDENCE = 3
+USE_FACTS = (
+    "some relations are between concepts with several mentions, which the tasks relation and "
+    "extraction can only miss; the task facts learns them"
+)
+Claim = tuple[str, str, str]  # a fact's head, tail and label
+
+
+class Concept(NamedTuple):
+    """A concept's ``mentions`` in text order, their commonest ``type``, and their ``sentences``."""
+
+    mentions: list[Span]
+    type: str | None
+    sentences: frozenset[int]
+
+
+def concepts_in(document: Document, words: Span | None = None) -> dict[str, Concept]:
+    """By id, in the order of their first mention; only those mentions within ``words``."""
+    mentions: dict[str, list[Span]] = {}
+    for span in sorted(document.entities, key=lambda span: (span.start, span.end)):
+        if words is None or (words.start <= span.start and span.end <= words.end):
+            for concept in span.concepts:
+                mentions.setdefault(concept, []).append(span)
+    return {
+        concept: Concept(
+            own,
+            Counter(span.label for span in own).most_common(1)[0][0],
+            frozenset(sentence_index(document, span.start) for span in own),
+        )
+        for concept, own in mentions.items()
+    }
+
+
+def claim_of(fact: Fact, symmetric: Collection[str]) -> Claim:
+    """What two facts share if they say the same."""
+    if fact.label in symmetric and fact.tail < fact.head:
+        return fact.tail, fact.head, fact.label
+    return fact.head, fact.tail, fact.label
+
+
+def nearest_mentions(head: Concept, tail: Concept) -> tuple[Span, Span]:
+    """The mention of each that is nearest to the other."""
+    pairs = (
+        (own, other)
+        for own in head.mentions
+        for at in [bisect_left(tail.mentions, own.start, key=lambda span: span.start)]
+        for other in tail.mentions[max(at - 1, 0) : at + 1]
+    )
+    return min(pairs, key=lambda pair: abs(pair[0].start - pair[1].start))
+
+
+def evidence_for(document: Document, head: Concept, tail: Concept) -> list[int]:
+    """The first sentences that mention both; if none does, the two nearest that mention each."""
+    if both := head.sentences & tail.sentences:
+        return sorted(both)[:_MOST_EVIDENCE]
+    return sorted(sentence_index(document, span.start) for span in nearest_mentions(head, tail))
+
+
+def share_a_sentence(concepts: dict[str, Concept], head: str, tail: str) -> bool:
+    known = head in concepts and tail in concepts
+    return known and not concepts[head].sentences.isdisjoint(concepts[tail].sentences)
+
+
+def fact_types(documents: Iterable[Document]) -> set[tuple[str | None, str | None, str]]:
+    """The head's type, the tail's type and the label of the documents' facts."""
+    found = set()
+    for document in documents:
+        concepts = concepts_in(document) if document.facts else {}
+        for fact in document.facts:
+            if fact.head in concepts and fact.tail in concepts:
+                found.add((concepts[fact.head].type, concepts[fact.tail].type, fact.label))
+    return found

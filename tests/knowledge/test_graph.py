@@ -1,0 +1,153 @@
+import csv
+import json
+import pickle
+
+import networkx
+import pytest
+import rdflib
+
+import syntaxre
+from syntaxre import Document, Fact, InputError, KnowledgeGraph, Relation, Span
+from syntaxre.cli.main import main
+from tests import browser
+
+NASTY = '=1+1</script><img src=x onerror="document.title=1">;\x1b"\n\u202e\ud800 &amp; {{7}}'
+
+
+def said(drug, effect, score=None, label="causes", id=None):
+    text = f"It is known. {drug} caused {effect}."
+    spans = [
+        Span(13, 13 + len(drug), "Drug"),
+        Span(len(text) - 1 - len(effect), len(text) - 1, "Ill"),
+    ]
+    return Document.from_text(text, spans, [Relation(0, 1, label, score)], id=id)
+
+
+DOCUMENTS = [
+    said("Lidocaine", "seizures", 0.6, id="a"),
+    said("lidocaine", "a seizure", 0.9, id="b"),
+    said("lidocaine", "seizures", 0.99, "no_relation"),
+    said("Cocaine", "seizures", 0.2),
+]
+
+
+def test_mentions_merge_and_a_fact_has_its_count_confidence_and_evidence():
+    graph = KnowledgeGraph(DOCUMENTS)
+    assert [*graph.nodes] == ["Drug:lidocaine", "Ill:seizure", "Drug:cocaine"]
+    node = graph.nodes["Ill:seizure"]
+    assert (node.name, node.type, node.names) == (
+        "seizures",
+        "Ill",
+        {"seizures": 2, "a seizure": 1},
+    )
+    edge = graph.edges["Drug:lidocaine", "Ill:seizure", "causes"]
+    assert (edge.count, edge.confidence, len(graph.edges)) == (2, 0.9, 2)
+    assert edge.evidence[0] == ("b", 1, "lidocaine caused a seizure.", 13, (13, 22), (30, 39), 0.9)
+    assert len(KnowledgeGraph(DOCUMENTS, min_score=0.5).nodes) == 2
+    assert len(KnowledgeGraph(DOCUMENTS, aliases={"cocaine": "D", "lidocaine": "D"}).edges) == 1
+
+
+def test_directions():
+    [edge] = KnowledgeGraph([said("b", "a", label="Cause(e2,e1)")]).edges
+    assert edge == ("Ill:a", "Drug:b", "Cause")
+    there = said("b", "a")
+    graph = KnowledgeGraph(
+        [there, there.replace(relations=[Relation(1, 0, "causes")])], symmetric=["causes"]
+    )
+    [edge] = graph.edges.values()
+    assert (edge.count, {own.head for own in edge.evidence}) == (2, {(13, 14)})
+
+
+def test_facts_keep_their_ids_unless_those_are_just_names():
+    spans = [Span(0, 3, "Variant", None, ["rs1"]), Span(14, 18, "Ill", None, ["D1"])]
+    facts = [Fact("rs1", "D1", "causes"), Fact("rs1", "D9", "causes")]
+    graph = KnowledgeGraph([Document.from_text("rs1 is there. Fits came.", spans, facts=facts)])
+    assert {id: node.name for id, node in graph.nodes.items()} == {
+        "rs1": "rs1",
+        "D1": "Fits",
+        "D9": "D9",
+    }
+    shown = [(own.text, own.head, own.tail) for own in graph.edges["rs1", "D1", "causes"].evidence]
+    assert shown == [("rs1 is there.", (0, 3), None), ("Fits came.", None, (14, 18))]
+    rows = [
+        {"text": f"X gave {name}", "triples": [["X", "gave", name]]} for name in ("Fits", "fit")
+    ]
+    assert [*KnowledgeGraph(syntaxre.read(rows)).edges] == [("x", "fit", "gave")]
+
+
+def test_its_size_follows_the_graph_and_not_the_corpus():
+    few, many = (
+        KnowledgeGraph(said("a", "b", i / 1000, id=f"{i:03}") for i in range(n)) for n in (10, 250)
+    )
+    assert len(pickle.dumps(many)) == len(pickle.dumps(few))
+    assert [own.document for own in next(iter(many.edges.values())).evidence][:2] == ["249", "248"]
+
+
+@pytest.fixture
+def saved(tmp_path, capsys):
+    syntaxre.write([*DOCUMENTS, said(NASTY, "fits", label=NASTY, id=NASTY)], tmp_path / "in.jsonl")
+    outs = [f"--out={tmp_path / name}" for name in ("g.graphml", "g.ttl", "g.html", "neo4j")]
+    with pytest.raises(SystemExit) as stop:
+        main(["kg", str(tmp_path / "in.jsonl"), *outs])
+    assert (stop.value.code, "5 things and 3 facts" in capsys.readouterr().err) == (0, True)
+    return tmp_path
+
+
+def test_the_files_load_with_users_text_as_text(saved):
+    graph = networkx.read_graphml(saved / "g.graphml", force_multigraph=True)
+    [edge] = graph["Drug:lidocaine"]["Ill:seizure"].values()
+    assert (len(graph), edge["label"], edge["count"], edge["confidence"]) == (5, "causes", 2, 0.9)
+    assert NASTY in [
+        own["document"] for *_, e in graph.edges(data=True) for own in json.loads(e["evidence"])
+    ]
+
+    query = """SELECT ?name ?text {
+        ?fact rdf:subject/rdfs:label ?name ; rdf:object/rdfs:label "seizures" ; term:count 1 ;
+        term:evidence/term:text ?text }"""
+    triples = rdflib.Graph().parse(saved / "g.ttl")
+    assert [[*map(str, row)] for row in triples.query(query)] == [
+        ["Cocaine", "Cocaine caused seizures."]
+    ]
+    assert len([*triples.subjects(rdflib.RDF.type, rdflib.RDF.Statement)]) == 3
+
+    lines = [
+        (saved / "neo4j" / name).read_text("utf-8").splitlines()
+        for name in ("nodes.csv", "relationships.csv")
+    ]
+    nodes, facts = ([*csv.DictReader(own)] for own in lines)
+    assert [*map(len, lines)] == [1 + 5, 1 + 3]
+    assert {row[end] for row in facts for end in (":START_ID", ":END_ID")} == {
+        row["id:ID"] for row in nodes
+    }
+    assert not any(cell.startswith("=") for row in nodes + facts for cell in row.values())
+
+
+def test_in_a_browser_one_searches_a_node_and_reads_its_evidence(saved):
+    steps = """
+    const search = document.getElementById("search"), seen = {};
+    const texts = (css) => [...document.querySelectorAll(css)].map((own) => own.textContent);
+    const type = (text) => { search.value = text; search.dispatchEvent(new Event("input")); };
+    const open = (selector) => {
+      location.hash = document.querySelector(selector).getAttribute("href");
+      dispatchEvent(new Event("hashchange"));
+    };
+    type("LIDO"); seen.results = texts("#results a"); open("#results a");
+    seen.quotes = texts("blockquote div"); seen.marks = texts("mark");
+    open("svg a"); seen.neighbours = texts("svg text");
+    type("1+1"); open("#results a"); seen.nasty = texts("h2");
+    seen.images = document.images.length; seen.title = document.title;
+    return seen;
+    """
+    page = (saved / "g.html").read_text("utf-8")
+    seen = browser.used(page, steps, saved)
+    assert (seen["results"], seen["neighbours"]) == (["Lidocaine"], ["Lidocaine", "Cocaine"])
+    assert seen["quotes"] == ["lidocaine caused a seizure.", "Lidocaine caused seizures."]
+    assert seen["marks"][:2] == ["lidocaine", "a seizure"]
+    assert seen["nasty"][0].startswith("=1+1</script><img")
+    assert (seen["images"], seen["title"]) == (0, "Knowledge graph")
+    assert "5 things, 3 facts" in browser.dom(page, saved)  # under its own content policy
+
+
+def test_a_name_without_a_format_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"end it in \.graphml"):
+        KnowledgeGraph(DOCUMENTS).save(tmp_path / "graph.json")
