@@ -51,6 +51,5 @@ model, tokenizer = backbone(MINILM, args)
 task = syntaxre.FactTask(syntaxre.WordEncoder(model, tokenizer=tokenizer), ["CID"], threshold=0.99)
 before, started = peak(), clock(args)
 task.predict(document)
-print(
-    f"{len(words):,} words, {len(spans):,} mentions: {clock(args) - started:.0f} s, {peak() - before:.0f} MB more"
-)
+cost = f"{clock(args) - started:.0f} s, and {peak() - before:.0f} MB beside the model"
+print(f"{len(words):,} words with {len(spans):,} mentions: {cost}")

@@ -37,9 +37,8 @@ for name, model in models.items():
         zip(a.frames, b.frames, strict=True) for a, b in zip(test, found, strict=False) if a.frames
     )
     right = sum(a.sense == b.sense for own in pairs for a, b in own)
-    print(
-        f"{name}, gold predicates: f1 {model.evaluate(bare)['f1']:.1f}  senses {100 * right / len(gold):.1f}"
-    )
+    f1, accuracy = model.evaluate(bare)["f1"], 100 * right / len(gold)
+    print(f"{name}, gold predicates: f1 {f1:.1f}  sense_accuracy {accuracy:.1f}")
     report = model.evaluate(bare, find_predicates=True)
     print(f"{name}, bare words:", *(f"{k} {v:.1f} " for k, v in report.items() if type(v) is float))
 

@@ -19,6 +19,7 @@ ARMS = {
     "fusion-roles": 3,
     "fusion-tacred": 4,
     "semeval": 6,
+    "cdr": 3,
     "semeval-bert": 2,
     "ewt-roles": 5,
     "taught-roles": 3,

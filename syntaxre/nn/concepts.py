@@ -13,9 +13,12 @@ _MOST_WIDTH = 256
 class ConceptPairs(nn.Module):
     """One vector for each pair of concepts. With ``c`` the pair's context::
 
-        e = logsumexp over a concept's mentions of their first and last word
-        z_head = tanh(W e_head + U c),  and likewise z_tail
-        out = gelu(V [z_head * z_tail; z_head; z_tail] + embeddings of where the two are)
+        e = norm(logsumexp over a concept's mentions of their first and last word)
+        z_head = tanh(W e_head + U norm(c)),  and likewise z_tail
+        out = gelu(V [z_head * z_tail; z_head; z_tail] + near + places)
+
+    The last two terms are not ATLOP's. ``near`` projects the two nearest mentions and the mean of
+    the words between them. ``places`` embeds how near, how often and how early the two occur.
 
     Args:
         dim: Width of the word states.
@@ -27,21 +30,36 @@ class ConceptPairs(nn.Module):
         self.width = width = min(dim, _MOST_WIDTH)
         self.head, self.tail = nn.Linear(dim, width), nn.Linear(dim, width)
         self.context = nn.Linear(dim, 2 * width, bias=False)
+        self.near = nn.Linear(dim, 3 * width, bias=False)
         self.hidden, self.places = nn.Linear(3 * width, width), nn.Embedding(bins, width)
         nn.init.normal_(self.places.weight, std=0.1)
 
     def forward(self, words: Tensor, contexts: Tensor, batch: Batch[Tensor, Graph]) -> Tensor:
-        """``[pairs, width]``, from the windows' ``words`` and the `pair_contexts`."""
+        """``[pairs, width]``, from ``[documents, words, dim]`` and the `pair_contexts`."""
         mentions = functional.embedding(batch["mention_words"], words.flatten(0, 1)).mean(2)
         concepts = mentions.masked_fill(~batch["mention_mask"][..., None], -torch.inf).logsumexp(1)
+        # Without the norm, the number of mentions would drown what they say.
+        concepts, contexts = (
+            functional.layer_norm(x, x.shape[1:]) / 2 for x in (concepts, contexts)
+        )
         heads, tails = batch["concept_pairs"].unbind(1)
         for_head, for_tail = self.context(contexts).chunk(2, 1)
         head = (self.head(concepts).index_select(0, heads) + for_head).tanh()
         tail = (self.tail(concepts).index_select(0, tails) + for_tail).tanh()
         hidden = self.hidden(torch.cat([head * tail, head, tail], 1))
+        hidden = hidden + self._near(words, *batch["nearest_words"].unbind(1))
         for column in batch["pair_bins"].unbind(1):
             hidden = hidden + self.places(column)
         return functional.gelu(hidden)
+
+    def _near(
+        self, words: Tensor, head: Tensor, tail: Tensor, start: Tensor, end: Tensor
+    ) -> Tensor:
+        as_head, as_tail, between = self.near(words).float().chunk(3, 2)
+        as_head, as_tail, sums = (x.flatten(0, 1) for x in (as_head, as_tail, between.cumsum(1)))
+        total = sums.index_select(0, end) - sums.index_select(0, start)
+        mean = total / (end - start).clamp_min(1)[:, None]
+        return as_head.index_select(0, head) + as_tail.index_select(0, tail) + mean
 
 
 def pair_contexts(

@@ -58,9 +58,11 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         sense_priors: ``[sentences, candidates]``, the log of how often training has each.
         sense_labels: ``[sentences]``, the gold sense among the candidates, or -100.
         mention_words: ``[concepts, mentions, 2]``, for facts: the first and the last word of each
-            mention, among the flattened views.
+            mention, among the flattened ``states``.
         mention_mask: ``[concepts, mentions]``, true at real mentions.
         concept_pairs: ``[pairs, 2]``, the numbers of the head and the tail.
+        nearest_words: ``[pairs, 4]``, the last words of the two nearest mentions, the word before
+            those between them, and the last of those.
         pair_bins: ``[pairs, 6]``, ids for how near, how often and how early the two are mentioned.
         mention_pieces: ``[rows, mentions]``, the first piece of each mention in a window.
         mention_shares: ``[rows, concepts, mentions]``, the mean over a concept's mentions there.
@@ -109,6 +111,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     mention_words: Array
     mention_mask: Array
     concept_pairs: Array
+    nearest_words: Array
     pair_bins: Array
     mention_pieces: Array
     mention_shares: Array

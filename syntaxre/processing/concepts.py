@@ -48,22 +48,26 @@ def linked(document: Document, concepts: Mapping[str, Concept]) -> Document:
     return document.replace(soft_heads=arcs)
 
 
-def pair_arrays(
-    targets: Sequence[Candidates], starts: Sequence[int], stitch: np.ndarray
-) -> ArrayBatch:
-    """Each concept's mentions among the windows' words, and the pairs of concepts."""
-    words, pairs, bins = list[list[int]](), [], []
+def pair_arrays(targets: Sequence[Candidates], starts: Sequence[int], width: int) -> ArrayBatch:
+    """Each concept's mentions among the flattened rows of ``width`` words, and the pairs."""
+    words, pairs, nearest, bins = list[list[int]](), [], [], []
     for row, (target, start) in enumerate(zip(targets, starts, strict=True)):
-        first, own = len(words), [*target.concepts.values()]
+        first, own, shift = len(words), [*target.concepts.values()], row * width - start
         for concept in own:
-            ends = [(s.start, s.end - 1) for s in concept.mentions[:_POOLED_MENTIONS]]
-            words.append(stitch[row, np.ravel(ends) - start].tolist())
-        pairs += [(first + head, first + tail) for head, tail in target.pairs]
-        bins += [_places(own[head], own[tail]) for head, tail in target.pairs]
+            spans = concept.mentions[:_POOLED_MENTIONS]
+            words.append([word + shift for s in spans for word in (s.start, s.end - 1)])
+        for head, tail in target.pairs:
+            a, b = nearest_mentions(own[head], own[tail])
+            last = min(a.end, b.end) - 1
+            between = last, max(a.start - 1, b.start - 1, last)
+            pairs.append((first + head, first + tail))
+            nearest.append([word + shift for word in (a.end - 1, b.end - 1, *between)])
+            bins.append(_places(own[head], own[tail], b.start - a.start))
     return ArrayBatch(
         mention_words=pad_rows(words, 0).reshape(len(words), -1, 2),
         mention_mask=length_mask([len(own) // 2 for own in words]),
         concept_pairs=np.array(pairs, np.int64),
+        nearest_words=np.array(nearest, np.int64),
         pair_bins=np.array(bins, np.int64),
     )
 
@@ -128,10 +132,9 @@ def _in_window(
     ]
 
 
-def _places(head: Concept, tail: Concept) -> list[int]:
+def _places(head: Concept, tail: Concept, distance: int) -> list[int]:
     """Bins of their distance, their shared sentences, their mentions and their first sentences."""
-    first, second = nearest_mentions(head, tail)
-    values = second.start - first.start, len(head.sentences & tail.sentences)
+    values = distance, len(head.sentences & tail.sentences)
     own = len(head.mentions), len(tail.mentions), min(head.sentences), min(tail.sentences)
     rows = zip(_FIRST_BINS, _EDGES, (*values, *own), strict=True)
     return [start + bisect_left(edges, value) for start, edges, value in rows]

@@ -107,7 +107,7 @@ class FactProcessor(Processor):
         windows = [range(*own) for own in pairwise([*rows, len(batch["word_mask"])])]
         starts, padded = [e.context.start for e in shown], [e.targets[0] for e in shown]
         markers = dict(zip((None, *self.entity_types), self.markers, strict=True))
-        batch |= pair_arrays(padded, starts, batch["stitch"])
+        batch |= pair_arrays(padded, starts, batch["stitch"].shape[1])
         batch |= window_arrays(padded, windows, batch, markers)
         batch["labels"] = np.concatenate([*map(self._flags, shown)])
         batch["targets"] = Opaque(([*own.concepts], own.pairs) for own in targets)

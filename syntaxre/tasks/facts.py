@@ -13,7 +13,6 @@ from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.metrics.counts import FactF1
 from syntaxre.nn.concepts import ConceptPairs, pair_contexts
-from syntaxre.nn.pooling import stitched
 from syntaxre.processing.concepts import BINS
 from syntaxre.processing.facts import FactProcessor
 from syntaxre.tasks.base import Task
@@ -77,8 +76,7 @@ class FactTask(Task):
         return {name: given.get(name) or value for name, value in usual.items()}
 
     def forward(self, batch: TensorBatch) -> Tensor:
-        words, pieces = self.encoder(batch)
-        batch["states"] = stitched(words, batch["stitch"])
+        words, pieces = self.encoded(batch)
         # Where a backbone's attention is out of reach, the states' likeness stands in for it.
         queries, keys = batch.pop("attention_states", (pieces[:, None],) * 2)
         contexts = pair_contexts(pieces, queries, keys, batch)
