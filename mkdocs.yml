@@ -4,7 +4,7 @@ theme: readthedocs
 nav:
   - Getting started: index.md
   - Tutorial: tutorial.md
-  - Your own data: [formats.md, training.md, extraction.md, facts.md, roles.md, prediction.md, deployment.md, studies.md]
+  - Your own data: [formats.md, training.md, annotating.md, extraction.md, facts.md, roles.md, prediction.md, deployment.md, studies.md]
   - Trees: [parsing.md, trees.md]
   - Models: [models.md, scaling.md]
   - Extending:

@@ -63,6 +63,7 @@ from .parsing.cache import cached_parser as cached_parser
 from .parsing.tree_source import TreeSource as TreeSource
 from .prediction.exported import ExportedModel as ExportedModel
 from .prediction.predictor import Predictor as Predictor
+from .prediction.suggesting import suggest as suggest
 from .prediction.workers import BatchPredictor as BatchPredictor
 from .processing.base import Processor as Processor
 from .processing.batch import Batch as Batch

@@ -3,6 +3,7 @@
 import random
 from functools import cache, partial
 
+import pytest
 import torch
 from pytorch_lightning import Callback, Trainer
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
@@ -152,6 +153,17 @@ def random_heads(size, rng):
 def random_documents(sizes, seed=0):
     rng = random.Random(seed)
     return [Document(["w"] * n, random_heads(n, rng), rng.choices(DEPRELS, k=n)) for n in sizes]
+
+
+def assert_alike(found, expected, margin=1e-3):
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys()
+        found, expected = [*found.values()], [*expected.values()]
+    if isinstance(expected, list | tuple):
+        for own, other in zip(found, expected, strict=True):
+            assert_alike(own, other, margin)
+    else:
+        assert found == pytest.approx(expected, abs=margin)
 
 
 def trainer(**options):

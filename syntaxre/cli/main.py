@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from syntaxre import __version__
-from syntaxre.cli import compare, corpora, demo, export, jackknife, kg, models, show, train
+from syntaxre.cli import compare, corpora, demo, export, jackknife, kg, models, show, suggest, train
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.text.escaping import printable
 
@@ -21,6 +21,7 @@ for command in (
     train.train,
     models.evaluate,
     models.predict,
+    suggest.suggest,
     kg.kg,
     export.export,
     show.show,

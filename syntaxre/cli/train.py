@@ -42,6 +42,10 @@ def train(
         ),
     ] = None,
     backbone: options.Backbone = None,
+    start_from: Annotated[
+        str | None,
+        flag("Model", "A trained model to go on from, in place of a backbone.", "--from"),
+    ] = None,
     num_layers: options.NumLayers = None,
     graph: options.Graph = None,
     marking: options.Marking = None,

@@ -18,7 +18,7 @@ from torch.utils.data import DataLoader
 from syntaxre.data.batches import LengthBuckets, batch_loader
 from syntaxre.data.budget import LARGEST_BATCH, batch_size_for
 from syntaxre.data.either_lightning import LightningDataModule
-from syntaxre.data.splitting import hold_out, leaks
+from syntaxre.data.splitting import hold_out, leaks, wording
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError, InputWarning, SkippedFaults
 from syntaxre.files import lock
@@ -34,6 +34,7 @@ from syntaxre.processing.examples import Example, Purpose
 from syntaxre.storage.migrations import as_read_in_format_1
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document, on_enhanced_arcs
+from syntaxre.text.fingerprints import text_digest, texts_of
 from syntaxre.text.labels import find_negative, label_set, labels_of, near_duplicates
 from syntaxre.text.schemes import scheme_mismatch
 
@@ -78,6 +79,7 @@ class DataModule(LightningDataModule):
     Attributes:
         tree_source: Where the trees come from.
         skipped: How many bad records each split lost, once read.
+        trained_on: The checksums of texts that the model knows already, and that are not held out.
     """
 
     kind: ClassVar[str] = "label"
@@ -120,6 +122,7 @@ class DataModule(LightningDataModule):
         self.tree_source, self.format, self.skip_faults = copy(trees), format, skip_faults
         self.sources = {"train": train, "val": val, "test": test}
         self.skipped: dict[str, int] = {}
+        self.trained_on: set[int] = set()
         self._size: tuple[Processor, int] | None = None
         self.first_batch = 0, 0  # the epoch, and the batch in it
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
@@ -150,11 +153,11 @@ class DataModule(LightningDataModule):
             self.tree_source.report_if_idle(self.corpus["train"])
         share = self.sources["val"]
         if isinstance(share, float) and share and splits["train"]:
-            splits["train"], splits["val"] = self.hold_out(splits["train"], share)
+            splits["train"], splits["val"] = self._hold_out_new(splits["train"], share)
         for split, documents in splits.items():
             if mismatch := scheme_mismatch(self.scheme_deprels, documents):
                 warnings.warn(f"in the {split} data: {mismatch}", InputWarning, stacklevel=2)
-        for leak in leaks(splits):
+        for leak in leaks(splits, self.trained_on):
             warnings.warn(leak, InputWarning, stacklevel=2)
         return splits
 
@@ -202,6 +205,18 @@ class DataModule(LightningDataModule):
 
         return hold_out(documents, share, self.seed, labels if self.stratify else None)
 
+    def _hold_out_new(
+        self, documents: list[Document], share: float
+    ) -> tuple[list[Document], list[Document]]:
+        new = [d for d in documents if text_digest(d.words) not in self.trained_on]
+        if len(new) < len(documents) and len({*map(wording, new)}) < 2:
+            message = "the model has seen these documents, so none is held out; give val as a file"
+            warnings.warn(message, InputWarning, stacklevel=4)
+            return documents, []
+        held = self.hold_out(new, share)[1]
+        numbers = {*map(id, held)}
+        return [d for d in documents if id(d) not in numbers], held
+
     def annotated(self, split: str, negative: str | None) -> Iterator[Document]:
         """A split's documents that have a label other than ``negative``."""
         return (d for d in self.documents[split] if {*labels_of(d, self.kind)} - {negative, None})
@@ -225,6 +240,8 @@ class DataModule(LightningDataModule):
             "soft_heads": any(document.soft_heads is not None for document in training),
             "fine_words": not self.annotated_words,
             "calibration": None if self.annotated_words else {},
+            "texts": texts_of(training),
+            "held_out": texts_of(self.documents["val"]),
             "data": {split: self.source_name(split) for split in self.sources},
         }
 

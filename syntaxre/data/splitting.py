@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from syntaxre.errors import InputError
 from syntaxre.text.document import Document
+from syntaxre.text.fingerprints import text_digest
 
 _ORDINARY_OVERLAP = 0.2  # public corpora repeat a few short sentences across their splits
 
@@ -70,12 +71,13 @@ def fold_numbers(documents: Sequence[Document], folds: int) -> list[int]:
     return [fold_of[key] for key in keys]
 
 
-def leaks(splits: Mapping[str, Sequence[Document]]) -> Iterator[str]:
-    """A warning for each of ``val`` and ``test`` that largely repeats ``train``."""
+def leaks(splits: Mapping[str, Sequence[Document]], earlier: Collection[int] = ()) -> Iterator[str]:
+    """A warning for each of ``val`` and ``test`` that largely repeats ``train``, or ``earlier``."""
     seen = {*_keys(splits["train"])}
     for split in ("val", "test"):
         keys = _keys(splits[split])
-        if (count := sum(key in seen for key in keys)) > _ORDINARY_OVERLAP * len(keys):
+        count = sum(key in seen or text_digest([key]) in earlier for key in keys)
+        if count > _ORDINARY_OVERLAP * len(keys):
             yield (
                 f"{count:,} of the {len(keys):,} {split} documents have the words of a training "
                 "document, so their scores are too high"

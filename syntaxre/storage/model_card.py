@@ -21,11 +21,13 @@ def _card(config: dict[str, Json]) -> str:
     encoder, provenance = config["encoder"], config["provenance"]
     parser = provenance["parser"]
     taught = provenance.get("run", {}).get("trainer", {}).get("treebank")
+    parent = provenance.get("run", {}).get("encoder", {}).get("parent")
     role = "Parser" if parser and parser.get("used") else "Parser, for raw text only"
     facts = {
         "Encoder": encoder["class"],
         "Runs on": "export" in config and "ONNX Runtime" + ", in int8" * config["export"]["int8"],
         "Graph layer": encoder["gnn"] and encoder["gnn"]["class"],
+        "Trained on from": parent and f"{parent['model']} (checksum {parent['checksum']})",
         "Backbone": _public(encoder["backbone"]["name"]),
         role: parser and f"{_public(parser['name'] or 'custom')} {parser['version'] or ''}",
         "Taught to parse": taught and f"{taught['sentences']:,} sentences",

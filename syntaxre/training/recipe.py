@@ -29,7 +29,9 @@ from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.span_ner import SpanNERTask
 from syntaxre.tasks.storing.arguments import check_type, saveable, taken_by
 from syntaxre.text.annotations import Json
+from syntaxre.text.fingerprints import texts_in
 from syntaxre.training.options import TrainerOptions, TreebankOptions
+from syntaxre.training.parent import Parent
 
 Options = dict[str, Json]
 
@@ -37,10 +39,10 @@ TRAINER = [own.name for own in fields(TrainerOptions)]
 TREEBANK = [own.name for own in fields(TreebankOptions)]
 INPUTS = (
     *("train", "val", "test", "trees", "treebank"),
-    *("treebank_parser", "backbone", "tokenizer", "parser"),
+    *("treebank_parser", "backbone", "tokenizer", "parser", "start_from"),
 )
 # The options of `train` that no constructor takes.
-OWN_OPTIONS = ("model", "backbone", "soft_heads", "spans", *TRAINER, *TREEBANK)
+OWN_OPTIONS = ("model", "backbone", "start_from", "soft_heads", "spans", *TRAINER, *TREEBANK)
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,12 @@ class Recipe:
             if owners := [task for task, cls in TASKS.items() if name in arguments_of(cls)]:
                 problem = f"{name} is an option of {' and '.join(owners)}, not {self.task.name}"
                 raise InputError(problem)
-        check_model(self.model, self._encoder_options)
-        parts = () if is_builder(self.model) else MODELS[str(self.model)][:2]
+        parts: Sequence[type | None] = ()
+        if self.parent:
+            self.parent.check(self.given, self._encoder_options)
+        else:
+            check_model(self.model, self._encoder_options)
+            parts = () if is_builder(self.model) else MODELS[str(self.model)][:2]
         for cls in filter(None, (self.task.data_module, self.task, *parts)):
             for name, parameter in arguments_of(cls).items():
                 for key in {name, f"layer_{name}"} & self._passed_on.keys():
@@ -85,15 +91,28 @@ class Recipe:
 
     @cached_property
     def task(self) -> type[Task]:
+        if self.parent:
+            return type(self.parent.task)
         return variant_of(self.named, self.options.get("spans"))
+
+    @cached_property
+    def parent(self) -> Parent | None:
+        source = self.options.get("start_from")
+        return None if source is None else Parent(source, self.named)
+
+    @property
+    def takes_no_step(self) -> bool:
+        return self.parent is not None and self.options.get("epochs") == 0
 
     @property
     def model(self) -> ModelChoice:
-        return self.options.get("model") or self.task.default_model
+        usual = self.parent.model if self.parent else self.task.default_model
+        return self.options.get("model") or usual
 
     @cached_property
     def trainer(self) -> TrainerOptions:
-        return TrainerOptions(**{k: v for k, v in self.options.items() if k in TRAINER})
+        names = {*TRAINER} - ({"epochs"} if self.takes_no_step else set())
+        return TrainerOptions(**{k: v for k, v in self.options.items() if k in names})
 
     @cached_property
     def treebank(self) -> TreebankOptions:
@@ -107,12 +126,16 @@ class Recipe:
         """The task and its data. Cheap checks come first, parsing last."""
         known = arguments_of(self.task.data_module).keys() - {"seed"}  # the split has its own
         own = {name: value for name, value in self.options.items() if name in known}
+        parent = self.parent
+        if parent and "parser" not in own and not isinstance(own.get("trees"), TreeSource):
+            own = parent.data_options() | own
         data = data_of(self.task, own, self.options.get("soft_heads"))
+        data.trained_on = texts_in(parent.task.provenance.get("texts", "")) if parent else set()
         labels = data.labels
-        if self.model != "plain":
+        if parent.task.encoder.needs_trees if parent else self.model != "plain":
             data.tree_source.default_for(d for split in data.corpus.values() for d in split)
-        encoder = self._encoder(data)
-        is_open = self.options.get("spans") is None and "crf" not in self.options
+        encoder = parent.task.encoder if parent else self._encoder(data)
+        is_open = self.options.get("spans") is None and "crf" not in self.options and not parent
         nests = self.task is NERTask and is_open and cast(NERDataModule, data).has_nested_entities
         cls = SpanNERTask if nests else self.task
 
@@ -121,16 +144,21 @@ class Recipe:
         stored = {name: value for name, value in self.defaults.items() if name in known}
         if self.chooses_threshold and "threshold" in known:
             stored["threshold"] = EVEN  # until it is chosen
-        derived = cls.options_from(data, stored | given)
+        derived = cls.options_from(data, (parent.fixed if parent else {}) | stored | given)
+        if parent:
+            derived = parent.arguments(data, derived, given, widen=not self.takes_no_step)
         offered = taken_by(cls, encoder, {"labels": labels} | stored | given | derived)
         arguments = given | offered
         task = cls(encoder, arguments.pop("labels", labels), **arguments)
         task.adapt(data, self.trainer.batches_a_step)
+        if parent:
+            parent.pass_on(task, given)
         return task, data
 
     def budget(self, task: Task, data: DataModule) -> tuple[int, int]:
         """The epochs and the batch size: as given, or else by the number of examples."""
         epochs = self.trainer.epochs or epochs_for(data.training_size(task))
+        epochs *= not self.takes_no_step
         return epochs, data.training_batch(task, self.trainer.batches_a_step)
 
     def _encoder(self, data: DataModule) -> Encoder:
@@ -149,7 +177,7 @@ class Recipe:
     @cached_property
     def _passed_on(self) -> Options:
         """The given options for constructors. A user's may also name one of `train`'s own."""
-        theirs = {*arguments_of(self.task), *options_of(self.model)}
+        theirs = {*arguments_of(self.task), *(() if self.parent else options_of(self.model))}
         found = {k: v for k, v in self.given.items() if k in self.options}
         if self.chooses_threshold or self.given.get("threshold", 0) is None:
             found.pop("threshold", None)

@@ -21,8 +21,19 @@ from syntaxre.training.recipe import Recipe
 Record = dict[str, Json]
 
 _PARTS = ("task", "processor", "encoder", "data", "trainer")
-_NO_OPTIONS = ("task", "class", "auxiliaries", "labels", "data", "options", "layer", "treebank")
+_NO_OPTIONS = (
+    "task",
+    "class",
+    "auxiliaries",
+    "labels",
+    "data",
+    "options",
+    "layer",
+    "treebank",
+    "parent",
+)
 _CHANGES = {
+    "parent": "was started from another model",
     "meanings": "was started on other senses, concepts or facts",
     "data": "was started on other data",
     "treebank": "was started with another treebank, or other options for it",
@@ -56,6 +67,7 @@ def record_of(
         "encoder": {
             "model": getattr(recipe.model, "__qualname__", str(recipe.model)),
             "backbone": encoder.backbone.config.name_or_path,
+            "parent": recipe.parent and recipe.parent.record,
             "options": saveable(encoder.options),
             "layer": saveable(getattr(encoder.gnn, "options", {})) or None,
         },
@@ -96,7 +108,7 @@ def check_same_run(stored: Record, now: Record, path: Path) -> None:
     for name, value in _flat(now).items():
         if name == "backbone" and before[name] == Path(value).name:  # saved on another machine
             continue
-        is_known = name in before or name in now["given"]
+        is_known = name in before or name in now["given"] or (name == "parent" and value)
         if is_known and name != "val" and before.get(name) != value:  # the data shows the split
             change = f"was started with {name}={before.get(name)!r}, not {value!r}"
             if name == "chooses_threshold":

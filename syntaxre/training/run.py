@@ -59,6 +59,7 @@ def train(
     *,
     model: ModelChoice | None = None,
     backbone: Backbone | None = None,
+    start_from: str | os.PathLike[str] | None = None,
     resume: bool = False,
     overwrite: bool = False,
     callbacks: Sequence[Callback] = (),
@@ -74,6 +75,8 @@ def train(
         model: ``plain``, ``gcn``, ``gat``, ``agcn``, ``agcn+``, ``late`` or ``joint``; by
             default ``plain``. For your own, see `build_encoder`.
         backbone: A Hub name, a folder or a loaded model; by default ``FacebookAI/roberta-base``.
+        start_from: A trained model of this task to go on from, in place of a backbone. New labels
+            are added to its own. With ``epochs=0``, the result answers as that model does.
         resume: Go on from the checkpoint in ``out``, if there is one.
         overwrite: Replace what ``out`` holds.
         callbacks: More of Lightning's.
@@ -91,7 +94,7 @@ def train(
         InputError: Also if the model has learnt nothing. With ``epochs`` or ``max_time``, as in a
             trial run, that is a warning, and ``provenance["failure"]`` says why.
     """
-    options |= {"train": train, "model": model, "backbone": backbone}
+    options |= {"train": train, "model": model, "backbone": backbone, "start_from": start_from}
     recipe = Recipe(task_class(task), options)
     trained = run(recipe, Path(out), resume=resume, overwrite=overwrite, callbacks=callbacks)
     if failure := trained.provenance.get("failure"):
@@ -119,6 +122,8 @@ def run(
         steps.check()
         if steps.is_finished:
             return steps.reopened()
+        if recipe.takes_no_step:
+            return steps.copied()
         steps.announce()
         steps.pretrain()
         with _without_needless_advice(), Handover(steps.task, steps.tune, steps.diagnose) as after:
@@ -127,7 +132,7 @@ def run(
             after.collect()
             steps.test(trainer)
             after.collect()
-        return steps.save(trainer)
+        return steps.save(trainer.is_global_zero)
 
 
 class _Run:
@@ -185,11 +190,22 @@ class _Run:
         self._note_skipped()
         return task
 
+    def copied(self) -> Task:
+        """The parent with this data's labels, and its scores on this data."""
+        assert self.recipe.parent
+        self.recipe.parent.unchanged(task := self.task)
+        task.to(self.options.device)
+        splits = {name: self.data.documents[name] for name in ("val", "test")}
+        task.reports = {k: task.evaluate(own, reparse=False) for k, own in splits.items() if own}
+        return self.save(is_first=True)
+
     def announce(self) -> None:
         """Say in one line what is trained, as most of it was nobody's explicit choice."""
         encoder, rates = self.record["encoder"], self.task.hparams
+        start = f"on {encoder['backbone'] or 'the given backbone'}"
+        start = f"from {encoder['parent']['model']}" if encoder["parent"] else start
         parts = [
-            f"{encoder['model']} on {encoder['backbone'] or 'the given backbone'}",
+            f"{encoder['model']} {start}",
             f"{self.epochs} epoch{'s' * (self.epochs > 1)} in batches of {self.data.batch_size}",
             f"lr {rates['lr']:g} and new_lr {rates['new_lr']:g}",
             f"in {self.precision}",
@@ -281,14 +297,16 @@ class _Run:
                 report |= {k: found[k] for k in ("predicate_f1", "sense_accuracy") if k in found}
         task.cpu()
 
-    def save(self, trainer: Trainer) -> Task:
+    def save(self, is_first: bool) -> Task:
         self._note_skipped()
         self.task.parser = self.data.parser
-        if trainer.is_global_zero:
+        if is_first:
             self.score_from_bare_words()
         self.task.provenance["run"] = self.record
+        if self.recipe.parent:
+            self.recipe.parent.hand_down(self.task.provenance)
         self.task.save_pretrained(self.folder, overwrite=True)
-        if trainer.is_global_zero:
+        if is_first:
             (self.folder / CHECKPOINT).unlink(missing_ok=True)
         return self.task.eval()
 

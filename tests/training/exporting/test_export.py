@@ -14,7 +14,7 @@ from syntaxre.formats import to_dict
 from syntaxre.training.exporting import tracing
 from syntaxre.training.exporting.checking import check_scores
 from tests import support
-from tests.support import corpus, sentence
+from tests.support import assert_alike, corpus, sentence
 
 DIRECTED = ["Other", "leads(e1,e2)", "owns(e1,e2)"]
 CASES = {
@@ -53,17 +53,6 @@ def exported(tmp_path_factory):
         return task, syntaxre.export(task, tmp_path_factory.mktemp("export"))
 
     return exported
-
-
-def assert_alike(found, expected):
-    if isinstance(expected, dict):
-        assert found.keys() == expected.keys()
-        found, expected = [*found.values()], [*expected.values()]
-    if isinstance(expected, list | tuple):
-        for own, other in zip(found, expected, strict=True):
-            assert_alike(own, other)
-    else:
-        assert found == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")

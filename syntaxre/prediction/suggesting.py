@@ -1,0 +1,90 @@
+"""Choosing the documents that are most worth annotating."""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+from copy import copy
+from typing import Any
+
+from syntaxre.errors import InputError, SkippedFaults
+from syntaxre.prediction.chunks import Inputs, as_documents, by_document, chunks
+from syntaxre.prediction.predictor import Predictor, Runtime
+from syntaxre.processing.fields import field_named
+from syntaxre.text.document import Document
+from syntaxre.text.fingerprints import TEXTS, text_digest, texts_in
+from syntaxre.text.records import numbered
+
+_SHORTLIST = 5  # documents for each that is wanted
+_BOLD = 0.02  # a threshold at which the near misses show
+
+
+def suggest(model: Runtime, inputs: Inputs, count: int, **options: Any) -> list[Document]:
+    """The ``count`` documents that are most worth annotating, best first, with the model's guesses.
+
+    They are those whose answers the model is least sure of, that share few words with each other,
+    and that it was not trained on. The inputs stream, so memory follows ``count``.
+
+    Args:
+        model: A `Task` or an `ExportedModel`.
+        inputs: As for `Task.predict`. A document without an id gets its line or its number.
+        count: How many to choose. There are fewer if the inputs have fewer new texts.
+        options: Those of `Predictor`.
+    """
+    if count < 1:
+        raise InputError(f"count must be 1 or more, got {count}")
+    kind = field_named(model.field).fills[-1]
+    if kind not in ("relations", "facts", "frames", "entities"):
+        raise InputError("suggestions need a model of relations, facts, roles or entities")
+    bold = copy(model)
+    bold.processor = copy(model.processor)
+    if bold.processor.has_threshold:
+        bold.processor.set_threshold(min(_BOLD, model.processor.threshold))
+    shortlist: list[tuple[float, int, int, Document]] = []  # a heap, with the least doubt on top
+    listed: set[int] = set()
+    seen = {own for key in TEXTS for own in texts_in(model.provenance.get(key, ""))}
+    with SkippedFaults(options.pop("skip_faults", False)) as faults:
+        predictor = Predictor(bold, **options)
+
+        def doubted(some: list[Document]) -> list[tuple[float, Document]]:
+            found = predictor.stream(some)
+            return [(_doubt(own, kind), given) for given, own in zip(some, found, strict=True)]
+
+        named = (d.replace(id=id) for id, d in numbered(as_documents(inputs, faults.on_fault)))
+        new = (d for d in named if d.words and text_digest(d.words) not in seen)
+        scored = (
+            own for chunk in chunks(new) for own in by_document(doubted, chunk, faults.on_fault)
+        )
+        for number, (doubt, document) in enumerate(scored):
+            if (digest := text_digest(document.words)) not in listed:
+                listed.add(digest)
+                heapq.heappush(shortlist, (doubt, -number, digest, document))
+            if len(shortlist) > _SHORTLIST * count:
+                listed.remove(heapq.heappop(shortlist)[2])
+    ranked = [(doubt, document) for doubt, *_, document in sorted(shortlist, reverse=True)]
+    return [*Predictor(model, **options).stream(_unlike(ranked, count))]
+
+
+def _doubt(found: Document, kind: str) -> float:
+    """The answers' entropy. A longer document has more, and costs more to annotate."""
+    items: Iterable[Any] = getattr(found, kind)
+    if kind == "frames":
+        items = (own for frame in found.frames for own in (frame, *frame.arguments))
+    scores = (own.score for own in items if own.score is not None and 0 < own.score < 1)
+    entropy = -sum(p * math.log(p) + (1 - p) * math.log1p(-p) for p in scores)
+    return entropy / len(found.sentences) ** 0.5
+
+
+def _unlike(ranked: list[tuple[float, Document]], count: int) -> Iterator[Document]:
+    """Again and again, the one with the most doubt times its least difference from the chosen."""
+    words = [frozenset(word.casefold() for word in document.words) for _, document in ranked]
+    chosen: list[int] = []
+    # A value only falls, so one that is still on top when brought up to date is the best.
+    waiting = [(-doubt, i, 0) for i, (doubt, _) in enumerate(ranked)]
+    while waiting and len(chosen) < count:
+        value, i, compared = heapq.heappop(waiting)
+        if compared == len(chosen):
+            chosen.append(i)
+            yield ranked[i][1]
+            continue
+        apart = min(len(words[i] ^ words[j]) / len(words[i] | words[j]) for j in chosen[compared:])
+        heapq.heappush(waiting, (max(value, -ranked[i][0] * apart), i, len(chosen)))

@@ -1,0 +1,169 @@
+"""Training that starts from one of our own models."""
+
+import os
+from collections.abc import Collection, Mapping
+from copy import deepcopy
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from syntaxre.data.base import DataModule
+from syntaxre.errors import InputError
+from syntaxre.introspection import arguments_of
+from syntaxre.nn.biaffine import Biaffine
+from syntaxre.storage.hub import is_hub_name, model_folder
+from syntaxre.storage.model_folder import digest_of, read_config
+from syntaxre.tasks.base import Task
+from syntaxre.tasks.ner import NERTask
+from syntaxre.tasks.span_ner import SpanNERTask
+from syntaxre.tasks.storing.description import describe_task
+from syntaxre.text.annotations import Json
+from syntaxre.text.fingerprints import TEXTS, merged_texts
+from syntaxre.text.labels import find_negative
+
+Options = dict[str, Json]
+
+# Each run chooses these anew.
+_OF_A_RUN = (*arguments_of(Task).keys() - {"labels"}, "threshold", "pairs", "type_pairs")
+_SHAPE_THE_WEIGHTS = (
+    *("model", "backbone", "spans", "marking", "features", "tanh", "encode_once", "crf"),
+    *("shared", "senses"),
+)
+_LISTS = ("labels", "entity_types", "pos_tags", "symmetric")
+_BEHIND = 6.0  # logits, by which a new label starts below an old one
+
+
+class Parent:
+    """The model that a run goes on from. The new task takes over its encoder.
+
+    Attributes:
+        task: The model.
+        record: Its name and checksum, for the record of the run.
+        model: What its encoder is called, such as ``plain``.
+        saved: Its arguments.
+        fixed: Those that cannot change.
+    """
+
+    def __init__(self, source: str | os.PathLike[str], cls: type[Task]) -> None:
+        config = read_config(folder := model_folder(source))
+        if "export" in config:
+            raise InputError("is an export; start from the folder of syntaxre train", str(source))
+        cls = SpanNERTask if cls is NERTask and config["task"] == SpanNERTask.name else cls
+        if config["task"] != cls.name:
+            problem = f"holds a {config['task']} model, from which no {cls.name} model can start"
+            raise InputError(f"{problem}; train the same task", str(source))
+        self.task, encoder = cls.from_pretrained(folder), config["encoder"]
+        name = str(source) if is_hub_name(source) else Path(source).resolve().name
+        self.record = {"model": name, "checksum": digest_of(folder)}
+        self.model = (
+            config["provenance"].get("run", {}).get("encoder", {}).get("model", encoder["class"])
+        )
+        described = describe_task(self.task)
+        saved = described["arguments"] | described["own_arguments"]
+        self.saved = saved | {k: v for k, v in described["processor"].items() if k in saved}
+        self.saved["labels"] = [*self.task.labels]
+        self.fixed = {name: self.saved[name] for name in _SHAPE_THE_WEIGHTS if name in self.saved}
+
+    def check(self, given: Mapping[str, Json], encoder_options: Collection[str]) -> None:
+        """Refuse an option that the weights do not allow."""
+        encoder = self.task.encoder
+        own = {"model": self.model, "backbone": encoder.backbone.config.name_or_path}
+        own |= {"spans": isinstance(self.task, SpanNERTask), **self.saved}
+        own = encoder.options | getattr(encoder.gnn, "options", {}) | own
+        for name in (*_SHAPE_THE_WEIGHTS, *encoder_options):
+            if given.get(name) is not None and str(given[name]) != str(own.get(name)):
+                has = f"{name}={own[name]}" if own.get(name) is not None else f"its own {name}"
+                problem = f"{name} cannot change: {self.record['model']} has {has}"
+                raise InputError(f"{problem}; leave it out, or start from a backbone")
+
+    def data_options(self) -> Options:
+        """The DataModule's arguments that give the words and trees that the model is used to."""
+        provenance = self.task.provenance
+        options = {"enhanced": provenance.get("enhanced", False)}
+        if provenance["parser"] and provenance["parser"]["name"]:
+            options |= {"parser": self.task.own_parser(), "reparse": provenance["reparse"]}
+        return options
+
+    def arguments(
+        self, data: DataModule, derived: Options, given: Options, *, widen: bool
+    ) -> Options:
+        """The new task's. Old labels keep their places, and new ones follow.
+
+        With ``widen``, it allows whatever the data has, such as longer or nested entities.
+        """
+        found = {name: value for name, value in self.saved.items() if name not in _OF_A_RUN}
+        new, negative = {"labels": data.labels} | derived, self.task.processor.negative
+        if "negative" in found and (
+            name := (new | given).get("negative") or find_negative(data.labels)
+        ):
+            if name not in found["labels"]:  # two corpora's words for "no relation"
+                found["labels"] = [
+                    name if label == negative else label for label in found["labels"]
+                ]
+            found["negative"] = name
+        for key in {*_LISTS} & found.keys():
+            found[key] = [*dict.fromkeys([*found[key], *new.get(key, ()), *given.get(key, ())])]
+        for key in (
+            {"max_width", "nested", "multi_label"} & found.keys() & new.keys() if widen else ()
+        ):
+            found[key] = max(found[key], new[key])
+        if given.get("max_width", found.get("max_width", 0)) < self.saved.get("max_width", 0):
+            raise InputError(f"max_width can only grow from {self.saved['max_width']}")
+        return found | {name: value for name, value in given.items() if name not in _LISTS}
+
+    def pass_on(self, task: Task, given: Collection[str]) -> None:
+        """Give the adapted task the weights, and what the processor has learnt."""
+        with torch.no_grad():
+            for name, module in self.task.named_modules():
+                if name.partition(".")[0] != "encoder":
+                    is_pairs = module is getattr(self.task, "classifier", None)
+                    negative = self.task.processor.negative if is_pairs else None
+                    row = self.task.labels.index(negative) if negative else 0
+                    _grow(module, task.get_submodule(name), row)
+        old, new = vars(self.task.processor), vars(task.processor)
+        if new.get("lexicon") is not None:
+            new["lexicon"] = (old["lexicon"] or {}) | new["lexicon"]
+        if "type_pairs" in new and "type_pairs" not in given:
+            both = old["type_pairs"], new["type_pairs"]
+            new["type_pairs"] = None if None in both else both[0] | both[1]
+        if task.processor.has_threshold and "threshold" not in given:
+            task.decision_threshold = self.task.decision_threshold
+        task.train()
+
+    def hand_down(self, provenance: Options) -> None:
+        """Add what the model has seen to a trained child's provenance."""
+        own = self.task.provenance
+        for key in TEXTS:
+            provenance[key] = merged_texts(own.get(key, ""), provenance.get(key, ""))
+        if "entity_types" in provenance:
+            provenance["entity_types"] = sorted(
+                {*own.get("entity_types", ()), *provenance["entity_types"]}
+            )
+
+    def unchanged(self, task: Task) -> None:
+        """Have a child that takes no step answer as the model does, whatever its data."""
+        task.provenance = deepcopy(self.task.provenance)
+        old, new = vars(self.task.processor), vars(task.processor)
+        new |= {
+            k: old[k] for k in ("pairs", "type_pairs", "lexicon", "finds_predicates") if k in old
+        }
+
+
+def _grow(old: nn.Module, new: nn.Module, row: int) -> None:
+    """Copy a module's own weights. A new label starts as the one in ``row``, but less likely."""
+    for name, weights in old.named_parameters(recurse=False):
+        own = new.get_parameter(name)
+        if isinstance(old, nn.Linear) and old.bias is not None and len(own) > len(weights):
+            own[:] = weights[row] - _BEHIND * (name == "bias")
+        _into_corner(own, weights)
+    if isinstance(old, Biaffine):  # a label has a block of rows, whose last weight is its bias
+        assert isinstance(new, Biaffine)
+        size = old.label.in_features
+        blocks = new.label.weight.view(-1, size, size)
+        blocks[:] = old.label.weight[:size]
+        blocks[:, -1, -1] -= _BEHIND
+
+
+def _into_corner(new: Tensor, old: Tensor) -> None:
+    new[tuple(map(slice, old.shape))] = old
