@@ -8,7 +8,8 @@ backbone: sentence-transformers/all-MiniLM-L6-v2
 models: agcn+
 test-parsers: none
 limit: 100
-epochs: 4
+epochs: 3
 batch-size: 2
-lr: 1.0e-4
+lr: 1.5e-4
+new-lr: 5.0e-4
 seeds: 3

@@ -53,6 +53,8 @@ def kg(
             "the input has no facts or relations; give the output of syntaxre predict"
             + ", or lower --min-score" * bool(min_score)
         )
+    if unknown := {*(symmetric or ())} - {label for *_, label in graph.edges}:
+        raise InputError(f"no fact has the symmetric label {min(unknown)!r}; check its spelling")
     for path in out:
         graph.save(path)
     size = f"{len(graph.nodes):,} things and {len(graph.edges):,} facts"

@@ -13,6 +13,7 @@ from syntaxre.cli.corpora import check_output, documents_in, in_bursts, write_to
 from syntaxre.cli.tables import print_json, print_report
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.parsing.tree_source import TreeSource
+from syntaxre.plain import plain
 from syntaxre.prediction.resuming import write_resumably
 from syntaxre.processing.fields import field_named
 from syntaxre.storage.hub import is_hub_name, model_folder
@@ -146,7 +147,7 @@ def predict(
             write_to(found, out, context, **own if to == "triples" else {})
             return
         settings = {name: context.params[name] for name in context.params.keys() - _ANY_RUN}
-        settings = {k: v for k, v in settings.items() if v or k not in _FOR_FIELDS}
+        settings = plain({k: v for k, v in settings.items() if v or k not in _FOR_FIELDS})
         settings["model"] = read_config(model_folder(model)).get("sha256", model)
         named = (model_folder(model), entities, parser)
         settings["models"] = [

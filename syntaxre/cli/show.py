@@ -13,6 +13,7 @@ from syntaxre.cli.corpora import documents_in
 from syntaxre.cli.models import (
     AllPairs,
     Entities,
+    FindPredicates,
     Inputs,
     Reparse,
     ReplaceEntities,
@@ -43,6 +44,7 @@ def show(
     replace_entities: ReplaceEntities = False,
     type_map: TypeMap = None,
     all_pairs: AllPairs = False,
+    find_predicates: FindPredicates = False,
     rolesets: options.Rolesets = None,
     batch_size: options.BatchSize = 64,
     device: options.Device = None,

@@ -3,15 +3,16 @@
 from functools import cached_property
 
 from syntaxre.data.base import DataModule
+from syntaxre.knowledge.grouping import Grouping
 from syntaxre.processing.concepts import LINKS
 from syntaxre.text.annotations import Json
 from syntaxre.text.bio import outermost
+from syntaxre.text.concepts import is_undirected
+from syntaxre.text.document import Document
 from syntaxre.text.labels import find_negative, label_set
 from syntaxre.text.pairs import PairRules, related_types
 
 _MOST_WIDTH = 30  # one stray span should not set the cost of all sentences
-_BIORED = {"Association", "Positive_Correlation", "Negative_Correlation", "Bind", "Comparison"}
-_BIORED |= {"Cotreatment", "Drug_Interaction", "Conversion"}
 _STRAY_OVERLAPS = 0.01
 
 
@@ -41,7 +42,7 @@ class RelationDataModule(DataModule):
 
 
 class FactDataModule(DataModule):
-    """Documents with facts, whose entities have concepts, for a `FactTask`."""
+    """Documents with facts, for a `FactTask`. Relations between mentions count as facts too."""
 
     kind, links = "facts", LINKS
 
@@ -53,7 +54,10 @@ class FactDataModule(DataModule):
     @property
     def symmetric(self) -> list[str]:
         """The labels, if they are BioRED's, whose facts have no direction; else none."""
-        return [*self.labels] if {*self.labels} <= _BIORED else []
+        return [*self.labels] if is_undirected(self.labels) else []
+
+    def _read(self, split: str) -> list[Document]:
+        return [*map(Grouping().as_facts, super()._read(split))]
 
 
 class SRLDataModule(DataModule):

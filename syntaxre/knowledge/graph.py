@@ -6,17 +6,25 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from syntaxre.errors import InputError
 from syntaxre.knowledge import saving
 from syntaxre.knowledge.grouping import Aliases, Grouping
+from syntaxre.knowledge.names import normalised
 from syntaxre.knowledge.parts import Edge, Evidence, Node
 from syntaxre.text.annotations import Fact, Span
-from syntaxre.text.concepts import Concept, claim_of, concepts_in, evidence_for
+from syntaxre.text.concepts import (
+    Concept,
+    claim_of,
+    concepts_in,
+    evidence_for,
+    is_undirected,
+    related_mentions,
+)
 from syntaxre.text.document import Document
-from syntaxre.text.labels import DIRECTION, find_negative
-from syntaxre.text.pairs import sentence_index
+from syntaxre.text.labels import find_negative
 from syntaxre.text.records import numbered, spelled
 
 if TYPE_CHECKING:
@@ -37,13 +45,14 @@ class KnowledgeGraph:
     """A node for each thing and an edge for each fact, from the predictions of any relation model.
 
     Mentions without a concept are merged by a `Grouping`. Documents are not kept, so memory
-    follows the graph. A document's facts stand for its relations, if it has both.
+    follows the graph.
 
     Args:
         documents: Predictions or gold; see `add`.
         aliases: As for `Grouping`.
         min_score: Leave out what scores less. Gold counts as 1.
-        symmetric: Labels that hold both ways, whose two directions make one edge.
+        symmetric: Labels that hold both ways, whose two directions make one edge. BioRED's are
+            known to.
         negative: The label for "no relation". By default it is recognised by its name.
         max_evidence: The sentences to keep for each edge, those with the best scores.
 
@@ -84,7 +93,8 @@ class KnowledgeGraph:
         )
         self.nodes: dict[str, Node] = {}
         self.edges: dict[tuple[str, str, str], Edge] = {}
-        self._added = 0
+        self._added, self._first_file = 0, ""
+        self._by_name: dict[str, str] = {}  # the node of each id that is a name, and of its form
         self.add(documents)
 
     def add(self, documents: Iterable[Document]) -> None:
@@ -93,6 +103,10 @@ class KnowledgeGraph:
             [documents] if isinstance(documents, Document) else documents, self._added
         ):
             self._added += 1
+            file = (document.source or "").rpartition(":")[0]
+            self._first_file = self._first_file or file
+            if id.isdecimal() and file not in ("", self._first_file):  # each file counts anew
+                id = f"{PurePath(file).name}:{id}"
             if document.facts or document.relations:
                 self._add(self._grouped(spelled(document)), id)
 
@@ -105,10 +119,8 @@ class KnowledgeGraph:
         saving.save(self.nodes, self.edges, path)
 
     def _grouped(self, document: Document) -> Document:
-        """Where all ids are just names, as in triples and DocRED, they are merged as names are."""
-        concepts = concepts_in(document)
-        if concepts and all(_is_name(document, *own) for own in concepts.items()):
-            names = {id: self.grouping.concept_of(id, own.type) for id, own in concepts.items()}
+        names = {old: new for old, new in self._merged_ids(document) if old != new}
+        if names:
             spans = [
                 replace(s, concepts=[*map(names.get, s.concepts, s.concepts)])
                 for s in document.entities
@@ -118,17 +130,36 @@ class KnowledgeGraph:
                 for f in document.facts
             ]
             document = document.replace(entities=spans, facts=facts)
-        return document if document.facts else self.grouping(document)
+        return self.grouping(document) if document.relations else document
+
+    def _merged_ids(self, document: Document) -> Iterator[tuple[str, str]]:
+        """Only ids that a grouping has made, or that are just names, as in DocRED, may change."""
+        concepts, by_name = concepts_in(document), self._by_name
+        are_names = all(_is_name(document, *own) for own in concepts.items())
+        for id in dict.fromkeys(end for f in document.facts for end in (f.head, f.tail)):
+            if not (concept := concepts.get(id)):
+                continue
+            function, names = self.grouping.function, [*map(document.span_text, concept.mentions)]
+            known = function and function(document, concept.mentions[0])
+            known = known or self.grouping.known_id(concept.type, *names)
+            if known and (are_names or id.startswith(f"{concept.type}:")):
+                yield id, str(known)
+            elif are_names and id not in self.nodes:
+                yield id, by_name.setdefault(id, by_name.setdefault(_form(id, concept), id))
+            else:
+                by_name |= {_form(id, concept): id} if are_names else {}
+                yield id, by_name.get(id, id)
 
     def _add(self, document: Document, id: str) -> None:
-        stated = set()
+        stated, labels = set(), {fact.label for fact in document.facts}
+        symmetric = {*self.symmetric, *(labels if is_undirected(labels) else ())}
         for fact, heads, tails in self._statements(document):
             score = 1.0 if fact.score is None else fact.score
             if not score >= self.min_score or fact.label == (
                 self.negative or find_negative([fact.label])
             ):
                 continue
-            claim = claim_of(fact, self.symmetric)
+            claim = claim_of(fact, symmetric)
             heads, tails = (heads, tails) if claim[0] == fact.head else (tails, heads)
             edge = self.edges.setdefault(claim, Edge())
             edge.count += claim not in stated
@@ -158,15 +189,12 @@ class KnowledgeGraph:
             if head and tail and not fact.evidence:
                 fact = replace(fact, evidence=evidence_for(document, head, tail))
             yield _Statement(fact, head.mentions if head else (), tail.mentions if tail else ())
-        for link in (own for own in document.relations if own.label and not document.facts):
-            ends = [document.entities[link.head], document.entities[link.tail]]
-            first, second = ends[::-1] if str(link.label).endswith("(e2,e1)") else ends
-            label = DIRECTION.sub("", str(link.label))
-            evidence = sorted({sentence_index(document, span.start) for span in ends})
-            for head_id in first.concepts:
-                for tail_id in second.concepts:
-                    fact = Fact(head_id, tail_id, label, link.score, evidence)
-                    yield _Statement(fact, [first], [second])
+        for fact, first, second in related_mentions(document):
+            yield _Statement(fact, [first], [second])
+
+
+def _form(name: str, concept: Concept) -> str:
+    return f"{concept.type}\n{normalised(name, concept.type)}"
 
 
 def _is_name(document: Document, id: str, concept: Concept) -> bool:

@@ -8,8 +8,10 @@ from syntaxre.errors import InputError
 from syntaxre.formats.aliases import read_aliases
 from syntaxre.knowledge.abbreviations import definitions
 from syntaxre.knowledge.names import normalised
-from syntaxre.text.annotations import Span
+from syntaxre.text.annotations import Fact, Span
+from syntaxre.text.concepts import related_mentions
 from syntaxre.text.document import Document
+from syntaxre.text.labels import find_negative
 from syntaxre.text.records import spelled
 
 Aliases = Mapping[str, str] | str | os.PathLike[str] | Callable[[Document, Span], str | None]
@@ -64,13 +66,27 @@ class Grouping:
             entities=[s if s.concepts else grouped(s) for s in document.entities]
         )
 
+    def where_needed(self, document: Document) -> Document:
+        """Where some mentions have concepts, the others were left without on purpose."""
+        return document if any(span.concepts for span in document.entities) else self(document)
+
+    def as_facts(self, document: Document) -> Document:
+        """A labelled document with concepts, and with its relations among its facts."""
+        document = self.where_needed(document)
+        stated = (fact for fact, *_ in related_mentions(document))
+        new = {Fact(f.head, f.tail, f.label): None for f in stated if not find_negative([f.label])}
+        return document.replace(facts=[*document.facts, *new]) if new else document
+
+    def known_id(self, type: str | None, *names: str) -> str | None:
+        """That of the first of the names that the table of aliases has."""
+        loose = self._by_form(type)
+        known = (self.exact.get(own) or loose.get(normalised(own, type)) for own in names)
+        return next(filter(None, known), None) if loose else None
+
     def concept_of(self, name: str, type: str | None, *others: str) -> str:
         """The id of a name, or of the first of its ``others`` that the aliases know."""
-        loose = self._by_form(type)
-        known = (self.exact.get(own) or loose.get(normalised(own, type)) for own in (name, *others))
-        return next(filter(None, known), "") or ":".join(
-            filter(None, [type, normalised(name, type)])
-        )
+        known = self.known_id(type, name, *others)
+        return known or ":".join(filter(None, [type, normalised(name, type)]))
 
     def _by_form(self, type: str | None) -> dict[str, str | None]:
         """A form that the aliases of two ids share stands for neither."""

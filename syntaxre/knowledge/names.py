@@ -19,8 +19,8 @@ _PLURALS = [
     (re.compile(pattern), ending)
     for pattern, ending in {
         r"(?<=\w\w)ies$": "y",
-        r"(?<=\w\w(?:os|ys))es$": "is",
-        r"(?:(?<=ss)|(?<=sh)|(?<=x)|(?<=[nt]ch)|(?<=[^ao]us))es$": "",
+        r"(?<=\w(?:[^dp]os|lys))es$": "is",
+        r"(?:(?<=ss)|(?<=sh)|(?<=x)|(?<=[nt]ch)|(?<=[rtnp]us))es$": "",
         r"(?<=\w\w[^sui])s$": "",
     }.items()
 ]
@@ -40,8 +40,10 @@ def normalised(name: str, type: str | None = None) -> str:
     words = _NUMBER_AFTER.sub(" ", _SEPARATORS.sub(" ", plain)).split() or [name]
     if _PROPER.fullmatch(type or ""):
         return " ".join(words).casefold()
-    # Only a small s is a plural: NSAIDs, but AIDS.
-    stems = (word.casefold() if word.isupper() else _singular(word.casefold()) for word in words)
+    # A short word that ends in a capital is an abbreviation: AIDS, but SEIZURES and MRIs.
+    stems = (
+        w.casefold() if len(w) < 6 and w[-1].isupper() else _singular(w.casefold()) for w in words
+    )
     return " ".join(_BRITISH.sub(lambda part: _SPELLINGS[part[0]], stem) for stem in stems)
 
 

@@ -1,8 +1,9 @@
 """Scores from whole documents, where a model's own metric cannot give one."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import cast
 
 from syntaxre.parsing.raw_text import as_raw, is_raw, with_gold
 from syntaxre.prediction.mistakes import Mistakes
@@ -50,6 +51,10 @@ class EndToEnd(DocumentScore):
         self.field = field_named("triples")
         rules = processor.negative, entity_types, processor.symmetric
         self.tally = TripleTally(processor.labels, *rules)
+
+    def merged(self, gold: Iterable[Document]) -> Iterable[Document]:
+        """The gold, with all that belongs to one text in one document."""
+        return gold
 
     def bare(self, gold: Document) -> Document:
         """What the model is given."""
@@ -118,6 +123,22 @@ class RolesEndToEnd(EndToEnd):
     def __init__(self, processor: Processor) -> None:
         self.field, self.tally = field_named("frames"), RoleTally(processor.labels)
         self.predicates, self.senses = Tally(), Counter[bool]()
+
+    def merged(self, gold: Iterable[Document]) -> Iterable[Document]:
+        """A corpus may repeat a sentence for each of its predicates."""
+        documents: list[Document] = []
+        latest: dict[Sequence[str], int] = {}
+        for row in gold:
+            number = latest.get(row.words) if row.frames else None
+            earlier = () if number is None else documents[number].frames
+            if earlier and {f.predicate for f in earlier}.isdisjoint(
+                f.predicate for f in row.frames
+            ):
+                documents[cast(int, number)] = row.replace(frames=[*earlier, *row.frames])
+            else:
+                latest[row.words] = len(documents)
+                documents.append(row)
+        return documents
 
     def bare(self, gold: Document) -> Document:
         return as_raw(gold, ["frames"], fine=False).replace(frames=())

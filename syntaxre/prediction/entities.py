@@ -70,6 +70,9 @@ class Entities:
                 f"{', '.join(sorted(self.known_types))}; rename them with --type-map FROM:TO "
                 "(type_map={...})"
             )
+        untyped = (s.label is None for d in documents if not d.relations for s in d.entities[1:])
+        if self.known_types and any(untyped):
+            _warn("some entities have no type, which this model pairs them by; label them")
         return [d.replace(relations=()) for d in documents] if self.all_pairs else documents
 
     def _mapped(self, document: Document) -> Document:

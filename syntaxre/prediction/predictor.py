@@ -137,7 +137,8 @@ class Predictor:
         mistakes = Mistakes(field, rules.negative, rules.symmetric) if errors else None
         with SkippedFaults(self.skip_faults) as faults:
             source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
-            gold = map(copy, formats.stream(source, on_fault=faults.on_fault, as_gold=True))
+            read = formats.stream(source, on_fault=faults.on_fault, as_gold=True)
+            gold = map(rules.prepare_gold, map(copy, read))
             if chain:
                 report = self._score_chain(chain, gold, faults.on_fault, mistakes)
             else:
@@ -259,6 +260,7 @@ class Predictor:
             found = [document for chunk in parsed for document in self._predicted(chunk)]
             return [score.compared(*own) for own in zip(some, found, strict=True)]
 
+        gold = score.merged(gold)
         pairs = (pair for chunk in chunks(gold) for pair in by_document(compared, chunk, on_fault))
         return score.of(pairs, mistakes)
 

@@ -59,6 +59,10 @@ class Processor:
         """Parsed documents as `examples` needs them for prediction."""
         return documents
 
+    def prepare_gold(self, document: Document) -> Document:
+        """A labelled document as `evaluate` takes it, before it is parsed."""
+        return document
+
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         """What there is to ``train`` on, ``evaluate`` or ``predict`` in the documents."""
         raise self._lacks("examples")

@@ -81,8 +81,10 @@ class FactProcessor(Processor):
         return processor
 
     def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
-        """Where some mentions have concepts, the others were left without on purpose."""
-        return [d if any(s.concepts for s in d.entities) else self.grouping(d) for d in documents]
+        return [*map(self.grouping.where_needed, documents)]
+
+    def prepare_gold(self, document: Document) -> Document:
+        return self.grouping.as_facts(document)
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples, unreached = [], []

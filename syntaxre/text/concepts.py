@@ -2,14 +2,18 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
-from syntaxre.text.annotations import Fact, Span
+from syntaxre.text.annotations import Fact, Relation, Span
 from syntaxre.text.document import Document
+from syntaxre.text.labels import DIRECTION
 from syntaxre.text.pairs import sentence_index
 
 _MOST_EVIDENCE = 3
+_BIORED = {"Association", "Positive_Correlation", "Negative_Correlation", "Bind", "Comparison"}
+_BIORED |= {"Cotreatment", "Drug_Interaction", "Conversion"}
 USE_FACTS = (
     "some relations are between concepts with several mentions, which the tasks relation and "
     "extraction can only miss; the task facts learns them"
@@ -47,6 +51,37 @@ def claim_of(fact: Fact, symmetric: Collection[str]) -> Claim:
     if fact.label in symmetric and fact.tail < fact.head:
         return fact.tail, fact.head, fact.label
     return fact.head, fact.tail, fact.label
+
+
+def is_undirected(labels: Iterable[str]) -> bool:
+    """Whether the labels are BioRED's, whose facts have no direction."""
+    return {*labels} <= _BIORED
+
+
+def related_mentions(document: Document) -> Iterator[tuple[Fact, Span, Span]]:
+    """The relations that none of the document's facts stands for, as facts, with their mentions."""
+    known = {(fact.head, fact.tail, fact.label) for fact in document.facts}
+    for link in (own for own in document.relations if own.label):
+        ends = [document.entities[link.head], document.entities[link.tail]]
+        head, tail = ends[::-1] if str(link.label).endswith("(e2,e1)") else ends
+        claims = [*product(head.concepts, tail.concepts, [DIRECTION.sub("", str(link.label))])]
+        evidence = sorted({sentence_index(document, span.start) for span in ends})
+        for claim in claims if known.isdisjoint(claims) else ():
+            yield Fact(*claim, link.score, evidence), head, tail
+
+
+def with_relations(document: Document) -> Document:
+    """For a format of mentions: each fact as a relation between its two nearest mentions."""
+    if document.relations or document.unplaced or not document.facts:
+        return document
+    concepts, numbers = concepts_in(document), {s: i for i, s in enumerate(document.entities)}
+    relations = [
+        Relation(numbers[head], numbers[tail], fact.label, fact.score)
+        for fact in document.facts
+        if fact.head in concepts and fact.tail in concepts
+        for head, tail in [nearest_mentions(concepts[fact.head], concepts[fact.tail])]
+    ]
+    return document.replace(relations=relations)
 
 
 def nearest_mentions(head: Concept, tail: Concept) -> tuple[Span, Span]:

@@ -28,7 +28,7 @@ Options = dict[str, Json]
 _OF_A_RUN = (*arguments_of(Task).keys() - {"labels"}, "threshold", "pairs", "type_pairs")
 _SHAPE_THE_WEIGHTS = (
     *("model", "backbone", "spans", "marking", "features", "tanh", "encode_once", "crf"),
-    *("shared", "senses"),
+    "shared",
 )
 _LISTS = ("labels", "entity_types", "pos_tags", "symmetric")
 _BEHIND = 6.0  # logits, by which a new label starts below an old one
@@ -105,7 +105,9 @@ class Parent:
         for key in {*_LISTS} & found.keys():
             found[key] = [*dict.fromkeys([*found[key], *new.get(key, ()), *given.get(key, ())])]
         for key in (
-            {"max_width", "nested", "multi_label"} & found.keys() & new.keys() if widen else ()
+            {"max_width", "nested", "multi_label", "senses"} & found.keys() & new.keys()
+            if widen
+            else ()
         ):
             found[key] = max(found[key], new[key])
         if given.get("max_width", found.get("max_width", 0)) < self.saved.get("max_width", 0):
@@ -116,7 +118,8 @@ class Parent:
         """Give the adapted task the weights, and what the processor has learnt."""
         with torch.no_grad():
             for name, module in self.task.named_modules():
-                if name.partition(".")[0] != "encoder":
+                part = name.partition(".")[0]
+                if part != "encoder" and (not part or getattr(task, part) is not None):
                     is_pairs = module is getattr(self.task, "classifier", None)
                     negative = self.task.processor.negative if is_pairs else None
                     row = self.task.labels.index(negative) if negative else 0

@@ -72,7 +72,27 @@ def test_facts_keep_their_ids_unless_those_are_just_names():
     rows = [
         {"text": f"X gave {name}", "triples": [["X", "gave", name]]} for name in ("Fits", "fit")
     ]
-    assert [*KnowledgeGraph(syntaxre.read(rows)).edges] == [("x", "fit", "gave")]
+    assert [*KnowledgeGraph(syntaxre.read(rows)).edges] == [("X", "Fits", "gave")]
+
+
+def test_an_id_that_is_sometimes_a_name_stays_one_node():
+    def bound(name):
+        spans = [Span(0, 1, "Gene", None, ["TP53"]), Span(2, 3, "Gene", None, ["MDM2"])]
+        return Document([name, "binds", "MDM2"], entities=spans, facts=[Fact("TP53", "MDM2", "b")])
+
+    for names in (["TP53", "p53"], ["p53", "TP53"]):
+        edges = KnowledgeGraph(map(bound, names)).edges
+        assert {claim: edge.count for claim, edge in edges.items()} == {("TP53", "MDM2", "b"): 2}
+
+
+def test_aliases_merge_the_ids_that_a_fact_model_made_and_a_relation_beside_a_fact_counts():
+    found = [syntaxre.Grouping().as_facts(document) for document in DOCUMENTS]
+    found[0] = found[0].replace(relations=[*found[0].relations, Relation(0, 1, "treats")])
+    edges = KnowledgeGraph(found, aliases={"cocaine": "D", "lidocaine": "D"}).edges
+    assert {claim: edge.count for claim, edge in edges.items()} == {
+        ("D", "Ill:seizure", "causes"): 3,
+        ("D", "Ill:seizure", "treats"): 1,
+    }
 
 
 def test_its_size_follows_the_graph_and_not_the_corpus():

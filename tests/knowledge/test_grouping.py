@@ -19,7 +19,9 @@ def concepts(marked, aliases=None):
 @pytest.mark.parametrize(
     "names",
     [
-        ("seizure", "Seizures", "the seizures", "SEIZURE"),
+        ("seizure", "Seizures", "the seizures", "SEIZURE", "SEIZURES"),
+        ("overdose", "overdoses"),
+        ("abuse", "abuses"),
         ("haemorrhages", "hemorrhage"),
         ("tumours", "tumor"),
         ("neuropathies", "neuropathy"),
@@ -43,6 +45,7 @@ def test_spellings_of_one_name_are_alike(names):
     ("first", "second", "type"),
     [
         ("AIDS", "aid", None),
+        ("eNOS", "ENO", None),
         ("C++", "C", None),
         ("vitamin A", "vitamin", None),
         ("A 1", "1", None),

@@ -6,6 +6,7 @@ import torch
 
 import syntaxre
 from syntaxre import Document, Fact, FactDataModule, InputError, Span, limits
+from syntaxre.cli.main import main
 from syntaxre.nn.concepts import pair_contexts
 from syntaxre.processing.edges import LABELLED
 from tests import support
@@ -140,6 +141,30 @@ def test_the_end_to_end_score_matches_groups_to_gold_by_their_mentions():
         ("PER:mia", "ORG:zorbo"),
         ("PER:mimi", "ORG:zorbo"),
     ]
+
+
+def test_facts_go_to_an_annotation_tool_and_come_back_as_gold(tmp_path):
+    model, bare = task(), [d.replace(relations=()) for d in support.corpus(12)]
+    found = model.predict(bare)
+    with pytest.warns(syntaxre.InputWarning, match="concept ids were not written"):
+        syntaxre.write(found, tmp_path / "tasks.json", "label-studio")
+    corrected = FactDataModule(tmp_path / "tasks.json", 0).documents["train"]
+    said, back = (
+        [{(f.head, f.tail, f.label) for f in d.facts} for d in own] for own in (found, corrected)
+    )
+    assert any(said)
+    assert back == said
+    assert model.evaluate(tmp_path / "tasks.json")["f1"] == 100
+
+
+def test_the_command_takes_aliases_into_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    task(threshold=1e-9).save_pretrained("model")
+    syntaxre.write([sentence()], "in.jsonl")
+    (tmp_path / "ids.csv").write_text("alias,id\nmia,P1\nzorbo,F1\n")
+    with pytest.raises(SystemExit, match="0"):
+        main(["predict", "model", "in.jsonl", "--aliases=ids.csv", "--out=found.jsonl"])
+    assert {fact.head for fact in syntaxre.read("found.jsonl")[0].facts} == {"P1", "F1"}
 
 
 @pytest.mark.parametrize("name", ["relation", "ner", "extraction"])

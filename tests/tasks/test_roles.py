@@ -134,6 +134,8 @@ def test_the_end_to_end_score_equals_a_count_over_predictions(raw):
         return pytest.approx(200 * len(said & true) / (len(said) + len(true)))
 
     report = task.evaluate(gold, find_predicates=True)
+    rows = [d.replace(frames=own) for d in gold for own in [[f] for f in d.frames] or [[]]]
+    assert task.evaluate(rows, find_predicates=True) == report
     assert report["f1"] == f1(
         lambda f: [(f.predicate, s.start, s.end, s.label) for s in f.arguments]
     )

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Fact, Frame, Json, Relation, Span
 from syntaxre.text.bio import outermost
+from syntaxre.text.concepts import with_relations
 from syntaxre.text.document import Document
 from syntaxre.text.records import spelled
 
@@ -56,7 +57,7 @@ def note_unwritten(document: Document, report: Report, *fields: str) -> None:
 
 def over_text(document: Document, report: Report) -> Document:
     """``document`` with a text that its words spell, for formats of entities over characters."""
-    note_unwritten(document, report, "frames", "unplaced")
+    note_unwritten(document := with_relations(document), report, "frames", "unplaced")
     if document.offsets is None and document.text is not None:
         report.note("the words do not spell the text, and were written instead", document.where)
     return spelled(document)
