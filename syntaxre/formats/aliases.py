@@ -3,6 +3,8 @@
 import csv
 import os
 import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from syntaxre.errors import InputError
@@ -21,16 +23,19 @@ def read_aliases(path: str | os.PathLike[str]) -> dict[str, str]:
         header = next((line for line in file.head[:TITLE_LINES] if _layout(line)), "")
         if not (layout := _layout(header)):
             raise InputError("found no header; start the table with the line alias,id", file.at(1))
-        lines = after_title(file, header.__eq__)
-        for number, line in (own for own in lines if own.text != header):
+        lines = after_title(file, header.__eq__, ends=True)
+        for number, line in (own for own in lines if own.text.strip() != header.strip()):
             with report.guard(file.at(number)):
-                _add(found, line, *layout)
+                rest = (more.text for more in lines)  # a quoted cell may go on there
+                _add(found, _cells(chain([line], rest), layout[0]), *layout[1:])
+        if not found:
+            raise InputError("has no row under its header; list the aliases", file.at(1))
     report.warn()
     return found
 
 
-def _add(found: dict[str, str], line: str, delimiter: str, width: int, name: int, id: int) -> None:
-    cells = [*_cells(line, delimiter), *[""] * width]
+def _add(found: dict[str, str], cells: list[str], width: int, name: int, id: int) -> None:
+    cells += [""] * width
     if not any(cells):
         return
     if not (cells[name] and cells[id]) or any(cells[width:]):
@@ -42,7 +47,7 @@ def _add(found: dict[str, str], line: str, delimiter: str, width: int, name: int
 def _layout(line: str) -> tuple[str, int, int, int] | None:
     """If this is the header: the delimiter, the number of columns, and the two that are read."""
     for delimiter in "\t,;|":
-        names = [re.sub(r"[\W_]", "", cell).lower() for cell in _cells(line, delimiter)]
+        names = [re.sub(r"[\W_]", "", cell).lower() for cell in _cells([line], delimiter)]
         name, id = (
             next((names.index(k) for k in own if k in names), None) for own in (_NAMES, _IDS)
         )
@@ -51,9 +56,9 @@ def _layout(line: str) -> tuple[str, int, int, int] | None:
     return None
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def _cells(lines: Iterable[str], delimiter: str) -> list[str]:
     try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        cells = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error as error:
         raise InputError(f"this is no row of a table ({error}); mend it") from None
-    return [cell.strip() for cell in cells]
+    return [" ".join(cell.split()) for cell in cells]

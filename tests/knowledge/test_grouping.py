@@ -98,6 +98,7 @@ def test_a_form_that_two_ids_share_needs_the_exact_name():
     [
         'alias,id\nfits,D1\n"a, b",D2\n',
         "\ufeffOur names\r\n\r\nID;Name;Note\r\nD1;fits;\r\n;;\r\nD2;a, b;x\r\n",
+        'alias,id\nfits,D1\n"a,\nb",D2\n',
         "Concept ID\tSynonym\n D1 \t fits\nD2\ta, b",
     ],
 )
@@ -110,6 +111,7 @@ def test_tables_as_people_save_them(table, tmp_path, recwarn):
     ("table", "message"),
     [
         ("fits,D1\n", ":1: found no header"),
+        ("alias,id\n", ":1: has no row"),
         ("alias,id\nfits\n", ":2: expected an alias and its id"),
         ("alias,id\na, b,D1\n", ":2: expected an alias and its id"),
         ("alias,id\nfits,D1\nfits,D2\n", ":3: 'fits' has the id 'D1' already"),
