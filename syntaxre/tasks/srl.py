@@ -1,5 +1,6 @@
 """Semantic role labelling."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -13,6 +14,7 @@ from syntaxre.decoding.thresholds import EVEN
 from syntaxre.encoders.base import Encoder, EncoderOutput
 from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.errors import InputWarning
 from syntaxre.metrics.counts import RoleF1
 from syntaxre.nn.crf import CRF, tagging_loss
 from syntaxre.nn.predicates import PredicateView, SenseScorer, at_predicates
@@ -46,6 +48,7 @@ class SRLTask(Task):
     processor_class: ClassVar[type[SRLProcessor]] = SRLProcessor
     data_module = SRLDataModule
     processor: SRLProcessor
+    _ran_step_loss = False
 
     def __init__(
         self,
@@ -110,7 +113,7 @@ class SRLTask(Task):
 
     def step_loss(self, batch: TensorBatch, batch_idx: int) -> Tensor:
         """Every word's and every sense's loss weighs as much as a predicate's tags do."""
-        loss = super().step_loss(batch, batch_idx)
+        loss, self._ran_step_loss = super().step_loss(batch, batch_idx), True
         predicates, senses = self._further_logits(batch)
         total = loss.new_zeros(())
         if self.finder:
@@ -122,6 +125,12 @@ class SRLTask(Task):
         if self.sense_scorer:
             total = total + functional.cross_entropy(senses, batch["sense_labels"], reduction="sum")
         return loss + total / len(batch["labels"])
+
+    def on_train_batch_end(self, *_: object) -> None:
+        if self.processor.finds_predicates and not self._ran_step_loss:
+            self.processor.finds_predicates = False
+            message = "a parser will find the predicates, as training_step does not call step_loss"
+            warnings.warn(message, InputWarning, stacklevel=2)
 
     def readout(self, logits: Tensor, batch: TensorBatch) -> tuple[Tensor, ...]:
         further = self._further_logits(batch)

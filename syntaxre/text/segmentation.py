@@ -20,9 +20,10 @@ _WORD = re.compile(
 _INSIDE = re.compile(rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f]){{2}}")
 # Thai, Lao, Myanmar, Khmer and Hangul join names to their neighbours, so each letter is a word.
 _JOINING = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\uac00-\ud7a3"
+_NOT = r"(?i:n['\u2019]t$)"  # as treebanks have it: do n't
 _PARTS = re.compile(
-    rf"(?i:['\u2019](?:s|t|d|m|re|ve|ll)$)|['\u2019_{_JOINING}]|\d+(?:[.,:]\d+)*"
-    rf"|[^'\u2019_\d{_JOINING}]+"
+    rf"{_NOT}|(?i:['\u2019](?:s|d|m|re|ve|ll)$)|['\u2019_{_JOINING}]|\d+(?:[.,:]\d+)*"
+    rf"|(?:(?!{_NOT})[^'\u2019_\d{_JOINING}])+"
 )
 _UNSAFE, _BLANK_LINE = re.compile(r"[\r\ud800-\udfff]"), re.compile(r"\n[^\S\n]*\n")
 

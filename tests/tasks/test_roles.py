@@ -190,6 +190,14 @@ def test_the_further_losses_reach_their_heads_even_under_another_loss():
     assert all(p.grad.any() for head in (task.finder, task.sense_scorer) for p in head.parameters())
 
 
+def test_a_training_step_that_skips_them_leaves_the_predicates_to_a_parser():
+    task = support.task("srl", "plain")
+    task.training_step = lambda batch, _: task.loss(task(batch), batch)
+    with pytest.warns(InputWarning, match="a parser will find the predicates"):
+        support.trainer(max_steps=1).fit(task, SRLDataModule(corpus(9), 0))
+    assert task.processor.finds_predicates is False
+
+
 @pytest.mark.parametrize(
     ("word", "senses"),
     [
