@@ -12,4 +12,4 @@ epochs: 10
 seeds: 5
 control: false
 test-parsers: none
-set: {weight_decay: 0}
+set: {weight_decay: 0, predicates: false, senses: false, shared: false}

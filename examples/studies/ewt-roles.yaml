@@ -11,6 +11,7 @@ lr: 3.0e-4
 new-lr: 5.0e-4
 precision: bf16-mixed
 seeds: 3
+set: {predicates: false, senses: false}
 arms:
   late, gold trees: {model: late}
   late, in-domain trees: {model: late, trees: ewt/jackknifed.jsonl, parser: ewt/parser, soft-heads: 0}

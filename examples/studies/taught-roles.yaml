@@ -13,3 +13,4 @@ lr: 3.0e-4
 new-lr: 2.0e-3
 precision: bf16-mixed
 seeds: 3
+set: {predicates: false, senses: false}

@@ -181,7 +181,9 @@ def test_a_control_serves_as_a_parser(run):
 def test_a_model_trained_on_reparsed_trees_is_scored_on_such(run):
     line = "train srl --train data.jsonl --test data.jsonl --out m --model agcn+ --json"
     scores = json.loads(run(f"{line} --parser chain --reparse --set layer_dropout=0.25"))
-    assert json.loads(run("evaluate m data.jsonl --json")) == scores["test"]
+    found = json.loads(run("evaluate m data.jsonl --find-predicates --json"))
+    bare = {"end_to_end_f1": found["f1"], "predicate_f1": found["predicate_f1"]}
+    assert json.loads(run("evaluate m data.jsonl --json")) | bare == scores["test"]
     assert syntaxre.load("m").encoder.gnn.dropout.p == 0.25
     for flag, root in [("", 0), ("--no-reparse", corpus(1)[0].heads.index(None))]:
         assert lines(run(f"predict m data.jsonl {flag}"))[0]["heads"][root] is None

@@ -115,7 +115,7 @@ def test_validation_and_a_study_count_as_evaluate_does(tmp_path, backbone_folder
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("Tessel's founder didn\u2019t", "Tessel 's founder didn \u2019t"),
+        ("Tessel's founder didn\u2019t", "Tessel 's founder did n\u2019t"),
         ("dell'Italia qu'Anne Ankara'da", "dell ' Italia qu ' Anne Ankara ' da"),
         ("서울에서 50ml 3.5 a_b", "서 울 에 서 50 ml 3.5 a _ b"),
         ("มาลีอยู่ cafe\u0301", "ม า ลี อ ยู่ cafe\u0301"),

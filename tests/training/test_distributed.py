@@ -44,7 +44,7 @@ def test_devices_flag_with_a_teacher(tmp_path, backbone_folder, monkeypatch):
     out = run(
         *f"-m syntaxre train srl {flags} --epochs 2 --devices 2 --accelerator cpu --json".split()
     )
-    assert json.loads(out)["test"] == syntaxre.load(tmp_path / "m").evaluate(data)
+    assert json.loads(out)["test"].items() > syntaxre.load(tmp_path / "m").evaluate(data).items()
     assert len([*tmp_path.glob("cache/taught/*/model.safetensors")]) == 1
 
 
