@@ -173,9 +173,8 @@ class Predictor:
         kept = [*by_document(with_examples, documents, on_fault)]
         examples = [example for _, own in kept for example in own]
         found: dict[int, list[tuple[Target, Answer]]] = {}
-        for indices in by_length(
-            examples, self.batch_size * _PIECES_AN_EXAMPLE, _PIECES_AN_EXAMPLE
-        ):
+        pieces, on_cpu = self.batch_size * _PIECES_AN_EXAMPLE, str(self.model.device) == "cpu"
+        for indices in by_length(examples, pieces, _PIECES_AN_EXAMPLE, tight=on_cpu):
             batch = [examples[i] for i in indices]
             predictions = self.model.answer(batch, scored=scored)
             if len(predictions) != (wanted := sum(len(example.targets) for example in batch)):

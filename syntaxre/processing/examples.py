@@ -10,6 +10,8 @@ from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 from syntaxre.text.trees import restrict, restrict_soft
 
+_ALIKE, _FEWEST_PIECES = 0.85, 256
+
 Purpose = Literal["train", "evaluate", "predict"]
 # What is asked about some words, and a prediction or its gold: each task has its own.
 Target = Any
@@ -33,14 +35,21 @@ class Example(NamedTuple):
     targets: Sequence[Target]
 
 
-def by_length(examples: Sequence[Example], pieces: int, least: int = 1) -> Iterator[list[int]]:
+def by_length(
+    examples: Sequence[Example], pieces: int, least: int = 1, *, tight: bool = False
+) -> Iterator[list[int]]:
     """The indices of batches of up to ``pieces``, where an example counts as ``least`` or more.
 
-    The longest come first, so that memory runs out at once or never.
+    The longest come first, so that memory runs out at once or never. If ``tight``, a batch
+    that is large enough to run well also ends where much of the rest would be padding.
     """
     order, start = sorted(range(len(examples)), key=lambda i: -examples[i].size), 0
     while start < len(order):
         count = max(pieces // max(examples[order[start]].size, least), 1)
+        if tight:
+            longest, rest = examples[order[start]].size, order[start : start + count]
+            alike = sum(examples[i].size >= _ALIKE * longest for i in rest)
+            count = min(count, max(alike, _FEWEST_PIECES // max(longest, 1)))
         yield order[start : start + count]
         start += count
 

@@ -288,7 +288,7 @@ class SRLProcessor(TaggingProcessor):
     def _found_in(self, text: Example, logits: np.ndarray) -> Iterator[tuple[Example, float]]:
         for place in np.flatnonzero(logits[: _length(text)] > 0).tolist():
             words = self._in_reach(text.context, predicate := text.context.start + place)
-            size = min(text.size, 2 * _REACH) if self.shared else text.size
+            size = words.end - words.start if self.shared else text.size
             example = Example(text.document, words, size, [Tagged(words, (), predicate)])
             yield example, float(1 / (1 + np.exp(-np.float64(logits[place]))))
 

@@ -3,12 +3,11 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
 from syntaxre.alignment.aligner import pad_rows
-from syntaxre.decoding.bio_paths import best_tags
+from syntaxre.decoding.bio_paths import TagPaths
 from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.processing.base import Arrays, Processor, Run
@@ -81,10 +80,8 @@ class TaggingProcessor(Processor):
 
     def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Answer]:
         """From the emissions and the CRF's three tables, as the task's ``readout`` gives them."""
-        logits, start, moves, end = logits
-        best = partial(
-            best_tags, start=start, moves=moves, end=end, outside=handicap(self.threshold)
-        )
+        logits, *tables = logits
+        best = TagPaths(*tables, outside=handicap(self.threshold)).best
         rows = zip(logits, batch["sentence_mask"], strict=True)
         return [self._found(*best(emissions[real])) for emissions, real in rows]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -71,10 +72,7 @@ class Document:
             value = getattr(self, name)
             if value is None and name in ("heads", "deprels", "pos", "sentence_starts", "offsets"):
                 continue
-            if isinstance(value, str | dict) or not isinstance(value, Iterable):
-                hint = "; for raw text use Document.from_text" if name == "words" else ""
-                raise InputError(f"{name} must be a list, got {value!r:.40}{hint}", self.source)
-            object.__setattr__(self, name, tuple(value))
+            self._set_sequence(name, value)
         offsets = self.offsets
         spelled = isinstance(self.text, str) and all(isinstance(w, str) and w for w in self.words)
         if offsets is None and spelled:
@@ -143,6 +141,8 @@ class Document:
 
     def replace(self, **changes: Any) -> Document:
         """A copy with some fields changed. New heads drop the soft and the enhanced ones."""
+        if changes.keys() <= {*_ANNOTATIONS}:  # the words need no second check
+            return self._annotated(changes)
         if "heads" in changes:
             changes = {"soft_heads": None, "enhanced": None, **changes}
         if "words" in changes or "text" in changes:
@@ -207,12 +207,32 @@ class Document:
         validation.check_tree(self.heads, self.deprels, self.soft_heads)
         if self.enhanced is not None:
             validation.check_tree(self.heads, None, as_certain(self.enhanced))
-        validation.check_annotations(len(self.words), self.entities, self.relations, self.frames)
-        validation.check_facts(self.facts)
-        validation.check_unplaced(self.unplaced, len(self.words), "words")
+        self._check_annotations()
         if self.sentence_starts is not None:
             validation.check_sentences(self.sentence_starts, len(self.words))
         validation.check_offsets(self.offsets, self.text, self.provisional)
+
+    def _check_annotations(self) -> None:
+        validation.check_annotations(len(self.words), self.entities, self.relations, self.frames)
+        validation.check_facts(self.facts)
+        validation.check_unplaced(self.unplaced, len(self.words), "words")
+
+    def _annotated(self, annotations: Mapping[str, Any]) -> Document:
+        document = copy(self)
+        for name, value in annotations.items():
+            document._set_sequence(name, value)
+        object.__setattr__(document, "meta", validation.checked_meta(self.meta))
+        try:
+            document._check_annotations()
+        except InputError as error:
+            raise InputError(error.problem, self.where) from None
+        return document
+
+    def _set_sequence(self, name: str, value: object) -> None:
+        if isinstance(value, str | dict) or not isinstance(value, Iterable):
+            hint = "; for raw text use Document.from_text" if name == "words" else ""
+            raise InputError(f"{name} must be a list, got {value!r:.40}{hint}", self.source)
+        object.__setattr__(self, name, tuple(value))
 
     def _repr_html_(self) -> str:
         if (size := len(self.words)) <= _PREVIEW_WORDS:

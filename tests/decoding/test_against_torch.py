@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from syntaxre import CRF, arc_marginals
-from syntaxre.decoding.bio_paths import best_tags
+from syntaxre.decoding.bio_paths import TagPaths
 from syntaxre.decoding.likely_heads import head_probabilities
 from syntaxre.text.bio import tag_set
 
@@ -16,7 +16,7 @@ def test_tags_and_heads(words, spread):
     for weights in crf.parameters():
         weights.normal_()
     emissions, arcs = spread * torch.randn(1, words, 7), spread * torch.randn(1, words, words)
-    path, chances = best_tags(*(t.numpy() for t in (emissions[0], *crf._constrained(), crf.end)))
+    path, chances = TagPaths(*(t.numpy() for t in crf.tables())).best(emissions[0].numpy())
     assert [path] == crf.decode(emissions, mask).tolist()
     np.testing.assert_allclose(chances, crf.marginals(emissions, mask)[0, range(words), path], 1e-4)
     found = head_probabilities(arcs[0].numpy())

@@ -28,6 +28,7 @@ def model(trained_on=()):
         provenance={"parser": None, "texts": texts_of(map(Document.from_text, trained_on))},
         **dict.fromkeys(["parser", "metric", "folder"]),
         field="entities",
+        device="cpu",
         answer=lambda examples, scored: examples,
         scoring=nullcontext,
     )

@@ -40,6 +40,15 @@ def test_a_broken_rule_is_named_with_its_place(fields, message):
     assert caught.value.where.startswith("train.jsonl:3")
 
 
+def test_new_annotations_are_checked_though_the_words_are_not_checked_again():
+    document = Document(["a"], id="x", meta={"k": [1]})
+    with pytest.raises(InputError, match="document 'x': the span 0-2 does not fit"):
+        document.replace(entities=[Span(0, 2)])
+    annotated = document.replace(entities=[Span(0, 1)])
+    assert annotated == Document(["a"], entities=[Span(0, 1)], id="x", meta={"k": [1]})
+    assert (document.entities, annotated.meta is document.meta) == ((), False)
+
+
 def test_a_document_cannot_change():
     words = [*WORDS]
     document = Document(words)
