@@ -26,7 +26,9 @@ args = arguments(__doc__, epochs=4)
 
 def show(name: str, report: dict) -> None:
     names = ("precision", "recall", "f1", "within_f1", "across_f1")
-    print(f"{name:34}" + "".join(f"  {k} {report[k]:.1f}" for k in names), flush=True)
+    print(
+        f"{name:34}" + "".join(f"  {k} {report[k]:.1f}" for k in names if k in report), flush=True
+    )
 
 
 def scored(found: Iterable[Iterable[Fact]], gold: list[Document]) -> dict:

@@ -114,6 +114,10 @@ class FactsEndToEnd(EndToEnd):
     def add(self, gold: Document, found: Document) -> None:
         self.tally.update([found.facts], [gold])
 
+    def report(self) -> Report:
+        """Gold sentences cannot tell how far apart two concepts are that gold lacks."""
+        return {k: v for k, v in super().report().items() if k not in ("within_f1", "across_f1")}
+
 
 class RolesEndToEnd(EndToEnd):
     """The arguments of a predicate that was not found are missed."""
