@@ -61,7 +61,7 @@ class KnowledgeGraph:
         edges: By ``(head id, tail id, label)``. Each has the ``count`` of documents that state it,
             their best score as its ``confidence``, and its ``evidence``.
 
-    Example:
+    Examples:
         >>> from syntaxre import Relation
         >>> text = "Lidocaine caused seizures."
         >>> spans = [Span(0, 9, "Drug"), Span(17, 25, "Disease")]

@@ -28,7 +28,7 @@ class Grouping:
         aliases: Your ids by name; a CSV file with the columns ``alias`` and ``id``; or a function
             of a document and a mention that returns an id or None.
 
-    Example:
+    Examples:
         >>> text = "Seizures, or a seizure"
         >>> found = Grouping()(Document.from_text(text, [Span(0, 8), Span(15, 22)]))
         >>> [span.concepts for span in found.entities]
