@@ -74,7 +74,7 @@ from .processing.facts import FactProcessor as FactProcessor
 from .processing.markings.base import Marking as Marking
 from .processing.parsing import ParsingProcessor as ParsingProcessor
 from .processing.relation import RelationProcessor as RelationProcessor
-from .processing.roles import SRLProcessor as SRLProcessor
+from .processing.roles.processor import SRLProcessor as SRLProcessor
 from .processing.spans import SpanProcessor as SpanProcessor
 from .processing.tagging import NERProcessor as NERProcessor
 from .study.comparison import compare as compare

@@ -13,12 +13,12 @@ import syntaxre
 from syntaxre.cli import options
 from syntaxre.cli.tables import print_json, print_table
 from syntaxre.errors import OnFault, SkippedFaults
+from syntaxre.escaping import printable
 from syntaxre.formats.downloads import for_split
 from syntaxre.guard import check_apart, check_outside
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.prediction.chunks import by_document, chunks
 from syntaxre.text.document import Document
-from syntaxre.text.escaping import printable
 
 Files = Annotated[list[str], typer.Argument(help="Files or folders, or - for stdin.")]
 

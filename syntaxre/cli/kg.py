@@ -9,10 +9,10 @@ import typer
 from syntaxre.cli import options
 from syntaxre.cli.corpora import documents_in
 from syntaxre.errors import InputError, SkippedFaults
+from syntaxre.escaping import printable
 from syntaxre.guard import check_apart, check_outside
 from syntaxre.knowledge.graph import KnowledgeGraph
 from syntaxre.knowledge.saving import NEO4J_FILES, check_target
-from syntaxre.text.escaping import printable
 
 
 def kg(

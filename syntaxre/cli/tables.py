@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from syntaxre.escaping import printable
 from syntaxre.text.annotations import Json
-from syntaxre.text.escaping import printable
 
 
 def print_json(value: Json) -> None:

@@ -16,11 +16,11 @@ from syntaxre.drawing.layout import LABEL_SIZE, Arc, text_width
 from syntaxre.drawing.painting import Mark, Painter
 from syntaxre.drawing.svg import Canvas
 from syntaxre.errors import InputError
+from syntaxre.escaping import printable
 from syntaxre.files import replacing_file
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.concepts import concepts_in
 from syntaxre.text.document import Document
-from syntaxre.text.escaping import printable
 from syntaxre.text.pruning import check_graph, prune
 from syntaxre.text.validation import check_span
 

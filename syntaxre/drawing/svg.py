@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from html import escape
 
-from syntaxre.text.escaping import printable
+from syntaxre.escaping import printable
 
 _MARGIN = 8
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 from jinja2 import Template
 from markupsafe import Markup
 
+from syntaxre.escaping import printable
 from syntaxre.knowledge.parts import Edges, Evidence, Nodes
 from syntaxre.text.annotations import Json
-from syntaxre.text.escaping import printable
 
 
 def page(nodes: Nodes, edges: Edges) -> str:

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from syntaxre.errors import InputError
+from syntaxre.escaping import printable
 from syntaxre.files import claiming_output, replacing_file, replacing_files
 from syntaxre.formats.cells import formula_guarded
 from syntaxre.formats.extras import require
 from syntaxre.knowledge.page import page
 from syntaxre.knowledge.parts import Edge, Edges, Node, Nodes
 from syntaxre.text.annotations import Json
-from syntaxre.text.escaping import printable
 
 if TYPE_CHECKING:
     import networkx

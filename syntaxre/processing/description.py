@@ -13,7 +13,7 @@ from syntaxre.processing.facts import FactProcessor
 from syntaxre.processing.markings import MARKINGS, Marking
 from syntaxre.processing.parsing import ParsingProcessor
 from syntaxre.processing.relation import RelationProcessor
-from syntaxre.processing.roles import SRLProcessor
+from syntaxre.processing.roles.processor import SRLProcessor
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.processing.tagging import NERProcessor
 from syntaxre.text.annotations import Json

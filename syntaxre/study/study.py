@@ -6,6 +6,7 @@ from pathlib import Path
 
 from syntaxre.drawing.pictures import Picture
 from syntaxre.errors import InputError
+from syntaxre.escaping import printable
 from syntaxre.files import replace_file
 from syntaxre.study.analysis import verdicts
 from syntaxre.study.analysis.evidence import Evidence
@@ -15,7 +16,6 @@ from syntaxre.study.report import tables
 from syntaxre.study.report.plots import plots
 from syntaxre.study.report.study_page import report_page
 from syntaxre.text.annotations import Json
-from syntaxre.text.escaping import printable
 
 
 class Study:

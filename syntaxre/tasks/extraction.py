@@ -12,9 +12,9 @@ from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.metrics.counts import ExtractionF1
+from syntaxre.nn.heads.spans import SpanClassifier, summed_loss
 from syntaxre.nn.pair_features import PairFeatures
 from syntaxre.nn.pooling import stitched
-from syntaxre.nn.spans import SpanClassifier, summed_loss
 from syntaxre.processing.extraction import ExtractionProcessor
 from syntaxre.processing.markings import Marking
 from syntaxre.tasks.base import Task

@@ -12,7 +12,7 @@ from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.metrics.counts import FactF1
-from syntaxre.nn.concepts import ConceptPairs, pair_contexts
+from syntaxre.nn.heads.concepts import ConceptPairs, pair_contexts
 from syntaxre.processing.concepts import BINS
 from syntaxre.processing.facts import FactProcessor
 from syntaxre.tasks.base import Task

@@ -12,7 +12,7 @@ from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError
 from syntaxre.metrics.counts import AttachmentScore
-from syntaxre.nn.biaffine import ArcScores, Biaffine
+from syntaxre.nn.heads.biaffine import ArcScores, Biaffine
 from syntaxre.processing.parsing import ParsingProcessor
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.tree_loss import tree_loss

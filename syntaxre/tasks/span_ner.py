@@ -12,7 +12,7 @@ from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.metrics.counts import SpanF1
-from syntaxre.nn.spans import SpanClassifier, summed_loss
+from syntaxre.nn.heads.spans import SpanClassifier, summed_loss
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Json

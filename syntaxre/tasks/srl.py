@@ -17,9 +17,9 @@ from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputWarning
 from syntaxre.metrics.counts import RoleF1
 from syntaxre.nn.crf import CRF, tagging_loss
-from syntaxre.nn.predicates import PredicateView, SenseScorer, at_predicates
+from syntaxre.nn.heads.predicates import PredicateView, SenseScorer, at_predicates
 from syntaxre.processing.batch import IGNORED
-from syntaxre.processing.roles import SENSE_ROWS, SRLProcessor
+from syntaxre.processing.roles.processor import SENSE_ROWS, SRLProcessor
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Json
 from syntaxre.text.bio import tag_set

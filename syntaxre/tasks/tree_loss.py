@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from syntaxre.encoders.tensors import TensorBatch
-from syntaxre.nn.biaffine import ArcScores, Biaffine
+from syntaxre.nn.heads.biaffine import ArcScores, Biaffine
 
 
 def tree_loss(

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from syntaxre.data.base import DataModule
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
-from syntaxre.nn.biaffine import Biaffine
+from syntaxre.nn.heads.biaffine import Biaffine
 from syntaxre.storage.hub import is_hub_name, model_folder
 from syntaxre.storage.model_folder import digest_of, read_config
 from syntaxre.tasks.base import Task

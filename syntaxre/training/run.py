@@ -18,6 +18,7 @@ from syntaxre.data.base import Source
 from syntaxre.encoders.backbone import Backbone
 from syntaxre.encoders.models import ModelChoice
 from syntaxre.errors import InputError, InputWarning
+from syntaxre.escaping import printable
 from syntaxre.files import check_room, current_file
 from syntaxre.introspection import arguments_of, is_built_in
 from syntaxre.storage.model_folder import CHECKPOINT, check_spares
@@ -27,7 +28,6 @@ from syntaxre.tasks.fitting.thresholds import check_choosable, choose_threshold
 from syntaxre.tasks.fitting.tuning import calibrate
 from syntaxre.tasks.precision import training_precision
 from syntaxre.tasks.storing.arguments import is_object
-from syntaxre.text.escaping import printable
 from syntaxre.training.cluster import check_slurm, claiming_run, under_slurm
 from syntaxre.training.diagnosis import why_nothing_was_learnt
 from syntaxre.training.handover import Handover

@@ -7,7 +7,7 @@ import torch
 import syntaxre
 from syntaxre import Document, Fact, FactDataModule, InputError, Span, limits
 from syntaxre.cli.main import main
-from syntaxre.nn.concepts import pair_contexts
+from syntaxre.nn.heads.concepts import pair_contexts
 from syntaxre.processing.edges import LABELLED
 from tests import support
 from tests.support import sentence, stories, story

@@ -122,7 +122,7 @@ def test_every_model_honours_soft_edges(name, model, monkeypatch):
 
 def test_roles_train_and_predict_on_soft_edges(folder, backbone_folder, tmp_path):
     options = {"parser": folder, "soft_heads": 3, "reparse": True, "backbone": backbone_folder}
-    syntaxre.train("srl", corpus(10), tmp_path, model="late", epochs=1, **options)
+    syntaxre.train("srl", corpus(10), tmp_path, model="late", epochs=1, predicates=False, **options)
     task = syntaxre.load(tmp_path)
     [found] = task.predict("Mia runs the Zorbo")
     assert (len(found.soft_heads), [frame.predicate for frame in found.frames]) == (4, [1])

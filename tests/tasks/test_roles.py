@@ -8,8 +8,8 @@ import torch
 
 import syntaxre
 from syntaxre import Document, Frame, InputError, InputWarning, Rolesets, Span, SRLDataModule
-from syntaxre.processing.roles import Sought
-from syntaxre.text.senses import SenseLexicon
+from syntaxre.processing.roles.processor import Sought
+from syntaxre.processing.roles.senses import SenseLexicon
 from tests import support
 
 FRAME_FILE = """<?xml version="1.0" encoding="utf-8"?>
@@ -192,7 +192,7 @@ def test_the_further_losses_reach_their_heads_even_under_another_loss():
 
 def test_a_training_step_that_skips_them_leaves_the_predicates_to_a_parser():
     task = support.task("srl", "plain")
-    task.training_step = lambda batch, _: task.loss(task(batch), batch)
+    task.training_step = lambda batch, batch_idx=0: task.loss(task(batch), batch)
     with pytest.warns(InputWarning, match="a parser will find the predicates"):
         support.trainer(max_steps=1).fit(task, SRLDataModule(corpus(9), 0))
     assert task.processor.finds_predicates is False

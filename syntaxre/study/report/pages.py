@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from syntaxre.text.escaping import printable
+from syntaxre.escaping import printable
 
 
 def render(template: str, **values: object) -> str:

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from syntaxre.drawing.charts import COLOURS, as_svg
+from syntaxre.escaping import printable
 from syntaxre.text.annotations import Json
-from syntaxre.text.escaping import printable
 
 Results = Mapping[str, Json]
 Styles = dict[str, dict[str, Json]]

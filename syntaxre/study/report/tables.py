@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from syntaxre.escaping import printable
 from syntaxre.text.annotations import Json
-from syntaxre.text.escaping import printable
 
 Table = Sequence[Sequence[str]]
 

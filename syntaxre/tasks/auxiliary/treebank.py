@@ -8,7 +8,7 @@ from syntaxre.encoders.tensors import TensorBatch, as_tensors
 from syntaxre.errors import InputError
 from syntaxre.formats import read
 from syntaxre.formats.reading import Source
-from syntaxre.nn.biaffine import Biaffine
+from syntaxre.nn.heads.biaffine import Biaffine
 from syntaxre.nn.pooling import stitched
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.parsing import ParsingProcessor

@@ -1,4 +1,4 @@
-"""Predicates, their senses and their arguments."""
+"""From documents to batches of predicates, and from logits to frames."""
 
 import os
 import random
@@ -22,12 +22,12 @@ from syntaxre.processing.batch import IGNORED, ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.edges import length_mask
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, by_length
+from syntaxre.processing.roles.predicates import marked_share, predicates_by_text
+from syntaxre.processing.roles.senses import MOST_SENSES, Counts, SenseLexicon, count_senses
 from syntaxre.processing.tagging import Found, Tagged, TaggingProcessor, from_sentence_start, placed
 from syntaxre.text.annotations import Frame, Span
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import sentence_index
-from syntaxre.text.predicates import marked_share, predicates_by_text
-from syntaxre.text.senses import MOST_SENSES, Counts, SenseLexicon, count_senses
 
 SENSE_ROWS = 8192  # senses are hashed, so that the head need not know them in advance
 _ALL_MARKED = 0.75  # EWT has 0.90, and 0.63 with a third of its frames taken out

@@ -1,0 +1,1 @@
+"""What the tasks put on top of word states."""
