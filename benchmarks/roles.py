@@ -12,7 +12,7 @@ from common import arguments, show, side_by_side
 import syntaxre
 
 ewt, *folders = (sys.argv.pop(1) for own in sys.argv[1:] if Path(own).is_dir())
-args = arguments(__doc__, texts=400)
+args = arguments(__doc__, texts=2000)
 train, test = (syntaxre.read(Path(ewt, f"{name}.jsonl")) for name in ("train", "test"))
 
 

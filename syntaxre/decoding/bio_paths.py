@@ -20,9 +20,10 @@ class TagPaths:
         """One sentence's Viterbi path through ``[words, tags]``, and each step's marginal."""
         first, *later = emissions + self.bonus
         best, steps = self.start + first, []
+        reached = best + self.incoming
         for emitted in later:
             steps.append(best)
-            reached = best + self.incoming
+            np.add(best, self.incoming, out=reached)
             best = reached[self.tags, reached.argmax(1)] + emitted
         path = [int((best + self.end).argmax())]
         for before in reversed(steps):
@@ -41,5 +42,5 @@ def _arrivals(potentials: np.ndarray, first: np.ndarray, weights: np.ndarray) ->
     rows = [first]
     for potential in potentials[:-1]:
         here = rows[-1] * potential
-        rows.append(here / here.sum() @ weights)
+        rows.append((here / here[here.argmax()]).dot(weights))
     return np.stack(rows)
