@@ -119,7 +119,8 @@ class KnowledgeGraph:
         saving.save(self.nodes, self.edges, path)
 
     def _grouped(self, document: Document) -> Document:
-        names = {old: new for old, new in self._merged_ids(document) if old != new}
+        merged = self._merged_ids(document) if document.facts else ()
+        names = {old: new for old, new in merged if old != new}
         if names:
             spans = [
                 replace(s, concepts=[*map(names.get, s.concepts, s.concepts)])

@@ -14,6 +14,7 @@ from syntaxre.scoring.spans import RoleTally
 from syntaxre.scoring.tally import Report, Tally
 from syntaxre.scoring.triples import Facts, TripleTally
 from syntaxre.text.annotations import Span
+from syntaxre.text.concepts import claim_of
 from syntaxre.text.document import Document
 
 
@@ -101,8 +102,7 @@ class FactsEndToEnd(EndToEnd):
             own = replace(
                 fact, head=ids.get(fact.head, fact.head), tail=ids.get(fact.tail, fact.tail)
             )
-            ends = (own.head, own.tail)
-            claim = frozenset(ends) if fact.label in self.tally.symmetric else ends, fact.label
+            claim = claim_of(own, self.tally.symmetric)
             facts.append(replace(fact, head=f"{fact.head} (again)") if claim in said else own)
             said.add(claim)
         spans = [

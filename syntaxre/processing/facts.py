@@ -18,6 +18,7 @@ from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.concepts import Candidates, linked, pair_arrays, window_arrays
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
+from syntaxre.processing.relation import check_pair_rules
 from syntaxre.text.annotations import Fact, Span
 from syntaxre.text.concepts import Concept, claim_of, concepts_in, evidence_for, fact_types
 from syntaxre.text.document import Document
@@ -50,10 +51,7 @@ class FactProcessor(Processor):
     gives_probabilities: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        if unknown := [label for label in self.symmetric if label not in self.labels]:
-            raise InputError(f"the symmetric label {unknown[0]!r} is not among {self.labels}")
-        if isinstance(self.type_pairs, str) and self.type_pairs not in ("seen", "all"):
-            raise InputError("type_pairs must be seen, all, or a list of (head type, tail type)")
+        check_pair_rules(self.labels, self.symmetric, self.type_pairs)
         self._is_open, self.grouping = self.type_pairs == "seen", Grouping()
         listed = None if isinstance(self.type_pairs, str) else self.type_pairs
         self.type_pairs = None if listed is None else {(head, tail) for head, tail in listed}

@@ -226,10 +226,7 @@ class RelationProcessor(Processor):
             raise InputError(
                 "negative_rate must be above 0 and at most 1, sentence_gap and context 0 or more"
             )
-        if unknown := [label for label in self.symmetric if label not in self.labels]:
-            raise InputError(f"the symmetric label {unknown[0]!r} is not among {self.labels}")
-        if isinstance(self.type_pairs, str) and self.type_pairs not in ("seen", "all"):
-            raise InputError("type_pairs must be seen, all, or a list of (head type, tail type)")
+        check_pair_rules(self.labels, self.symmetric, self.type_pairs)
 
     def _pairs(self, document: Document, purpose: Purpose) -> list[Pair]:
         if purpose == "predict":
@@ -268,6 +265,13 @@ class RelationProcessor(Processor):
             context = self.collator.widened(document, sentences, self.context)
             whole = Example(document, context, sum(self.piece_counts(document, context)), group)
             yield from marking.passes(self.collator, whole, [_entities(document, p) for p in group])
+
+
+def check_pair_rules(labels: Sequence[str], symmetric: Collection[str], type_pairs: object) -> None:
+    if unknown := [label for label in symmetric if label not in labels]:
+        raise InputError(f"the symmetric label {unknown[0]!r} is not among {labels}")
+    if isinstance(type_pairs, str) and type_pairs not in ("seen", "all"):
+        raise InputError("type_pairs must be seen, all, or a list of (head type, tail type)")
 
 
 def note_facts(documents: Sequence[Document], purpose: Purpose) -> None:
