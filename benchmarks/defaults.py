@@ -25,6 +25,7 @@ import syntaxre
 
 BACKBONES = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "distilroberta": "distilbert/distilroberta-base",
     "roberta": "FacebookAI/roberta-base",
 }
 TASKS = {"conll04": "extraction", "scierc": "extraction", "semeval": "relation", "roles": "srl"}

@@ -68,7 +68,10 @@ Val = Annotated[
 Reparse = Annotated[bool, typer.Option("--reparse", help="Replace the data's own trees.")]
 Treebank = Annotated[
     list[str] | None,
-    typer.Option(help="CoNLL-U that the backbone learns to parse too, or 'parser' for --train."),
+    typer.Option(
+        help="Trees that the backbone also learns to parse: en or pt to download a treebank, a "
+        "CoNLL-U file, or 'parser' for the parser's trees of --train."
+    ),
 ]
 Limit = Annotated[int | None, typer.Option(help="Train on a sample of this many examples.")]
 
@@ -77,7 +80,11 @@ NumLayers = Annotated[int | None, flag("Model", "Graph layers (2; 4 for late and
 Graph = Annotated[str | None, flag("Model", "full, local, global, local+global or path+K.")]
 Marking = Annotated[
     str | None,
-    flag("Model", "markers, punctuation (the default), mask, none or packed (extraction's)."),
+    flag(
+        "Model",
+        "How the backbone sees a pair: punctuation (the default), markers, mask, none, "
+        "subject, or packed (extraction's default).",
+    ),
 ]
 Context = Annotated[
     int | None,

@@ -23,7 +23,7 @@ def load_backbone(
     backbone: Backbone, tokenizer: Tokenizer | None = None
 ) -> tuple[Any, PreTrainedTokenizerBase]:
     """The model, in training mode and without its pooler, and its tokenizer."""
-    model: Any = backbone if isinstance(backbone, torch.nn.Module) else _pretrained(backbone)
+    model: Any = backbone if isinstance(backbone, torch.nn.Module) else _complete(backbone)
     if isinstance(model, PreTrainedModel):
         model = model.base_model
     if isinstance(backbone, torch.nn.Module):
@@ -70,11 +70,12 @@ def _on_the_same_weights(model: torch.nn.Module) -> torch.nn.Module:
     return deepcopy(model, {id(own): own for own in shared})
 
 
-def _pretrained(name: str | os.PathLike[str]) -> PreTrainedModel:
+def pretrained(name: str | os.PathLike[str], kind: Any = AutoModel) -> tuple[Any, set[str]]:
+    """A checkpoint as this kind of model, and the names of the weights that it lacks."""
     try:
         with _quietly():
             # A checkpoint's own half precision would not survive AdamW.
-            model, report = AutoModel.from_pretrained(
+            model, report = kind.from_pretrained(
                 os.fspath(name), dtype=torch.float32, output_loading_info=True
             )
     except Exception as error:  # from the files, the name, or the Hub's HTTP library
@@ -82,7 +83,12 @@ def _pretrained(name: str | os.PathLike[str]) -> PreTrainedModel:
             f"cannot load the backbone {os.fspath(name)!r}; give a Hub name that can be reached, "
             f"or a folder with a config, weights and a tokenizer ({_first_line(error)})"
         ) from error
-    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+    return model, {*report["missing_keys"]}
+
+
+def _complete(name: str | os.PathLike[str]) -> PreTrainedModel:
+    model, lacking = pretrained(name)
+    if missing := sorted(key for key in lacking if "pooler" not in key):
         raise InputError(
             f"the backbone {os.fspath(name)!r} lacks {len(missing)} of its weights, such as "
             f"{missing[0]}; save or download it again"

@@ -170,7 +170,7 @@ def _files(location: Location, format: str | None, report: Report) -> list[Path 
         if re.match(r"\w+://", name):
             remedy = "download it, and pass its path"
         elif name.startswith("semeval"):
-            remedy += f", or name one of the datasets {' and '.join(downloads.DATASETS)}"
+            remedy += ", or name one of the datasets semeval:train and semeval:test"
         raise InputError(f"no such file or folder; {remedy}", f"{name:.300}")
     path = Path(name)
     return [*corpus_files(path, format, report)] if path.is_dir() else [path]

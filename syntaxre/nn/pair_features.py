@@ -35,7 +35,7 @@ class MaxPooling(PairFeatures):
 
 
 class MarkerStates(PairFeatures):
-    """A pair's four packed markers, the sum of each entity's first and last word, and the maximum
+    """A pair's four markers, the sum of each entity's first and last word, and the maximum
     over the words between the two, which is 0 if there are none (Eberts and Ulges 2020).
     """
 
@@ -43,15 +43,17 @@ class MarkerStates(PairFeatures):
         return 7 * dim
 
     def forward(self, words: Tensor, pieces: Tensor, batch: Batch[Tensor, Graph]) -> Tensor:
-        def at(states: Tensor, places: Tensor) -> Tensor:
-            flat = batch["pair_rows"][:, None] * states.shape[1] + places
+        def at(states: Tensor, rows: Tensor, places: Tensor) -> Tensor:
+            flat = rows[:, None] * states.shape[1] + places
             return nn.functional.embedding(flat, states.flatten(0, 1))
 
-        ends = at(words, batch["marker_words"]).unflatten(1, (2, 2)).sum(2)
+        views = batch["pair_rows"]
+        passes = batch["rows"].index_select(0, views) if "rows" in batch else views
+        ends = at(words, views, batch["marker_words"]).unflatten(1, (2, 2)).sum(2)
         firsts, lasts = batch["marker_words"].unflatten(1, (2, 2)).unbind(2)
         places = torch.arange(words.shape[1], device=words.device)
         outside = (places <= lasts.amin(1, True)) | (places >= firsts.amax(1, True))
-        rows = words.index_select(0, batch["pair_rows"])
+        rows = words.index_select(0, views)
         between = rows.masked_fill_(outside[..., None], -torch.inf).max(1, True).values
         between = between.masked_fill(outside.all(1)[:, None, None], 0)
-        return torch.cat([at(pieces, batch["marker_pieces"]), ends, between], 1).flatten(1)
+        return torch.cat([at(pieces, passes, batch["marker_pieces"]), ends, between], 1).flatten(1)

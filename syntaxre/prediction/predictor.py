@@ -174,7 +174,10 @@ class Predictor:
         examples = [example for _, own in kept for example in own]
         found: dict[int, list[tuple[Target, Answer]]] = {}
         pieces, on_cpu = self.batch_size * _PIECES_AN_EXAMPLE, str(self.model.device) == "cpu"
-        for indices in by_length(examples, pieces, _PIECES_AN_EXAMPLE, tight=on_cpu):
+        rows = self.processor.count_rows
+        for indices in by_length(
+            examples, pieces, _PIECES_AN_EXAMPLE, tight=on_cpu, count_rows=rows
+        ):
             batch = [examples[i] for i in indices]
             predictions = self.model.answer(batch, scored=scored)
             if len(predictions) != (wanted := sum(len(example.targets) for example in batch)):

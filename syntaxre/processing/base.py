@@ -130,6 +130,10 @@ class Processor:
         """About how many examples a document gives, so that prediction can bound its memory."""
         return 1
 
+    def count_rows(self, example: Example) -> int:
+        """The passes of the backbone that an example takes, so that a batch can bound their sum."""
+        return 1
+
     def cost(self, example: Example) -> int:
         """An example's work in pieces, if its targets add much to that; a step bounds their sum."""
         return 0

@@ -33,7 +33,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         word_ids: ``[rows, pieces]``, each piece's word, or -1.
         token_type_ids: ``[rows, pieces]``, each piece's text in a pair, from a `GraphCollator`.
         added_ids: ``[rows, pieces]``, a marker to add to a piece's embedding, or 0.
-        groups: ``[rows, pieces]`` with packed markers: 0 in the text, a pair's number at its
+        groups: ``[rows, pieces]`` with appended markers: 0 in the text, a pair's number at its
             markers, and -1 in the padding.
         positions: ``[rows, pieces]``, then the place in the text that each piece stands at.
         word_mask: ``[views, words]``, true at real words.
@@ -44,9 +44,14 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         span_masks: ``[views, spans, words]``, true within each of a target's spans.
         head_mask: ``[pairs, words]``, true within the head entity.
         tail_mask: The same for the tail.
-        pair_rows: ``[pairs]``, each pair's row, with packed markers. Rows are then the views.
-        marker_pieces: ``[pairs, 4]``, its markers in that row: the head's two, then the tail's.
+        pair_rows: ``[pairs]``, each pair's view, with appended markers.
+        marker_pieces: ``[pairs, 4]``, its markers in its row: the head's two, then the tail's.
         marker_words: ``[pairs, 4]``, the words that they stand at.
+        sides: ``[pairs, 2]`` with the marking ``subject``: the head's side and the tail's. The five
+            keys above are then of sides, with the subject in the head's place.
+        object_types: ``[sides]``, the id of each object's type, or -100.
+        side_logits: ``[2, pairs, labels]``, which `forward` leaves here for the loss.
+        type_logits: The same for the objects' types, ``[sides, types]``.
         swapped: ``[pairs]``, true where the two changed places, to be read in text order.
         stitch: ``[sentences, words]``, each word's place among the flattened views of its windows.
         sentence_mask: ``[sentences, words]``, true at real words.
@@ -98,6 +103,10 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     pair_rows: Array
     marker_pieces: Array
     marker_words: Array
+    sides: Array
+    object_types: Array
+    side_logits: Array
+    type_logits: Array
     swapped: Array
     stitch: Array
     sentence_mask: Array

@@ -1,7 +1,7 @@
 """The unit that tasks batch, and the part of a document that it shows the encoder."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -36,22 +36,31 @@ class Example(NamedTuple):
 
 
 def by_length(
-    examples: Sequence[Example], pieces: int, least: int = 1, *, tight: bool = False
+    examples: Sequence[Example],
+    pieces: int,
+    least: int = 1,
+    *,
+    tight: bool = False,
+    count_rows: Callable[[Example], int] = lambda _: 1,
 ) -> Iterator[list[int]]:
-    """The indices of batches of up to ``pieces``, where an example counts as ``least`` or more.
+    """The indices of batches of up to ``pieces``, where a row counts as ``least`` or more.
 
     The longest come first, so that memory runs out at once or never. If ``tight``, a batch
     that is large enough to run well also ends where much of the rest would be padding.
     """
-    order, start = sorted(range(len(examples)), key=lambda i: -examples[i].size), 0
-    while start < len(order):
-        count = max(pieces // max(examples[order[start]].size, least), 1)
-        if tight:
-            longest, rest = examples[order[start]].size, order[start : start + count]
-            alike = sum(examples[i].size >= _ALIKE * longest for i in rest)
-            count = min(count, max(alike, _FEWEST_PIECES // max(longest, 1)))
-        yield order[start : start + count]
-        start += count
+    batch: list[int] = []
+    rows = 0
+    for i in sorted(range(len(examples)), key=lambda i: -examples[i].size):
+        longest, more = examples[batch[0] if batch else i].size, count_rows(examples[i])
+        is_full = (rows + more) * max(longest, least) > pieces
+        is_short = examples[i].size < _ALIKE * longest and (rows + more) * longest > _FEWEST_PIECES
+        if batch and (is_full or (tight and is_short)):
+            yield batch
+            batch, rows = [], 0
+        batch.append(i)
+        rows += more
+    if batch:
+        yield batch
 
 
 @dataclass(frozen=True, eq=False)

@@ -94,6 +94,9 @@ class ExtractionProcessor(RelationProcessor):
             examples.append(sentence._replace(targets=[Sentence(sentence, _facts(sentence, own))]))
         return examples
 
+    def count_rows(self, example: Example) -> int:
+        return 1  # `decode` bounds the passes of its pairs
+
     def cost(self, example: Example) -> int:
         passes = example.targets[0].pairs
         return sum(max(RelationProcessor.cost(self, own), own.size) for own in passes)
@@ -132,7 +135,7 @@ class ExtractionProcessor(RelationProcessor):
             answers.append(answer := Extracted(entities, []))
             passes += [(*own, answer) for own in self._second_passes(target.tagging, entities)]
         examples = [example for example, _, _ in passes]
-        for indices in by_length(examples, _PIECES_A_PASS):
+        for indices in by_length(examples, _PIECES_A_PASS, count_rows=self.marking.count_rows):
             pairs = super().collate([examples[i] for i in indices])
             chosen = iter(super().decode(run(pairs)[1], pairs, run))
             for example, numbers, answer in (passes[i] for i in indices):
@@ -254,7 +257,8 @@ class ExtractionProcessor(RelationProcessor):
         examples = []
         for tagging, facts, alone in windows:
             own = passes.get(id(alone), [])
-            for indices in [*by_length(own, _PIECES_A_STEP)] or [[]]:
+            steps = by_length(own, _PIECES_A_STEP, count_rows=self.marking.count_rows)
+            for indices in [*steps] or [[]]:
                 part = [own[i] for i in sorted(indices)]
                 size = max(example.size for example in (tagging, *part))  # with the markers
                 examples.append(

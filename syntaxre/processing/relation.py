@@ -207,10 +207,14 @@ class RelationProcessor(Processor):
         listed = len(document.relations)
         return listed if listed and self.pairs == "listed" else len(document.entities) ** 2
 
+    def count_rows(self, example: Example) -> int:
+        return self.marking.count_rows(example)
+
     def cost(self, example: Example) -> int:
         """Each pair that shares a pass still reads all its word states."""
-        shared, words = len(example.targets) > 1, example.context.end - example.context.start
-        return shared * (example.size + len(example.targets) * words // _STATES_A_PIECE)
+        rows, pairs = self.marking.count_rows(example), len(example.targets)
+        words = example.context.end - example.context.start
+        return (rows * pairs > 1) * (rows * example.size + pairs * words // _STATES_A_PIECE)
 
     def known_types(self, trained_on: Collection[str]) -> set[str]:
         paired = {name for pair in self.type_pairs or () for name in pair if name}

@@ -107,6 +107,7 @@ def migrated_study(plan: Record) -> Record:
     if task == "ner":
         defaults |= _SPANS | {"spans": False, "context": 0}
     defaults |= {"narrow_controls": True}  # built for their own two labels, and so smaller
+    defaults |= {"teacher_control": {"treebank_parser": "chain"}}
     arms = [arm | {"task_options": plan.get("task_options", [])} for arm in plan["arms"]]
     earliest: Record = {"field": _FIELDS.get(task), "against": []}
     return earliest | plan | {"format": FORMAT, "defaults": defaults, "arms": arms}

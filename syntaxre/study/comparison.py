@@ -14,7 +14,7 @@ from syntaxre.introspection import is_built_in
 from syntaxre.parsing.parsers import Parser
 from syntaxre.processing.fields import field_named
 from syntaxre.study.plan import corpus
-from syntaxre.study.plan.arms import Arm, as_json, options_only_of, plan_arms
+from syntaxre.study.plan.arms import TEACHER_CONTROLS, Arm, as_json, options_only_of, plan_arms
 from syntaxre.study.plan.folder import Plan, StudyFolder
 from syntaxre.study.run.runner import Runner, probes_for
 from syntaxre.study.run.timing import in_words
@@ -82,7 +82,7 @@ def compare(
         sizes: Run every arm on each of these numbers of training examples.
         seeds: How many seeds, or which.
         baseline: Add the plain model that each arm is compared with.
-        control: Add each arm on random trees, and a taught one as taught by chains.
+        control: Add each arm on random trees, and train a taught arm's twin on masked words.
         control_for: Do so only for the arms with these names.
         against: Also test every other arm against the arms with these names.
         test_parsers: Arms that train on the study's own trees are also tested on those of these
@@ -94,7 +94,10 @@ def compare(
     """
     cls, folder, seeds = task_class(task), StudyFolder(out), _seeds(seeds)
     controls = control_for if control and control_for else control
-    planned = _arms(cls, options, models, vary or {}, arms or {}, sizes, baseline, controls)
+    stored = folder.plan()["defaults"] if folder.started() else {}
+    extras = {"baseline": baseline, "control": controls}
+    extras["teacher_control"] = stored.get("teacher_control", TEACHER_CONTROLS[0])
+    planned = _arms(cls, options, models, vary or {}, arms or {}, sizes, extras)
     parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
     rivals = _rivals(_listed(against), planned)
     folder.check_usable()
@@ -116,8 +119,7 @@ def _arms(
     vary: Mapping[str, Sequence[object]],
     named: Mapping[str, Mapping[str, Json]],
     sizes: Sequence[int],
-    baseline: bool,
-    control: bool | Sequence[str],
+    extras: Mapping[str, Json],
 ) -> list[Arm]:
     """The checked arms. The treebank's settings move from ``options`` into them."""
     if "heads" in field_named(cls.field).fills:
@@ -132,8 +134,7 @@ def _arms(
         {name: [value] for name, value in teacher.items() if models}
         | {name: _listed(values) for name, values in vary.items()},
         {k: teacher | v if isinstance(v, dict) else v for k, v in named.items()},
-        baseline=baseline,
-        control=control,
+        **extras,
         task_options=options_only_of(cls),
         sizes=_sizes(sizes, options),
     )

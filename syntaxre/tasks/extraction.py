@@ -18,7 +18,7 @@ from syntaxre.nn.pooling import stitched
 from syntaxre.processing.extraction import ExtractionProcessor
 from syntaxre.processing.markings import Marking
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.pair_head import default_graph, pair_head, pair_loss, pair_options
+from syntaxre.tasks.pair_head import graph_for, pair_head, pair_loss, pair_options, sides_loss
 from syntaxre.text.annotations import Json
 
 
@@ -78,7 +78,7 @@ class ExtractionTask(Task):
             self.encoder.collator,
             self.labels,
             attached,
-            graph=graph or default_graph(self.encoder, attached),
+            graph=graph_for(self.encoder, attached, graph),
             negative=negative,
             negative_rate=negative_rate,
             type_pairs=type_pairs,
@@ -91,7 +91,7 @@ class ExtractionTask(Task):
             nested=nested,
         )
         head = pair_head(self.encoder.dim, processor, features, tanh)
-        self.pair_features, self.hidden, self.classifier = head
+        self.pair_features, self.hidden, self.classifier, self.both_sides = head
         self.metric = ExtractionF1(self.labels, processor.negative, entity_types, sorted(symmetric))
         self.spans = SpanClassifier(self.encoder.dim, len(entity_types), max_width)
 
@@ -106,7 +106,9 @@ class ExtractionTask(Task):
         spans = pairs = None
         if "head_mask" in batch:
             features = self.pair_features(words, pieces, batch)  # [pairs, width]
-            pairs = self.classifier(self.hidden(self.dropout(features)))
+            pairs = self.classifier(states := self.hidden(self.dropout(features)))
+            if self.both_sides is not None:
+                pairs = self.both_sides(states, pairs, batch)
         if "stitch" in batch:
             batch["states"] = stitched(words, batch["stitch"])
             spans = self.spans(self.dropout(batch["states"]))
@@ -117,10 +119,15 @@ class ExtractionTask(Task):
     def loss(self, logits: ExtractionLogits, batch: TensorBatch) -> Tensor:
         """Every span and every pair weighs the same, and the sum is divided by the sentences."""
         total = summed_loss(cast(Tensor, logits.spans), batch["labels"])
-        if logits.pairs is not None:
+        if (
+            logits.pairs is None
+        ):  # several processes stay in step only if every weight gets a gradient
+            head = self.pair_features, self.hidden, self.classifier, self.both_sides
+            idle = (weights for part in head if part is not None for weights in part.parameters())
+            return (total + 0 * sum(weights.sum() for weights in idle)) / len(batch["labels"])
+        if self.both_sides is None:
             pairs = pair_loss(logits.pairs, batch["pair_labels"], self.processor)
-            total = total + len(logits.pairs) * pairs
-        else:  # several processes stay in step only if every weight gets a gradient
-            head = self.pair_features, self.hidden, self.classifier
-            total = total + 0 * sum(weights.sum() for part in head for weights in part.parameters())
-        return total / len(batch["labels"])
+        else:
+            own = batch["pairs"]
+            pairs = sides_loss(own["side_logits"], batch["pair_labels"], self.processor, own)
+        return (total + len(logits.pairs) * pairs) / len(batch["labels"])

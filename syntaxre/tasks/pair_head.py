@@ -8,7 +8,10 @@ from torch.nn import functional
 
 from syntaxre.data.modules import RelationDataModule
 from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.encoders.word import WordEncoder
+from syntaxre.errors import InputError
+from syntaxre.nn.heads.sides import BothSides, type_loss
 from syntaxre.nn.pair_features import MarkerStates, MaxPooling, PairFeatures
 from syntaxre.processing.markings import Marking, marking_named
 from syntaxre.processing.relation import RelationProcessor
@@ -17,20 +20,29 @@ from syntaxre.text.labels import NO_RELATION, find_negative, is_directed, spelli
 from syntaxre.text.pairs import lists_its_negatives
 
 
-def default_graph(encoder: Encoder, marking: Marking) -> str:
-    """Each paper's own: Tian et al. prune the tree, and Sachan et al. do not."""
-    return "local+global" if isinstance(encoder, WordEncoder) and marking.prunes else "full"
+def graph_for(encoder: Encoder, marking: Marking, graph: str | None) -> str:
+    """``graph``, or each paper's own: Tian et al. prune the tree, and Sachan et al. do not."""
+    over_words = isinstance(encoder, WordEncoder)
+    if marking.has_sides and not over_words and graph not in (None, "full"):
+        raise InputError(
+            "a subject's pairs share this encoder's graph; leave graph out, or use agcn"
+        )
+    return graph or ("local+global" if over_words and marking.prunes else "full")
 
 
 def pair_head(
     dim: int, processor: RelationProcessor, features: PairFeatures | None, tanh: bool | None
-) -> tuple[PairFeatures, nn.Module, nn.Linear]:
-    """The features of a pair, a hidden layer or none, and the classifier."""
-    features = features or (MarkerStates() if processor.marking.appends_markers else MaxPooling())
-    width, labels = features.width(dim), len(processor.labels)
-    if processor.marking.hides_words if tanh is None else tanh:
-        return features, nn.Sequential(nn.Linear(width, dim), nn.Tanh()), nn.Linear(dim, labels)
-    return features, nn.Identity(), nn.Linear(width, labels)
+) -> tuple[PairFeatures, nn.Module, nn.Linear, BothSides | None]:
+    """The features of a pair, a hidden layer or none, the classifier, and its other side if any."""
+    marking, labels = processor.marking, len(processor.labels)
+    features = features or (MarkerStates() if marking.appends_markers else MaxPooling())
+    hidden: nn.Module = nn.Identity()
+    width = features.width(dim)
+    if marking.hides_words if tanh is None else tanh:
+        hidden, width = nn.Sequential(nn.Linear(width, dim), nn.Tanh()), dim
+    classifier = nn.Linear(width, labels)
+    sides = BothSides(width, labels, len(marking.entity_types)) if marking.has_sides else None
+    return features, hidden, classifier, sides
 
 
 def adaptive_threshold_loss(logits: Tensor, flags: Tensor, negative: int) -> Tensor:
@@ -47,6 +59,14 @@ def pair_loss(logits: Tensor, labels: Tensor, processor: RelationProcessor) -> T
     if not processor.multi_label:
         return functional.cross_entropy(logits, labels)
     return adaptive_threshold_loss(logits, labels, processor.labels.index(str(processor.negative)))
+
+
+def sides_loss(
+    sides: Tensor, labels: Tensor, processor: RelationProcessor, batch: TensorBatch
+) -> Tensor:
+    """Each side must tell the label alone, and its object's type."""
+    head, tail = (pair_loss(logits, labels, processor) for logits in sides)
+    return head + tail + type_loss(batch)
 
 
 def pair_options(data: RelationDataModule, given: Mapping[str, Json]) -> dict[str, Json]:

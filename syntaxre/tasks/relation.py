@@ -19,7 +19,7 @@ from syntaxre.nn.pair_features import PairFeatures
 from syntaxre.processing.markings import Marking
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.pair_head import default_graph, pair_head, pair_loss, pair_options
+from syntaxre.tasks.pair_head import graph_for, pair_head, pair_loss, pair_options, sides_loss
 from syntaxre.text.annotations import Json
 from syntaxre.text.labels import flipped
 
@@ -39,9 +39,9 @@ class RelationTask(Task):
 
     Args:
         marking: How the backbone sees the pair: ``markers``, ``punctuation``, ``mask``, ``none``,
-            a `Marking`, or ``packed``, with which a sentence's pairs share a pass and a batch
-            counts passes.
-        entity_types: The types that ``mask`` and ``packed`` have tokens for.
+            or a `Marking`. These take a pass of the backbone for each pair. ``subject`` takes one
+            for each entity, and ``packed`` one for each sentence; a batch then counts sentences.
+        entity_types: The types that ``mask``, ``subject`` and ``packed`` have tokens for.
         features: The `PairFeatures` to classify, in place of the three maxima.
         tanh: Put a tanh layer before the classifier; by default only with ``mask``.
         metric: ``semeval`` or ``micro``; by default ``semeval`` if labels end like ``(e1,e2)``.
@@ -107,7 +107,7 @@ class RelationTask(Task):
             self.encoder.collator,
             self.labels,
             attached,
-            graph=graph or default_graph(self.encoder, attached),
+            graph=graph_for(self.encoder, attached, graph),
             negative=negative,
             pairs=pairs,
             negative_rate=negative_rate,
@@ -120,7 +120,7 @@ class RelationTask(Task):
             threshold=EVEN if threshold is None else threshold,
         )
         head = pair_head(self.encoder.dim, processor, features, tanh)
-        self.pair_features, self.hidden, self.classifier = head
+        self.pair_features, self.hidden, self.classifier, self.both_sides = head
         metric = metric or ("semeval" if processor.is_directed else "micro")
         self.metric = _METRICS[metric](self.labels, processor.negative)
         if processor.in_text_order:
@@ -133,10 +133,19 @@ class RelationTask(Task):
 
     def forward(self, batch: TensorBatch) -> Tensor:
         features = self.pair_features(*self.encoded(batch), batch)  # [pairs, width]
-        logits = self.classifier(self.hidden(self.dropout(features)))
-        if self.processor.in_text_order:  # a swapped pair's label names the other direction
-            return torch.where(batch["swapped"][:, None], logits[:, self.flips], logits)
-        return logits
+        logits = self.classifier(states := self.hidden(self.dropout(features)))
+        if self.both_sides is not None:
+            logits = self.both_sides(states, logits, batch)
+        return self._unswapped(logits, batch)
 
     def loss(self, logits: Tensor, batch: TensorBatch) -> Tensor:
-        return pair_loss(logits, batch["labels"], self.processor)
+        if self.both_sides is None:
+            return pair_loss(logits, batch["labels"], self.processor)
+        sides = self._unswapped(batch["side_logits"], batch)
+        return sides_loss(sides, batch["labels"], self.processor, batch)
+
+    def _unswapped(self, logits: Tensor, batch: TensorBatch) -> Tensor:
+        """The label of a pair that was read in the other order names the other direction."""
+        if not self.processor.in_text_order:
+            return logits
+        return torch.where(batch["swapped"][:, None], logits[..., self.flips], logits)

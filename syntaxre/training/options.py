@@ -133,15 +133,19 @@ class TreebankOptions:
     """How `train` has the backbone learn to parse as well. Pass each to it as a keyword.
 
     Attributes:
-        treebank: Trees to learn, such as a CoNLL-U file; or ``"parser"`` for the parser's trees of
-            the training text.
-        treebank_parser: Learn this parser's trees of those sentences; ``chain`` is the control.
+        treebank: Trees to learn, such as a CoNLL-U file; the name of a treebank to download, which
+            is ``"en"`` (``en_ewt``) or ``"pt"`` (``pt_bosque``); or ``"parser"`` for the parser's
+            trees of the training text.
+        treebank_parser: Learn this parser's trees of those sentences, which may be plain text.
+        treebank_masked: Learn to guess masked words of those sentences, and not their trees. This
+            is the control that a study adds.
         treebank_epochs: Passes over the trees before the task. The cache keeps the result.
-        treebank_weight: The weight of the parsing loss, which each of the task's steps adds.
+        treebank_weight: Weight of the parsing loss, which each of the task's steps adds.
     """
 
     treebank: Source | None = None
     treebank_parser: Parser | str | None = None
+    treebank_masked: bool = False
     treebank_epochs: int = 1
     treebank_weight: float = 0.3
 

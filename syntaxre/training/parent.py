@@ -120,7 +120,7 @@ class Parent:
             for name, module in self.task.named_modules():
                 part = name.partition(".")[0]
                 if part != "encoder" and (not part or getattr(task, part) is not None):
-                    is_pairs = module is getattr(self.task, "classifier", None)
+                    is_pairs = name in ("classifier", "both_sides.inverse")
                     negative = self.task.processor.negative if is_pairs else None
                     row = self.task.labels.index(negative) if negative else 0
                     _grow(module, task.get_submodule(name), row)

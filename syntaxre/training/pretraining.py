@@ -19,12 +19,14 @@ from syntaxre.encoders.word import WordEncoder
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import lock
 from syntaxre.formats import read
+from syntaxre.formats.downloads import treebank_named
 from syntaxre.locations import cache_root
 from syntaxre.parsing.language import check_english
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.processing.examples import excerpt
 from syntaxre.storage.model_folder import is_model
+from syntaxre.tasks.auxiliary.masked_words import MaskedWords, MaskedWordTask
 from syntaxre.tasks.auxiliary.treebank import Treebank
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.parsing import ParsingTask
@@ -58,6 +60,7 @@ class TreebankPretraining:
     def __post_init__(self) -> None:
         self.source: Json = self.options.treebank
         self.epochs, self.weight = self.options.treebank_epochs, self.options.treebank_weight
+        self.is_masked = self.options.treebank_masked
         self.watcher = _WarnIfIdle()
 
     @classmethod
@@ -77,7 +80,7 @@ class TreebankPretraining:
                 check_english(documents)
                 parser = DEFAULT_PARSER
         else:
-            documents = read(self.source, skip_faults=self.skip_faults)
+            documents = read(treebank_named(self.source), skip_faults=self.skip_faults)
         documents = TreeSource(parser, reparse=parser is not None).parse(documents)
         if bare := next((d for d in documents if d.words and d.deprels is None), None):
             problem = "has no labelled tree to teach with; give CoNLL-U, or set treebank_parser"
@@ -91,7 +94,8 @@ class TreebankPretraining:
         """What tells this teaching from another."""
         trees = fingerprint_fields({"trees": self.sentences}, ["words", "heads", "deprels"])
         amounts = {"epochs": self.epochs, "weight": self.weight}
-        return {"sentences": len(self.sentences), "trees": trees, **amounts}
+        control = {"masked": True} if self.is_masked else {}
+        return {"sentences": len(self.sentences), "trees": trees, **amounts, **control}
 
     def overlaps(self) -> Iterator[str]:
         """A warning for each of ``val`` and ``test`` that has sentences of the treebank."""
@@ -110,7 +114,8 @@ class TreebankPretraining:
         if not self.weight:
             yield
             return
-        task.add_auxiliary(loss := Treebank(self.sentences, self.weight, batch_size=_BATCH_SIZE))
+        kind = MaskedWords if self.is_masked else Treebank
+        task.add_auxiliary(loss := kind(self.sentences, self.weight, batch_size=_BATCH_SIZE))
         self.watcher.watch(loss)
         yield
         del task.auxiliaries[-1]
@@ -127,14 +132,19 @@ class TreebankPretraining:
         folder = cache_root() / "taught" / _digest(encoder, [first, lr, precision])
         with lock(folder.with_suffix(".lock")), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ALONE)  # the others wait for the cache
+            cls = MaskedWordTask if self.is_masked else ParsingTask
             if is_model(folder):
-                ParsingTask.from_pretrained(folder, encoder=WordEncoder(encoder.backbone, **shared))
+                cls.from_pretrained(folder, encoder=WordEncoder(encoder.backbone, **shared))
             else:
+                lesson = "masked words in" if self.is_masked else "to parse"
                 size = f"{len(self.sentences):,} sentences"
-                print(f"learning to parse {size}, once, into {folder}", file=sys.stderr, flush=True)
+                print(f"learning {lesson} {size}, once, into {folder}", file=sys.stderr, flush=True)
                 rates = {"lr": lr, "new_lr": _HEAD_LR, "batch_size": _BATCH_SIZE}
                 options = {"epochs": self.epochs, "precision": precision, **rates, **shared}
-                train(ParsingTask, self.sentences, folder, backbone=encoder.backbone, **options)
+                if self.is_masked:
+                    warnings.filterwarnings("ignore", ".*has learnt nothing")  # of the trees
+                    options["auxiliaries"] = [MaskedWords(self.sentences)]
+                train(cls, self.sentences, folder, backbone=encoder.backbone, **options)
         encoder.backbone.train()
 
 

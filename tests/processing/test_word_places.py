@@ -14,6 +14,7 @@ from tests.support import sentence
         ("extraction", {}),
         ("relation", {}),
         ("relation", {"marking": "packed"}),
+        ("relation", {"marking": "subject"}),
         ("relation", {"marking": "none", "encode_once": True}),
     ],
 )

@@ -266,14 +266,15 @@ def test_a_teacher_at_several_sizes(compare, tmp_path, monkeypatch, capsys):
     compare("ner", sizes=[8], **options)
     study = compare("ner", sizes=[8, 4], **options)
 
-    taught, control = "plain, taught by bank.jsonl", "plain, taught by chain trees of bank.jsonl"
+    taught, control = "plain, taught by bank.jsonl", "plain, masked words of bank.jsonl"
     assert [(c["arm"], c["against"]) for c in study.results["comparisons"]] == [
         (f"{arm}, {size} examples", f"{other}, {size} examples")
         for pairs in ([(taught, "plain"), (control, "plain")], [(taught, control)])
         for size in (4, 8)
         for arm, other in pairs
     ]
-    assert capsys.readouterr().err.count("learning to parse") == 2
+    said = capsys.readouterr().err
+    assert (said.count("learning to parse"), said.count("learning masked words")) == (1, 1)
     runs = [
         syntaxre.load(study.folder / arm["folder"] / "seed-0").provenance["run"]
         for arm in study.results["arms"]

@@ -31,6 +31,7 @@ def dense(count):
     [
         ("extraction", ExtractionDataModule, {}),
         ("relation", RelationDataModule, {"marking": "packed", "pairs": "all"}),
+        ("relation", RelationDataModule, {"marking": "subject", "pairs": "all"}),
     ],
 )
 def test_a_denser_sentence_makes_more_steps_and_no_larger_ones(name, module, options):

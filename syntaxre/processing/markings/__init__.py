@@ -8,6 +8,7 @@ from syntaxre.processing.markings.markers import Markers
 from syntaxre.processing.markings.masks import Masks
 from syntaxre.processing.markings.packed import Packed
 from syntaxre.processing.markings.punctuation import Punctuation
+from syntaxre.processing.markings.subject import Subject
 
 MARKINGS = {
     "markers": Markers,
@@ -15,6 +16,7 @@ MARKINGS = {
     "mask": Masks,
     "none": Marking,
     "packed": Packed,
+    "subject": Subject,
 }
 
 

@@ -26,6 +26,7 @@ class Marking:
         ids: The id of each of `tokens`, once attached.
         prunes: Each target can have its own pruned tree.
         appends_markers: Its rows have ``positions``, ``groups`` and ``marker_pieces``.
+        has_sides: It reads a pair from each of its entities, and its rows have ``sides``.
         reads_text_unmarked: The words get the states that they would have with no target, so
             extraction can find entities in the same pass.
         shows_types: The backbone sees the spans' types.
@@ -37,6 +38,7 @@ class Marking:
     ids: dict[str, int]
     prunes: ClassVar[bool] = True
     appends_markers: ClassVar[bool] = False
+    has_sides: ClassVar[bool] = False
     reads_text_unmarked: ClassVar[bool] = False
     shows_types: ClassVar[bool] = False
     has_type_tokens: ClassVar[bool] = False
@@ -63,6 +65,10 @@ class Marking:
         """Split the targets of one text, whose ``spans`` are given, into an example a pass."""
         for target, own in zip(whole.targets, spans, strict=True):
             yield whole._replace(size=whole.size + self.size(own), targets=[target])
+
+    def count_rows(self, example: Example) -> int:
+        """The passes of the backbone that one of its examples takes."""
+        return 1
 
     def rows(
         self,

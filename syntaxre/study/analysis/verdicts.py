@@ -12,7 +12,7 @@ def headline(
     comparisons: Sequence[Comparison], controls: Sequence[str], taught: bool = False
 ) -> str:
     """The answer to "does syntax help?". A gain counts as the trees' only if the control agrees."""
-    added, control = ("training", "control trees") if taught else ("layers", "random trees")
+    added, control = ("training", "the control") if taught else ("layers", "random trees")
     real = [c for c in comparisons if c["arm"] not in controls and c["kind"] != "rival"]
 
     def arms(kind: str, verdict: str) -> list[str]:

@@ -28,7 +28,8 @@ _SHARED_ONLY = (
     *("negative", "pairs", "symmetric", "type_pairs", "metric"),
 )
 _INVENTED = ("random", "chain", "self-loops")
-_TEACHERS_CONTROL = "chain"  # random trees cannot be learnt, and trying wrecks the backbone
+# The controls of a taught arm, the fairer first. Learning chains harms the backbone.
+TEACHER_CONTROLS: tuple["Settings", ...] = ({"treebank_masked": True}, {"treebank_parser": "chain"})
 _FOR_ANY_MODEL = {
     "task",
     *OWN_OPTIONS,
@@ -79,14 +80,15 @@ class Arm:
 
     @property
     def is_control(self) -> bool:
-        own = self.settings.get
-        return own("parser") == "random" or own("treebank_parser") == _TEACHERS_CONTROL
+        controls = {"parser": "random"}, *TEACHER_CONTROLS
+        return any(self.settings.get(k) == v for own in controls for k, v in own.items())
 
     @property
     def has_syntax(self) -> bool:
         """Whether it reads, or is taught, trees that say something of the sentence."""
         reads = not self.is_plain and self.settings.get("parser") not in _INVENTED
-        return reads or (self.is_taught and self.settings.get("treebank_parser") not in _INVENTED)
+        learns = self.is_taught and not self.settings.get("treebank_masked")
+        return reads or (learns and self.settings.get("treebank_parser") not in _INVENTED)
 
     @property
     def size(self) -> int | None:
@@ -124,6 +126,7 @@ def plan_arms(
     control: bool | Sequence[str],
     task_options: Collection[str] = (),
     sizes: Sequence[int] = (),
+    teacher_control: Settings = TEACHER_CONTROLS[0],
 ) -> list[Arm]:
     """The ``named`` arms and every combination of ``models`` and ``vary``, at each of ``sizes``."""
     arms: dict[str, Arm] = {}
@@ -157,7 +160,7 @@ def plan_arms(
         if baseline:
             add(_baseline_of(arm))
         if arm.name in (controlled or ()):
-            add(_control_of(arm))
+            add(arm if arm.is_control and arm.is_plain else _control_of(arm, teacher_control))
     sized = [
         replace(arm, name=arm.name + _size_name(size), settings={**arm.settings, "limit": size})
         for size in sizes
@@ -179,12 +182,16 @@ def linked(arms: Iterable[Arm]) -> list[Arm]:
         if any(name == other and key != other_key for other_key, other in names.items()):
             raise InputError(f"two arms with different settings are called {name!r}; rename one")
 
-    def partner(arm: Arm, other: Arm) -> str | None:
-        return None if other.key == arm.key else names.get(other.key)
+    def partner(arm: Arm, *others: Arm) -> str | None:
+        if any(other.key == arm.key for other in others):
+            return None
+        return next((names[other.key] for other in others if other.key in names), None)
 
     return [
         replace(
-            arm, baseline=partner(arm, _baseline_of(arm)), control=partner(arm, _control_of(arm))
+            arm,
+            baseline=partner(arm, _baseline_of(arm)),
+            control=partner(arm, *(_control_of(arm, own) for own in TEACHER_CONTROLS)),
         )
         for arm in ordered
     ]
@@ -212,7 +219,9 @@ def describe(settings: Settings) -> str:
     treebank, settings = settings.pop("treebank", None), for_report(settings)
     parser = settings.pop("parser", None)
     if treebank:
-        words.append(f"taught by {_teacher_name(treebank, settings.pop('treebank_parser', None))}")
+        teacher = _teacher_name(treebank, settings.pop("treebank_parser", None))
+        is_masked = settings.pop("treebank_masked", False)
+        words.append(f"masked words of {teacher}" if is_masked else f"taught by {teacher}")
     words += [f"{name}={_word(value)}" for name, value in settings.items()]
     return ", ".join([*words, f"{parser} trees"] if parser else words)
 
@@ -267,7 +276,7 @@ def _own(settings: Settings) -> dict[str, Json]:
     settings = {name.replace("-", "_"): value for name, value in settings.items()}
     treebank = settings.get("treebank") or ""
     if not all(isinstance(file, str | os.PathLike) for file in _files(treebank)):
-        raise InputError("a study's treebank must be files or 'parser'; write it to a file")
+        raise InputError("a study's treebank must be files, a name or 'parser'; write it to a file")
     if shared := [name for name in settings if name in _SHARED_ONLY]:
         raise InputError(f"all arms share {shared[0]}; set it for the whole study")
     return {k: v for k, v in settings.items() if v is not None and (k, v) != ("parser", "gold")}
@@ -278,10 +287,10 @@ def _baseline_of(arm: Arm) -> Arm:
     return _pared(replace(arm, settings={**rest, "model": "plain"}))
 
 
-def _control_of(arm: Arm) -> Arm:
+def _control_of(arm: Arm, teacher_control: Settings) -> Arm:
     settings = {k: v for k, v in arm.settings.items() if k not in (*TREE_SETTINGS, "enhanced")}
     if not arm.is_plain:
         settings["parser"] = "random"
     if arm.is_taught:
-        settings["treebank_parser"] = _TEACHERS_CONTROL
+        settings |= teacher_control
     return replace(arm, name=describe(settings), settings=settings)

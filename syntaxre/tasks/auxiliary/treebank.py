@@ -41,12 +41,18 @@ class Treebank(Auxiliary):
         collator = Collator(encoder.aligner, encoder.max_pieces, encoder.budget, False, ())
         self.processor = ParsingProcessor(collator, label_set(self.documents, "deprels"))
         self.examples = sorted(self.processor.examples(self.documents), key=lambda e: e.size)
+        self.build_head(encoder)
+
+    def build_head(self, encoder: Encoder) -> None:
         self.scorer = Biaffine(encoder.dim, len(self.processor.labels))
 
     def forward(self, encoder: Encoder, batch: TensorBatch, rng: random.Random) -> Tensor:
         start = rng.randrange(0, len(self.examples), self.batch_size)  # of like length
         own = as_tensors(self.processor.collate(self.examples[start : start + self.batch_size]))
-        own = move_data_to_device(own, batch["input_ids"].device)
-        words = encoder.pool(encoder.run_backbone(encoder.embed(own), own), own)
-        scores = self.scorer(stitched(words, own["stitch"]), own["sentence_mask"])
-        return tree_loss(self.scorer, scores, own)
+        return self.loss(encoder, move_data_to_device(own, batch["input_ids"].device))
+
+    def loss(self, encoder: Encoder, batch: TensorBatch) -> Tensor:
+        """The loss on a batch of the treebank's own sentences."""
+        words = encoder.pool(encoder.run_backbone(encoder.embed(batch), batch), batch)
+        scores = self.scorer(stitched(words, batch["stitch"]), batch["sentence_mask"])
+        return tree_loss(self.scorer, scores, batch)
