@@ -226,6 +226,15 @@ class DataModule(LightningDataModule):
         labels = (label for d in self.documents[split] for label in labels_of(d, self.kind))
         return sum(label not in (negative, None) for label in labels)
 
+    def positives_learnt(self, task: _Batching) -> float:
+        """About how many of the training labels the task meets, in its sample if there is one."""
+        count = self.positives("train", task.processor.negative)
+        if not self.limit:
+            return count
+        with warnings.catch_warnings(action="ignore", category=InputWarning):  # the loader warns
+            whole = task.processor.examples(self.documents["train"], "train")
+        return count * self.training_size(task) / len(whole)
+
     def can_choose(self, negative: str | None) -> bool:
         """Whether there is enough validation data to choose an epoch or a threshold on."""
         return self.positives("val", negative) >= _ENOUGH_TO_CHOOSE

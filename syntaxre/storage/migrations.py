@@ -38,6 +38,7 @@ _TASKS: dict[str, Record] = {
 }
 _TRAINING = {"backbone": "FacebookAI/roberta-base", "epochs": 5, "batch_size": 32, "val": 0.1}
 _TRAINING |= {"limit": None, "seed": 0, "accumulate": 1, "stratify": False, "annotated_words": True}
+_TRAINING |= {"treebank_batch_size": 16}
 _FIELDS = {"relation": "relations", "srl": "frames", "ner": "entities", "extraction": "triples"}
 _FIELDS |= {"span-ner": "entities", "parsing": "heads"}
 
@@ -207,6 +208,7 @@ def _run(settings: Record, config: Record) -> Record:
             **{name: old[name] for name in ("epochs", "seed", "processes", "accumulate")},
             "chooses_threshold": bool(old.get("choice")),
             "treebank": old.get("treebank"),
+            "treebank_batch_size": old["treebank_batch_size"],
         },
         "given": sorted(
             name for name in old if name not in defaults or old[name] != defaults[name]

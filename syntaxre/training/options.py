@@ -141,6 +141,8 @@ class TreebankOptions:
             is the control that a study adds.
         treebank_epochs: Passes over the trees before the task. The cache keeps the result.
         treebank_weight: Weight of the parsing loss, which each of the task's steps adds.
+        treebank_batch_size: The sentences that each of those steps parses. By default as many as
+            the task's batch has examples, up to 16.
     """
 
     treebank: Source | None = None
@@ -148,6 +150,7 @@ class TreebankOptions:
     treebank_masked: bool = False
     treebank_epochs: int = 1
     treebank_weight: float = 0.3
+    treebank_batch_size: int | None = None
 
     def __post_init__(self) -> None:
         epochs, weight = self.treebank_epochs, self.treebank_weight
@@ -157,6 +160,8 @@ class TreebankOptions:
                 "treebank_epochs and treebank_weight must be 0 or more, and not both 0; got "
                 f"{epochs!r} and {weight!r}"
             )
+        if (size := self.treebank_batch_size) is not None and not (type(size) is int and size > 0):
+            raise InputError(f"treebank_batch_size must be a whole number, 1 or more; got {size!r}")
 
 
 def checked_trainer(**options: Any) -> Trainer:

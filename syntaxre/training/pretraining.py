@@ -109,13 +109,14 @@ class TreebankPretraining:
                 )
 
     @contextmanager
-    def alongside(self, task: Task) -> Iterator[None]:
+    def alongside(self, task: Task, task_batch: int) -> Iterator[None]:
         """Within this block, each of the task's steps also parses a batch."""
         if not self.weight:
             yield
             return
         kind = MaskedWords if self.is_masked else Treebank
-        task.add_auxiliary(loss := kind(self.sentences, self.weight, batch_size=_BATCH_SIZE))
+        size = self.options.treebank_batch_size or min(task_batch, _BATCH_SIZE)
+        task.add_auxiliary(loss := kind(self.sentences, self.weight, batch_size=size))
         self.watcher.watch(loss)
         yield
         del task.auxiliaries[-1]

@@ -85,6 +85,7 @@ def record_of(
                 "accumulate": trainer.accumulate,
                 "chooses_threshold": recipe.chooses_threshold,
                 "treebank": pretraining and pretraining.record,
+                "treebank_batch_size": recipe.treebank.treebank_batch_size,
             }
         ),
         "given": sorted(recipe.given.keys() & recipe.options.keys()),

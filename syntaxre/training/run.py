@@ -261,7 +261,8 @@ class _Run:
         )
 
     def fit(self, trainer: Trainer) -> None:
-        with self.pretraining.alongside(self.task) if self.pretraining else nullcontext():
+        teacher, batch_size = self.pretraining, self.record["data"]["batch_size"]
+        with teacher.alongside(self.task, batch_size) if teacher else nullcontext():
             start = self.checkpoint if self.earlier else None
             trainer.fit(self.task, self.data, ckpt_path=start, weights_only=True)
 

@@ -38,7 +38,7 @@ def test_it_is_the_task_on_a_parsers_backbone(train, tmp_path):
         backbone=parser.backbone,
         tokenizer=parser.tokenizer,
         seed=3,
-        auxiliaries=[Treebank(TREEBANK, 0.3)],
+        auxiliaries=[Treebank(TREEBANK, 0.3, batch_size=4)],
     )
     train("untaught", seed=3)
     assert not train("taught", treebank=TREEBANK, seed=3).auxiliaries

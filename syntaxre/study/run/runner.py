@@ -161,7 +161,7 @@ class Runner:
         trainer = checked_trainer(
             accelerator=options.accelerator, devices=1, precision=options.precision
         )
-        with self._teacher(arm).alongside(task) if arm.is_taught else nullcontext():
+        with self._teacher(arm).alongside(task, batch_size) if arm.is_taught else nullcontext():
             task = task.to(self._device).train()
             return estimate_seconds(
                 task, data, trainer.precision_plugin, epochs, batch_size, 1 + len(probes)

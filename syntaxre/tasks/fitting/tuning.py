@@ -34,7 +34,7 @@ class Tuning(Callback):
         task.to(trainer.strategy.root_device)  # Lightning has taken it off by now
         if is_open and documents and data.can_choose(processor.negative):
             task.reports["val"] |= choose_threshold(task, documents)
-        elif is_open and data.positives("train", processor.negative) < _FEW_ANNOTATIONS:
+        elif is_open and data.positives_learnt(task) < _FEW_ANNOTATIONS:
             task.decision_threshold = _BOLD
             if documents:
                 task.reports["val"] |= choose_threshold(task, documents, [_BOLD])
