@@ -10,6 +10,10 @@ class InputError(ValueError):
     Args:
         problem: What is wrong, and the remedy.
         where: The place of the fault, such as ``"train.jsonl:12"``.
+
+    Examples:
+        >>> print(InputError("has no label; add one", "train.jsonl:12"))
+        train.jsonl:12: has no label; add one
     """
 
     def __init__(self, problem: str, where: str | None = None) -> None:
@@ -22,7 +26,13 @@ class InputError(ValueError):
 
 
 class InputWarning(UserWarning):
-    """Part of the input was changed, left out or is suspect, and the work went on."""
+    """Part of the input was changed, left out or is suspect, and the work went on.
+
+    Examples:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="error", category=InputWarning):  # raise it
+        ...     documents = read("corpus/train")
+    """
 
 
 OnFault = Callable[[InputError], object]

@@ -22,6 +22,10 @@ def load(
         task: Your own class, or ``module:Class``. A folder never has code imported by itself.
         arguments: Replacements for saved arguments. A model with a layer or an encoder of your
             own needs ``encoder=``. An export takes only ``threads`` and ``threshold``.
+
+    Examples:
+        >>> load("model").labels
+        ['leads', 'no_relation', 'owns']
     """
     path = model_folder(folder)
     config = read_config(path)

@@ -14,7 +14,14 @@ _REMEMBERED_WORDS = 200_000
 
 
 class Alignment(NamedTuple):
-    """A backbone's input ``ids``, and the word of each; -1 for special tokens and markers."""
+    """A backbone's input ``ids``, and the word of each; -1 for special tokens and markers.
+
+    Examples:
+        >>> from transformers import AutoTokenizer
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> WordAligner(AutoTokenizer.from_pretrained(backbone)).align(["Mia", "runs"])
+        Alignment(ids=[101, 8764, 3216, 102], word_ids=[-1, 0, 1, -1])
+    """
 
     ids: list[int]
     word_ids: list[int]

@@ -12,6 +12,18 @@ def window_around(sizes: Sequence[int], budget: int, spans: Sequence[Span]) -> l
     """The words nearest to ``spans`` that fit, in order. Between distant spans, words are left out.
 
     The first and last word of each span are always kept.
+
+    Args:
+        sizes: The number of pieces of each word.
+        budget: The most pieces to keep.
+        spans: The words that must be in the window.
+
+    Returns:
+        The indices of the words that are kept.
+
+    Examples:
+        >>> window_around([1] * 100, 6, [Span(10, 11), Span(80, 81)])
+        [9, 10, 11, 79, 80, 81]
     """
     if sum(sizes) <= budget:
         return list(range(len(sizes)))

@@ -25,10 +25,13 @@ def compare(
         str, typer.Argument(help="relation, srl, ner, extraction, facts or MODULE:CLASS.")
     ],
     train: options.Train,
-    out: Annotated[Path, typer.Option(help="The study folder to write, or to go on in.")],
+    out: Annotated[
+        Path, typer.Option(help="The study folder. A study that is there is continued.")
+    ],
     val: options.Val = None,
     test: Annotated[
-        list[str] | None, typer.Option(help="Files, or the share of --train to hold out (0.2).")
+        list[str] | None,
+        typer.Option(help="Test files, or the share of --train to hold out (0.2)."),
     ] = None,
     format: options.Format = None,
     parser: options.Parser = None,
@@ -39,20 +42,36 @@ def compare(
     limit: options.Limit = None,
     skip_faults: options.SkipFaults = False,
     models: Annotated[
-        Names, flag("Arms", "Such as gcn,agcn+,late or MODULE:FUNCTION (agcn+).")
+        Names, flag("Arms", "The models to compare, such as gcn,late or MODULE:FUNCTION (agcn+).")
     ] = None,
-    graphs: Annotated[Names, flag("Arms", "Such as full,local+global.")] = None,
+    graphs: Annotated[
+        Names, flag("Arms", "The prunings to compare, such as full,local+global.")
+    ] = None,
     depths: Annotated[Names, flag("Arms", "Numbers of graph layers, such as 1,2,3.")] = None,
-    backbones: Annotated[Names, flag("Arms", "Hub names or folders.")] = None,
-    parsers: Annotated[Names, flag("Arms", "Such as gold,en_core_web_sm,damaged:80.")] = None,
-    vary: Annotated[Names, flag("Arms", "NAME=A,B for any setting. May be repeated.")] = None,
+    backbones: Annotated[
+        Names, flag("Arms", "The backbones to compare, as Hub names or folders.")
+    ] = None,
+    parsers: Annotated[
+        Names,
+        flag("Arms", "The sources of trees to compare, such as gold,en_core_web_sm,damaged:80."),
+    ] = None,
+    vary: Annotated[
+        Names, flag("Arms", "NAME=A,B compares values of any setting. May be repeated.")
+    ] = None,
     arms: Annotated[
-        Names, flag("Arms", "NAME={model: agcn, ...}. May be repeated.", "--arm", "--arms")
+        Names,
+        flag(
+            "Arms", "One more arm, as NAME={model: agcn, ...}. May be repeated.", "--arm", "--arms"
+        ),
     ] = None,
     sizes: Annotated[Names, flag("Arms", "Numbers of training examples, such as 250,1000.")] = None,
-    baseline: Annotated[bool, flag("Arms", "Add the plain model.")] = True,
-    control: Annotated[bool, flag("Arms", "Add each arm on random trees.")] = True,
-    control_for: Annotated[Names, flag("Arms", "Only this arm gets one. May be repeated.")] = None,
+    baseline: Annotated[bool, flag("Arms", "Also train the plain model, to compare with.")] = True,
+    control: Annotated[
+        bool, flag("Arms", "Also train each arm without real syntax, as its control.")
+    ] = True,
+    control_for: Annotated[
+        Names, flag("Arms", "Add a control for this arm only. May be repeated.")
+    ] = None,
     against: Annotated[
         Names, flag("Arms", "Test all arms against this one too. May be repeated.")
     ] = None,
@@ -60,7 +79,8 @@ def compare(
         Names, flag("Arms", "Also test on these parsers' trees (damaged:85,damaged:60), or none.")
     ] = None,
     seeds: Annotated[
-        Names, flag("Training", "How many (5), or which, with commas: '3,4' or '7,'.")
+        Names,
+        flag("Training", "The number of seeds (5), or a list with commas, such as '3,4' or '7,'."),
     ] = None,
     max_runs: Annotated[int | None, flag("Training", "Stop after this many runs.", min=0)] = None,
     keep_models: Annotated[

@@ -17,7 +17,12 @@ from syntaxre.storage.model_folder import check_spares
 def export(
     model: options.Model,
     out: Annotated[Path, typer.Option(help="The folder to write.")],
-    int8: Annotated[bool, typer.Option("--int8", help="Quantise: faster and smaller.")] = False,
+    int8: Annotated[
+        bool,
+        typer.Option(
+            "--int8", help="Quantise the weights, to run faster at a quarter of the size."
+        ),
+    ] = False,
     val: Annotated[
         list[str] | None, typer.Option(help="Labelled files to score both models on.")
     ] = None,

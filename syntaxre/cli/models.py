@@ -38,18 +38,22 @@ Entities = Annotated[
     str | None, typer.Option(help="For input without entities: a NER model's folder, or 'parser'.")
 ]
 ReplaceEntities = Annotated[
-    bool, typer.Option("--replace-entities", help="Use --entities for all input, not its own.")
+    bool,
+    typer.Option("--replace-entities", help="Drop the input's own entities, and use --entities."),
 ]
 TypeMap = Annotated[
     list[str] | None, typer.Option(help="FROM:TO renames an entity type. May be repeated.")
 ]
 Threshold = Annotated[
-    float | None, typer.Option(help="Below 0.5 finds more, above less; by default the model's.")
+    float | None,
+    typer.Option(
+        help="Decision threshold: lower raises recall, higher precision (the model's own)."
+    ),
 ]
 FindPredicates = Annotated[
     bool,
     typer.Option(
-        "--find-predicates", help="Have a role model find them, and not take the input's."
+        "--find-predicates", help="Drop the input's predicates, and let the role model find them."
     ),
 ]
 AllPairs = Annotated[
@@ -118,7 +122,7 @@ def predict(
     to: options.To = "jsonl",
     out: options.Out = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on where a run into --out was cut off.")
+        bool, typer.Option("--resume", help="Continue an interrupted run that wrote to --out.")
     ] = False,
     batch_size: options.BatchSize = 64,
     threshold: Threshold = None,

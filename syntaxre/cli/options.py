@@ -17,21 +17,24 @@ Format = Annotated[str | None, typer.Option(help="The input's format; by default
 Parser = Annotated[
     str | None,
     typer.Option(
-        help="A spaCy pipeline, a folder of 'train parsing', or a control such as random."
+        help="The parser: a spaCy pipeline, a folder of 'train parsing', or random or chain."
     ),
 ]
 SoftHeads = Annotated[
-    int | None, typer.Option(min=0, help="Have a trained parser give each word this many heads.")
+    int | None,
+    typer.Option(
+        min=0, help="Keep this many likely heads a word, as soft edges (trained parsers only)."
+    ),
 ]
 Trees = Annotated[
     list[str] | None,
-    typer.Option(help="A CoNLL-U file whose trees go to the same sentences. May be repeated."),
+    typer.Option(help="A CoNLL-U file with the trees of these sentences. May be repeated."),
 ]
 To = Annotated[
     str,
     typer.Option(
-        help="jsonl, triples, csv, tsv, label-studio, doccano, prodigy, brat, semeval, conll or "
-        "conll2005."
+        help="The output format: jsonl, triples, csv, tsv, label-studio, doccano, prodigy, brat, "
+        "semeval, conll or conll2005."
     ),
 ]
 Out = Annotated[
@@ -54,18 +57,26 @@ SkipFaults = Annotated[
 ]
 TaskClass = Annotated[str | None, typer.Option(help="MODULE:CLASS, for a task of your own.")]
 Model = Annotated[str, typer.Argument(help="A model folder, or a Hub name.")]
-Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1; by default a GPU if any.")]
+Device = Annotated[
+    str | None,
+    typer.Option(help="The device, such as cpu or cuda:1; by default a GPU if there is one."),
+]
 BatchSize = Annotated[int, typer.Option(min=1, help="Examples in a batch.")]
 Config = Annotated[
     Path | None,
     typer.Option(help="YAML with values for these flags.", callback=apply_config, is_eager=True),
 ]
 
-Train = Annotated[list[str], typer.Option(help="A file or folder, or 'semeval'. May be repeated.")]
-Val = Annotated[
-    list[str] | None, typer.Option(help="Files, or the share of --train to hold out (0.1).")
+Train = Annotated[
+    list[str], typer.Option(help="Training data: a file or folder, or 'semeval'. May be repeated.")
 ]
-Reparse = Annotated[bool, typer.Option("--reparse", help="Replace the data's own trees.")]
+Val = Annotated[
+    list[str] | None,
+    typer.Option(help="Validation files, or the share of --train to hold out (0.1)."),
+]
+Reparse = Annotated[
+    bool, typer.Option("--reparse", help="Parse documents again that already have trees.")
+]
 Treebank = Annotated[
     list[str] | None,
     typer.Option(
@@ -75,9 +86,17 @@ Treebank = Annotated[
 ]
 Limit = Annotated[int | None, typer.Option(help="Train on a sample of this many examples.")]
 
-Backbone = Annotated[str | None, flag("Model", "A Hub name or a folder (FacebookAI/roberta-base).")]
-NumLayers = Annotated[int | None, flag("Model", "Graph layers (2; 4 for late and joint).")]
-Graph = Annotated[str | None, flag("Model", "full, local, global, local+global or path+K.")]
+Backbone = Annotated[
+    str | None,
+    flag("Model", "The pretrained transformer: a Hub name or a folder (FacebookAI/roberta-base)."),
+]
+NumLayers = Annotated[
+    int | None, flag("Model", "The number of graph layers (2; 4 for late and joint).")
+]
+Graph = Annotated[
+    str | None,
+    flag("Model", "The arcs that a pair sees: full, local, global, local+global or path+K."),
+]
 Marking = Annotated[
     str | None,
     flag(
@@ -88,37 +107,51 @@ Marking = Annotated[
 ]
 Context = Annotated[
     int | None,
-    flag("Model", "Read on into the sentences around, up to this many pieces.", "--context", min=0),
+    flag(
+        "Model",
+        "Also show the neighbouring sentences, up to this many wordpieces.",
+        "--context",
+        min=0,
+    ),
 ]
 Threshold = Annotated[
-    str | None, flag("Model", "Below 0.5 finds more, above less; 'auto' chooses on --val.")
+    str | None,
+    flag("Model", "Decision threshold: lower raises recall, higher precision. 'auto' tunes it."),
 ]
 Settings = Annotated[
     list[str] | None,
     flag("Model", "NAME=VALUE for any argument of the data, task, encoder or layer.", "--set"),
 ]
 
-Epochs = Annotated[int | None, flag("Training", "Passes over the data; by default from its size.")]
+Epochs = Annotated[
+    int | None, flag("Training", "Passes over the training data; by default chosen from its size.")
+]
 Patience = Annotated[
     int | None, flag("Training", "Stop after this many epochs without a better validation score.")
 ]
-Accumulate = Annotated[int | None, flag("Training", "Batches whose gradients make one step (1).")]
+Accumulate = Annotated[
+    int | None, flag("Training", "Add up the gradients of this many batches for each step (1).")
+]
 Lr = Annotated[
-    float | None, flag("Training", "Peak learning rate of the backbone; by default from its width.")
+    float | None,
+    flag("Training", "Peak learning rate of the backbone; by default chosen from its width."),
 ]
 NewLr = Annotated[
     float | None, flag("Training", "Peak learning rate of the head and graph layers (1e-3).")
 ]
 TrainBatch = Annotated[
     int | None,
-    flag("Training", "Examples in a batch, on each device; by default from their number."),
+    flag("Training", "Examples in a batch on each device; by default chosen from the data's size."),
 ]
 Seed = Annotated[int, flag("Training", "Seeds the weights, dropout and the batches.")]
 CheckpointMinutes = Annotated[
-    float | None, flag("Training", "Save within an epoch too, after this long (30).", min=0)
+    float | None, flag("Training", "Minutes between checkpoints within an epoch (30).", min=0)
 ]
 Overwrite = Annotated[bool, flag("Training", "Replace what --out holds.", "--overwrite")]
-Accelerator = Annotated[str | None, flag("Training", "Such as cpu or cuda; by default any GPU.")]
+Accelerator = Annotated[
+    str | None,
+    flag("Training", "The kind of device, such as cpu or cuda; by default a GPU if there is one."),
+]
 Precision = Annotated[
     str | None, flag("Training", "By default bf16-mixed where the hardware has it, else 32-true.")
 ]
@@ -129,7 +162,7 @@ Negative = Annotated[
 ]
 Pairs = Annotated[
     str | None,
-    flag(_PAIRS, "listed or all; by default listed if the data lists negative pairs."),
+    flag(_PAIRS, "Classify the 'listed' pairs or 'all'; listed if the data lists negative pairs."),
 ]
 NegativeRate = Annotated[
     float | None, flag(_PAIRS, "The share of generated negatives to train on (1).")
@@ -141,7 +174,7 @@ TypePairs = Annotated[
     list[str] | None,
     flag(
         _PAIRS,
-        "HEAD:TAIL types to pair, 'all', or 'seen' (the default) for training's. May be repeated.",
+        "The entity types to pair, as HEAD:TAIL; 'all'; or 'seen' in training (the default).",
     ),
 ]
 SentenceGap = Annotated[

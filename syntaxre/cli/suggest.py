@@ -21,6 +21,7 @@ def suggest(
     parser: options.Parser = None,
     entities: Entities = None,
     type_map: TypeMap = None,
+    aliases: options.Aliases = None,
     to: options.To = "jsonl",
     out: options.Out = None,
     batch_size: options.BatchSize = 64,

@@ -72,12 +72,12 @@ def train(
     ] = None,
     seed: options.Seed = 0,
     devices: Annotated[int, flag("Training", "Processes on each machine.")] = 1,
-    nodes: Annotated[int, flag("Training", "Machines.")] = 1,
+    nodes: Annotated[int, flag("Training", "The number of machines.")] = 1,
     accelerator: options.Accelerator = None,
     precision: options.Precision = None,
     checkpoint_minutes: options.CheckpointMinutes = None,
     resume: Annotated[
-        bool, flag("Training", "Go on from the last checkpoint.", "--resume")
+        bool, flag("Training", "Continue from the last checkpoint.", "--resume")
     ] = False,
     overwrite: options.Overwrite = False,
     config: options.Config = None,

@@ -80,6 +80,11 @@ class DataModule(LightningDataModule):
         tree_source: Where the trees come from.
         skipped: How many bad records each split lost, once read.
         trained_on: The checksums of texts that the model knows already, and that are not held out.
+
+    Examples:
+        >>> rows = [{"text": "Mia runs Zorbo.", "meta": {"label": "business"}}]
+        >>> DataModule(rows, val=None).labels
+        ['business']
     """
 
     kind: ClassVar[str] = "label"

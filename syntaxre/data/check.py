@@ -48,6 +48,11 @@ def check(
         percentage of gold relations that they make ``reachable``, and a ``marking`` if one is
         advised; ``placed``, the percentage of each kind of gold that lies on the words of the text
         alone; ``warnings``; and ``faults``, each with ``where`` and ``problem``.
+
+    Examples:
+        >>> report = check("corpus/train")
+        >>> report["counts"]["documents"], report["faults"]
+        (12, [])
     """
     if pairs not in (None, "listed", "all"):
         raise InputError(f"pairs must be listed or all, got {pairs!r}")

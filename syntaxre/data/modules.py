@@ -17,7 +17,13 @@ _STRAY_OVERLAPS = 0.01
 
 
 class RelationDataModule(DataModule):
-    """Documents with entities and labelled relations, for a `RelationTask`."""
+    """Documents with entities and labelled relations, for a `RelationTask`.
+
+    Examples:
+        >>> data = RelationDataModule("corpus/train", val=0.25)
+        >>> data.labels, data.entity_types, len(data.documents["val"])
+        (['leads', 'no_relation', 'owns'], ['ORG', 'PER'], 3)
+    """
 
     kind = "relations"
 
@@ -42,7 +48,12 @@ class RelationDataModule(DataModule):
 
 
 class FactDataModule(DataModule):
-    """Documents with facts, for a `FactTask`. Relations between mentions count as facts too."""
+    """Documents with facts, for a `FactTask`. Relations between mentions count as facts too.
+
+    Examples:
+        >>> FactDataModule("corpus/train").entity_types
+        ['ORG', 'PER']
+    """
 
     kind, links = "facts", LINKS
 
@@ -61,13 +72,23 @@ class FactDataModule(DataModule):
 
 
 class SRLDataModule(DataModule):
-    """Documents with frames, for an `SRLTask`."""
+    """Documents with frames, for an `SRLTask`.
+
+    Examples:
+        >>> SRLDataModule("corpus/train").labels
+        ['ARG0', 'ARG1']
+    """
 
     kind, hidden = "roles", ("frames",)
 
 
 class NERDataModule(DataModule):
-    """Documents with labelled entities, for a `NERTask`."""
+    """Documents with labelled entities, for a `NERTask`.
+
+    Examples:
+        >>> NERDataModule("corpus/train").labels
+        ['ORG', 'PER']
+    """
 
     kind, hidden = "entities", ("entities",)
 
@@ -87,11 +108,22 @@ class NERDataModule(DataModule):
 
 
 class ExtractionDataModule(RelationDataModule, NERDataModule):
-    """Documents with labelled entities and relations, for an `ExtractionTask`."""
+    """Documents with labelled entities and relations, for an `ExtractionTask`.
+
+    Examples:
+        >>> data = ExtractionDataModule("corpus/train")
+        >>> data.entity_types, data.span_options()["nested"]
+        (['ORG', 'PER'], False)
+    """
 
 
 class ParsingDataModule(DataModule):
-    """Documents with labelled trees, for a `ParsingTask`. A ``parser`` serves as its tokenizer."""
+    """Documents with labelled trees, for a `ParsingTask`. A ``parser`` serves as its tokenizer.
+
+    Examples:
+        >>> ParsingDataModule("corpus/train").labels
+        ['det', 'nsubj', 'obj', 'root']
+    """
 
     kind = "deprels"
 

@@ -32,7 +32,12 @@ _PNG_SCALE = 3  # about 300 dots an inch
 
 @dataclass(frozen=True)
 class Picture:
-    """A drawing, which shows itself in a notebook."""
+    """A drawing, which shows itself in a notebook.
+
+    Examples:
+        >>> draw(Document(["Mia", "runs"], [1, None])).svg[:4]
+        '<svg'
+    """
 
     svg: str = field(repr=False)
 
@@ -77,6 +82,9 @@ def draw(
         notes: Lines below it.
         width: The pixels at which a sentence goes on in the next row. An arc between two rows is
             cut, and both parts get the same number.
+
+    Examples:
+        >>> draw(Document(["Mia", "runs"], [1, None], ["nsubj", "root"])).save("tree.svg")
     """
     if words is not None:
         check_span(words, len(document.words), "words")

@@ -30,7 +30,15 @@ from syntaxre.text.document import Document
 
 
 class EncoderOutput(NamedTuple):
-    """``words`` is ``[batch, words, dim]``, and ``pieces`` is ``[batch, pieces, dim]``."""
+    """``words`` is ``[batch, words, dim]``, and ``pieces`` is ``[batch, pieces, dim]``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> encoder = WordEncoder(backbone)
+        >>> words, pieces = encoder(encoder.collate([Document(["Zorbo"])]))
+        >>> words.shape, pieces.shape
+        (torch.Size([1, 1, 384]), torch.Size([1, 5, 384]))
+    """
 
     words: Tensor
     pieces: Tensor
@@ -56,6 +64,20 @@ class Encoder(nn.Module):
         gnn: The graph layer, or None.
         dim: Width of the states.
         options: The keyword arguments from which a saved model rebuilds the encoder.
+
+    Shape:
+        - Input: a batch from `collate` or a `GraphCollator`, of ``[batch, pieces]`` tensors.
+        - Output: ``words`` is ``[batch, words, dim]``, and ``pieces`` is ``[batch, pieces, dim]``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> class Doubled(Encoder):
+        ...     def forward(self, batch):
+        ...         pieces = 2 * self.run_backbone(self.embed(batch), batch)
+        ...         return EncoderOutput(self.pool(pieces, batch), pieces)
+        >>> encoder = Doubled(backbone)
+        >>> encoder(encoder.collate([Document(["Mia", "runs"])])).words.shape
+        torch.Size([1, 2, 384])
     """
 
     default_pooling = "first"

@@ -40,6 +40,15 @@ class GraphCollator:
         max_length: The most pieces in a row; by default the tokenizer's limit. Whole words are
             cut from the end of the longer text, and their arcs with them.
         enhanced: Take the arcs of Enhanced UD.
+
+    Examples:
+        >>> from transformers import AutoTokenizer
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> document = Document(["Mia", "runs", "Zorbo"], [1, None, 1], ["nsubj", "root", "obj"])
+        >>> collator = GraphCollator(AutoTokenizer.from_pretrained(backbone), ["nsubj", "obj"])
+        >>> batch = collator([document])
+        >>> batch["input_ids"].shape, batch["graph"].mask.shape
+        (torch.Size([1, 7]), torch.Size([1, 3]))
     """
 
     def __init__(

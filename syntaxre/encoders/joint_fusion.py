@@ -30,6 +30,16 @@ class JointFusion(Encoder):
         zero_init: Start ``P_K`` and ``P_V`` at zero, and so from the pretrained function.
 
     Other arguments are `Encoder`'s; a word's state is by default the sum of its pieces.
+
+    Shape:
+        - Input: a batch from `collate` or a `GraphCollator`, of ``[batch, pieces]`` tensors.
+        - Output: ``words`` is ``[batch, words, dim]``, and ``pieces`` is ``[batch, pieces, dim]``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> encoder = JointFusion(backbone, SyntaxGNN(384))
+        >>> encoder(encoder.collate([Document(["Mia", "runs", "Zorbo"], [1, None, 1])])).words.shape
+        torch.Size([1, 3, 384])
     """
 
     gnn: nn.Module

@@ -17,6 +17,16 @@ class LateFusion(Encoder):
 
     Arguments are `Encoder`'s; a word's state is by default the sum of its pieces, or in a
     decoder the last.
+
+    Shape:
+        - Input: a batch from `collate` or a `GraphCollator`, of ``[batch, pieces]`` tensors.
+        - Output: ``words`` is ``[batch, words, dim]``, and ``pieces`` is ``[batch, pieces, dim]``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> encoder = LateFusion(backbone, SyntaxGNN(384))
+        >>> encoder(encoder.collate([Document(["Mia", "runs", "Zorbo"], [1, None, 1])])).words.shape
+        torch.Size([1, 3, 384])
     """
 
     gnn: nn.Module

@@ -78,6 +78,12 @@ def build_encoder(
 
     ``model`` may also be a function ``(backbone, deprels, **options)`` that returns an `Encoder`,
     or its name as ``module:function``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> encoder = build_encoder("late", backbone, num_layers=1)
+        >>> type(encoder).__name__, type(encoder.gnn).__name__
+        ('LateFusion', 'SyntaxGNN')
     """
     check_model(model, options)
     if is_builder(model):

@@ -52,6 +52,13 @@ class WordAligner(Aligner):
     Args:
         tokenizer: A Hugging Face tokenizer that is backed by the ``tokenizers`` library.
         max_word_pieces: A longer word is cut to this many pieces, with a warning.
+
+    Examples:
+        >>> from transformers import AutoTokenizer
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> aligner = WordAligner(AutoTokenizer.from_pretrained(backbone))
+        >>> aligner.pad([aligner.align(["Mia", "runs", "Zorbo"])])["word_ids"].tolist()
+        [[-1, 0, 1, 2, 2, 2, -1]]
     """
 
     def __init__(self, tokenizer: "PreTrainedTokenizerBase", *, max_word_pieces: int = 64) -> None:

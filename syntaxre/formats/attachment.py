@@ -32,6 +32,12 @@ def attach_trees(
 
     Returns:
         All the documents in order, and those among them that stay as they were, unmatched.
+
+    Examples:
+        >>> trees = [Document(["Mia", "left"], [1, None], ["nsubj", "root"])]
+        >>> documents, unmatched = attach_trees([Document(["Mia", "left"])], trees)
+        >>> documents[0].heads, unmatched
+        ((1, None), [])
     """
     forest = _Forest(stream(trees))
     result, unmatched = [], []

@@ -31,6 +31,11 @@ def read(source: Source, format: str | None = None, *, skip_faults: bool = False
     """All the documents of ``source``. See `stream`.
 
     With ``skip_faults``, each bad record is named in a warning and left out.
+
+    Examples:
+        >>> [document] = read([{"text": "<e1>Mia</e1> runs <e2>Zorbo</e2>.", "label": "leads"}])
+        >>> document.relations[0].label
+        'leads'
     """
     with SkippedFaults(skip_faults) as faults:
         return list(stream(source, format, on_fault=faults.on_fault))
@@ -56,6 +61,10 @@ def stream(
             Without it, the first fault is raised.
         as_gold: The documents are to train or score on, so leave out those of an annotation tool
             that nobody may have looked at.
+
+    Examples:
+        >>> sum(len(document.relations) for document in stream("corpus/train"))
+        12
     """
     as_gold = as_gold and (format or "").lower() != "doccano-approved"
     if format is not None:
@@ -73,7 +82,12 @@ def stream(
 
 
 def detect_format(path: Location) -> str:
-    """The name of the format that a file or folder is read as."""
+    """The name of the format that a file or folder is read as.
+
+    Examples:
+        >>> detect_format("corpus/train")
+        'jsonl'
+    """
     report = Report()
     with open_file(_files(path, None, report)[0], report) as file:
         if (format := detect(file)) != JSON:

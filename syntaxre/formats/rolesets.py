@@ -24,6 +24,12 @@ class Rolesets:
 
     Attributes:
         roles: By sense, the description of each role's number.
+
+    Examples:
+        >>> frame = Frame(1, [Span(0, 1, "ARG0")], sense="run.01")
+        >>> document = Document(["Mia", "runs"], frames=[frame])
+        >>> dict(Rolesets("frames")(document).frames[0].descriptions)
+        {'ARG0': 'operator'}
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:

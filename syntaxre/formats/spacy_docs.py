@@ -23,6 +23,11 @@ def from_spacy(doc: Doc) -> Document:
 
     White-space tokens are no words: their dependents pass to the nearest word above them, and an
     entity of nothing else has no counterpart.
+
+    Examples:
+        >>> import spacy
+        >>> from_spacy(spacy.blank("en")("Mia  runs.")).words
+        ('Mia', 'runs', '.')
     """
     from spacy.tokens import Doc
 

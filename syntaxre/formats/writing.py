@@ -42,6 +42,11 @@ def write(
             ``semeval`` is an answer file, ``conll`` has entities as BIO columns, and
             ``conll2005`` has frames as props columns. Left out, a path's extension decides.
         options: For ``triples``, the ``field`` and the ``negative`` of `to_records`.
+
+    Examples:
+        >>> write(read("corpus/train"), "entities.conll")
+        >>> detect_format("entities.conll")
+        'conll'
     """
     if format is None:
         format = _format_of(os.fspath(target)) if isinstance(target, str | os.PathLike) else "jsonl"

@@ -62,7 +62,6 @@ class KnowledgeGraph:
             their best score as its ``confidence``, and its ``evidence``.
 
     Examples:
-        >>> from syntaxre import Relation
         >>> text = "Lidocaine caused seizures."
         >>> spans = [Span(0, 9, "Drug"), Span(17, 25, "Disease")]
         >>> graph = KnowledgeGraph([Document.from_text(text, spans, [Relation(0, 1, "causes")])])

@@ -32,6 +32,16 @@ class AttentiveTypedGCN(GraphLayer):
         scale: The divisor of the scores, by default ``sqrt(dim)``. With 1 they are Eq. 3's.
         type_dim: Width of the type embeddings.
         dropout: Dropout on each layer's input.
+
+    Shape:
+        - Input: ``x`` is ``[batch, nodes, dim]``, and ``graph`` is a `Graph` over those nodes.
+        - Output: ``[batch, nodes, dim]``, with zeros in the padding.
+
+    Examples:
+        >>> document = Document(["Mia", "runs", "Zorbo"], [1, None, 1], ["nsubj", "root", "obj"])
+        >>> layer = AGCN(64, ["nsubj", "obj"])
+        >>> layer(torch.randn(1, 3, 64), Graph.from_documents([document], layer.deprels)).shape
+        torch.Size([1, 3, 64])
     """
 
     def __init__(

@@ -19,6 +19,12 @@ class CRF(nn.Module):
     Args:
         tags: The names of the tags, such as ``["O", "B-PER", "I-PER"]``.
         learned: If false, only the constraints remain, and there are no parameters.
+
+    Examples:
+        >>> crf, mask = CRF(["O", "B-PER", "I-PER"], learned=False), torch.tensor([[True, True]])
+        >>> emissions = torch.tensor([[[0.0, 1.0, 5.0], [0.0, 0.0, 5.0]]])
+        >>> crf.decode(emissions, mask).tolist()  # I-PER cannot come first
+        [[1, 2]]
     """
 
     transitions: Tensor

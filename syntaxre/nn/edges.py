@@ -22,6 +22,11 @@ def edge_dot(queries: Tensor, keys: Tensor, graph: Graph, *, by_type: bool = Fal
 
     Returns:
         ``[edges]``, or ``[edges, heads]``.
+
+    Examples:
+        >>> graph, h = Graph.from_heads(torch.tensor([[1, -1]])), torch.tensor([[2.0], [3.0]])
+        >>> graph.to_dense(edge_dot(h, h, graph)).tolist()
+        [[[4.0, 6.0], [6.0, 9.0]]]
     """
     if cpu_kernels.can_run(queries, keys):
         return cpu_kernels.EdgeDot.apply(queries, keys, _index(graph, keys, by_type))
@@ -42,6 +47,11 @@ def edge_sum(weights: Tensor, values: Tensor, graph: Graph, *, by_type: bool = F
 
     Returns:
         ``[nodes, dim]``, or ``[nodes, heads, dim]``.
+
+    Examples:
+        >>> graph = Graph.from_heads(torch.tensor([[1, -1, 1]]))
+        >>> edge_sum(torch.ones(7), torch.tensor([[1.0], [10.0], [100.0]]), graph).tolist()
+        [[11.0], [111.0], [110.0]]
     """
     weights = weights.to(values.dtype)
     if cpu_kernels.can_run(values):
@@ -55,6 +65,10 @@ def edge_softmax(scores: Tensor, graph: Graph) -> Tensor:
     """The softmax over the edges that each node reads. A soft edge counts by its weight.
 
     ``scores`` is ``[edges]`` or ``[edges, heads]``, and so is the result.
+
+    Examples:
+        >>> edge_softmax(torch.zeros(4), Graph.from_heads(torch.tensor([[1, -1]]))).tolist()
+        [0.5, 0.5, 0.5, 0.5]
     """
     scores, targets, weights = _widened(scores), graph.targets, graph.weights
     per_edge = (-1, *[1] * (scores.dim() - 1))

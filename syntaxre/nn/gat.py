@@ -20,6 +20,14 @@ class GAT(GraphLayer):
         num_layers: Depth of the stack.
         num_heads: Attention heads, which share ``dim``.
         dropout: Dropout on each layer's input.
+
+    Shape:
+        - Input: ``x`` is ``[batch, nodes, dim]``, and ``graph`` is a `Graph` over those nodes.
+        - Output: ``[batch, nodes, dim]``, with zeros in the padding.
+
+    Examples:
+        >>> GAT(64)(torch.randn(1, 3, 64), Graph.from_heads(torch.tensor([[1, -1, 1]]))).shape
+        torch.Size([1, 3, 64])
     """
 
     def __init__(

@@ -16,6 +16,14 @@ class GCN(GraphLayer):
         dim: Width of the states.
         num_layers: Depth of the stack.
         dropout: Dropout on each layer's input.
+
+    Shape:
+        - Input: ``x`` is ``[batch, nodes, dim]``, and ``graph`` is a `Graph` over those nodes.
+        - Output: ``[batch, nodes, dim]``, with zeros in the padding.
+
+    Examples:
+        >>> GCN(64)(torch.randn(1, 3, 64), Graph.from_heads(torch.tensor([[1, -1, 1]]))).shape
+        torch.Size([1, 3, 64])
     """
 
     def __init__(self, dim: int, *, num_layers: int = 2, dropout: float = 0.0) -> None:

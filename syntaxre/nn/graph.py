@@ -50,6 +50,11 @@ class Graph(_Tensors):
             those within a word. Label ``r`` has ``5 + 2r`` and ``6 + 2r``.
         weights: ``[edges]``, the strength of soft edges; None when all are 1.
         deprels: The label names that ``types`` stand for, if known. It is no item of the tuple.
+
+    Examples:
+        >>> graph = Graph.from_heads(torch.tensor([[1, -1, 1]]))  # word 1 heads the other two
+        >>> graph.to_dense()[0].int().tolist()
+        [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
     """
 
     deprels: tuple[str, ...] = ()

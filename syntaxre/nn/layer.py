@@ -19,6 +19,19 @@ class GraphLayer(nn.Module):
         options: The constructor's arguments, from which a saved model rebuilds the layer.
         deprels: The label names that the layer's ids stand for: empty if it reads no labels,
             None if it was given only their number.
+
+    Shape:
+        - Input: ``x`` is ``[batch, nodes, dim]``, and ``graph`` is a `Graph` over those nodes.
+        - Output: ``[batch, nodes, dim]``, with zeros in the padding.
+
+    Examples:
+        >>> class Mean(GraphLayer):
+        ...     def propagate(self, h, graph):
+        ...         weights = edge_softmax(torch.zeros(len(graph.types)), graph)
+        ...         return edge_sum(weights, h, graph), [weights]
+        >>> graph = Graph.from_heads(torch.tensor([[1, -1]]))
+        >>> Mean(1, num_layers=1)(torch.tensor([[[2.0], [4.0]]]), graph).tolist()
+        [[[3.0], [3.0]]]
     """
 
     deprels: Sequence[str] | None = ()
@@ -81,6 +94,11 @@ class EdgeTypes(nn.Embedding):
         deprels: The labels' names, or the number of their ids.
         dim: Width of the embeddings.
         std: The spread of their first values.
+
+    Examples:
+        >>> graph = Graph.from_heads(torch.tensor([[1, -1, 1]]), torch.tensor([[0, 0, 1]]))
+        >>> EdgeTypes(["nsubj", "obj"], 8)(graph.types).shape  # three self-loops, and two arcs
+        torch.Size([7, 8])
     """
 
     def __init__(self, deprels: int | Sequence[str], dim: int, std: float = 1.0) -> None:

@@ -31,6 +31,14 @@ def lift_graph(
         sizes: The numbers of first, later and real pieces, and of edges that are no self-loop.
             With them, nothing waits for the device.
         last: Let a word's last piece stand for it instead, as suits a decoder.
+
+    Returns:
+        A graph whose ``mask`` is ``[batch, pieces]``.
+
+    Examples:
+        >>> words, word_ids = Graph.from_heads(torch.tensor([[1, -1]])), torch.tensor([[0, 0, 1]])
+        >>> lift_graph(words, word_ids, torch.ones(1, 3)).to_dense()[0].int().tolist()
+        [[1, 1, 1], [1, 1, 0], [1, 0, 1]]
     """
     words, later, real, edges = sizes or (None,) * 4
     is_first = leading_pieces(word_ids, last).flatten()

@@ -36,7 +36,20 @@ def tree_log_partition(scores: Tensor, mask: Tensor) -> Tensor:
 
 
 def arc_marginals(scores: Tensor, mask: Tensor) -> Tensor:
-    """The probability of each arc, laid out as ``scores``. Each word's row sums to 1."""
+    """The probability of each arc, over all single-rooted trees (Koo et al. 2007).
+
+    Args:
+        scores: ``[batch, words, words]``. ``scores[b, i, j]`` is the score of ``j`` heading ``i``,
+            and the diagonal is the score of being the root.
+        mask: ``[batch, words]``, true at each sentence's words.
+
+    Returns:
+        ``[batch, words, words]``, laid out as ``scores``. Each word's row sums to 1.
+
+    Examples:
+        >>> arc_marginals(torch.zeros(1, 2, 2), torch.tensor([[True, True]])).tolist()
+        [[[0.5, 0.5], [0.5, 0.5]]]
+    """
     differentiable = scores.requires_grad and torch.is_grad_enabled()
     with torch.inference_mode(False), torch.enable_grad():
         given = scores if differentiable else scores.detach().clone().requires_grad_()

@@ -8,7 +8,19 @@ from syntaxre.processing.batch import Batch
 
 
 class PairFeatures(nn.Module):
-    """What a `RelationTask` classifies. Subclasses write `width` and `forward`."""
+    """What a `RelationTask` classifies. Subclasses write `width` and `forward`.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> class FirstPiece(PairFeatures):
+        ...     def width(self, dim):
+        ...         return dim
+        ...     def forward(self, words, pieces, batch):
+        ...         return pieces[:, 0]
+        >>> task = RelationTask(WordEncoder(backbone), ["a", "b"], features=FirstPiece())
+        >>> task.classifier.in_features
+        384
+    """
 
     def width(self, dim: int) -> int:
         """The length of the vector, for states of width ``dim``."""
@@ -20,7 +32,16 @@ class PairFeatures(nn.Module):
 
 
 class MaxPooling(PairFeatures):
-    """``[max(sentence); max(head); max(tail)]`` (Tian et al. 2021, Eq. 8-10)."""
+    """``[max(sentence); max(head); max(tail)]`` (Tian et al. 2021, Eq. 8-10).
+
+    It returns ``[pairs, 3 * dim]``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = RelationTask(WordEncoder(backbone), ["a", "b"], features=MaxPooling())
+        >>> task.classifier.in_features
+        1152
+    """
 
     def width(self, dim: int) -> int:
         return 3 * dim
@@ -37,6 +58,13 @@ class MaxPooling(PairFeatures):
 class MarkerStates(PairFeatures):
     """A pair's four markers, the sum of each entity's first and last word, and the maximum
     over the words between the two, which is 0 if there are none (Eberts and Ulges 2020).
+
+    It returns ``[pairs, 7 * dim]``, and is the default of the markings ``packed`` and ``subject``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> RelationTask(WordEncoder(backbone), ["a", "b"], marking="packed").pair_features
+        MarkerStates()
     """
 
     def width(self, dim: int) -> int:

@@ -41,6 +41,12 @@ def pool_words(
         pooling: The ``first``, ``last``, ``mean``, ``sum`` or ``max`` of a word's pieces. In a
             decoder, only the last has seen the whole word.
         num_words: The padded number of words. Giving it saves a wait for the device.
+
+    Examples:
+        >>> pieces = torch.tensor([[[9.0], [1.0], [3.0], [5.0]]])
+        >>> word_ids = torch.tensor([[-1, 0, 0, 1]])
+        >>> pool_words(pieces, word_ids, "mean").tolist()
+        [[[2.0], [5.0]]]
     """
     check_pooling(pooling)
     (batch, _, dim), word_ids = states.shape, counted_on(word_ids)

@@ -25,6 +25,14 @@ class SyntaxGNN(GraphLayer):
         num_heads: Attention heads; by default one for every 64 of ``dim``, if 64 divides it.
         feedforward_dim: Width of the GELU feed-forward layers, by default ``4 * dim``.
         dropout: Dropout on attention weights and on each sublayer's output.
+
+    Shape:
+        - Input: ``x`` is ``[batch, nodes, dim]``, and ``graph`` is a `Graph` over those nodes.
+        - Output: ``[batch, nodes, dim]``, with zeros in the padding.
+
+    Examples:
+        >>> SyntaxGNN(64)(torch.randn(1, 3, 64), Graph.from_heads(torch.tensor([[1, -1, 1]]))).shape
+        torch.Size([1, 3, 64])
     """
 
     def __init__(

@@ -31,6 +31,12 @@ def cached_parser(function: Parse, version: str) -> Parse:
         function: A parser: it takes a list of documents, and returns them with their trees.
         version: What its trees depend on beside the text, such as ``"stanza 1.10, en, ewt"``.
             No code can tell which model a function uses, so change this whenever that changes.
+
+    Examples:
+        >>> def flat(documents):
+        ...     return [d.replace(heads=[None, *[0] * (len(d.words) - 1)]) for d in documents]
+        >>> cached_parser(flat, version="flat 1")([Document(["Mia", "runs", "Zorbo"])])[0].heads
+        (None, 0, 0)
     """
 
     @wraps(function, updated=())

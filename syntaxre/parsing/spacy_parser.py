@@ -47,6 +47,11 @@ class SpacyParser:
     Attributes:
         name: The name or absolute path that loads the pipeline again; for a loaded one, the
             language and name in its meta.
+
+    Examples:
+        >>> [document] = SpacyParser()(["Mia runs a bank."])
+        >>> document.heads, document.deprels
+        ((1, None, 3, 1, 1), ('nsubj', 'ROOT', 'det', 'dobj', 'punct'))
     """
 
     def __init__(

@@ -42,6 +42,11 @@ class TreeSource:
         reparse: As given.
         files: As given.
         used: Whether the parser has had a document to parse.
+
+    Examples:
+        >>> own = Document(["Ode", "left"], [1, None], ["nsubj", "root"])
+        >>> [d.heads for d in TreeSource("chain").parse([own, Document(["Mia", "runs"])])]
+        [(1, None), (None, 0)]
     """
 
     def __init__(

@@ -51,6 +51,12 @@ class ExportedModel:
         labels: As on `Task`.
         provenance: Likewise.
         reports: Its scores on the ``val`` of `export`; without that and int8, the model's.
+
+    Examples:
+        >>> served = load("exported")
+        >>> [document] = served.predict(["<e1>Mia</e1> runs <e2>Zorbo</e2>."])
+        >>> len(document.relations)
+        1
     """
 
     parser: Parser | None = None

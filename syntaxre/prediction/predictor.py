@@ -79,6 +79,12 @@ class Predictor:
             `evaluate` then misses all arguments of a predicate that it does not find.
         options: The processor's own: a parser's ``soft_heads``, a role model's ``rolesets``, or a
             fact model's ``aliases``.
+
+    Examples:
+        >>> predictor = Predictor(load("model"), batch_size=16)
+        >>> [document] = predictor.stream(["<e1>Mia</e1> runs <e2>Zorbo</e2>."])
+        >>> len(document.relations)
+        1
     """
 
     def __init__(

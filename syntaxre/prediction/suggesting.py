@@ -29,6 +29,11 @@ def suggest(model: Runtime, inputs: Inputs, count: int, **options: Any) -> list[
         inputs: As for `Task.predict`. A document without an id gets its line or its number.
         count: How many to choose. There are fewer if the inputs have fewer new texts.
         options: Those of `Predictor`.
+
+    Examples:
+        >>> pool = ["<e1>Ida</e1> runs <e2>Hexa</e2>.", "<e1>Kai</e1> saw <e2>Quill</e2>."]
+        >>> len(suggest(load("model"), pool, count=1))
+        1
     """
     if count < 1:
         raise InputError(f"count must be 1 or more, got {count}")

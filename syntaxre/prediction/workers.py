@@ -31,6 +31,12 @@ class BatchPredictor:
         task: As for `load`.
         threshold: Likewise.
         options: Those of the model's ``predict``.
+
+    Examples:
+        >>> rows = {"id": ["a"], "text": ["<e1>Mia</e1> runs <e2>Zorbo</e2>."]}
+        >>> found = BatchPredictor("model")(rows)
+        >>> found["id"], found["fault"]
+        (['a'], [''])
     """
 
     def __init__(

@@ -39,6 +39,17 @@ class Processor:
         reads_entities: Whether its input needs entities, which another model may find.
         gives_probabilities: Whether its scores are such as training can calibrate.
         default_parser: Splits and parses raw text, if the model was trained without a parser.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> class Sentences(Processor):
+        ...     def examples(self, documents, purpose="train"):
+        ...         found = ((d, s) for d in documents for s in d.sentences)
+        ...         return [Example(d, s, sum(self.piece_counts(d, s)), [s]) for d, s in found]
+        >>> processor = Sentences(WordEncoder(backbone).collator, ["business", "sport"])
+        >>> document = Document.from_text("Go on. It is late.")
+        >>> [example.size for example in processor.examples([document])]
+        [3, 4]
     """
 
     graph = "full"

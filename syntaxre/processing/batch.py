@@ -83,6 +83,13 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         states: The word states that the head read. `Task.encoded` leaves them here for the loss.
         attention_states: See `Encoder.watch_attention`; ``[rows, heads, pieces, width]`` each.
         text_states: Those of ``text_stitch``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = RelationTask(WordEncoder(backbone), ["leads", "no_relation"])
+        >>> document = Document.from_marked("<e1>Mia</e1> runs <e2>Zorbo</e2>", "leads")
+        >>> task.collate([document])["tail_mask"]
+        tensor([[False, False,  True]])
     """
 
     input_ids: Array

@@ -38,6 +38,11 @@ class Collator:
         budget: The pieces that words and markers may fill.
         needs_trees: Whether the encoder reads a graph.
         deprels: The labels that its layer knows; None if it knows only their number.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> WordEncoder(backbone).collator.collate([Document(["Mia", "runs"])])["word_ids"]
+        array([[-1,  0,  1, -1]])
     """
 
     aligner: Aligner

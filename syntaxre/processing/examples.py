@@ -27,6 +27,11 @@ class Example(NamedTuple):
         context: The words that the prediction is made from.
         size: Their number of pieces, by which examples are batched.
         targets: What is asked about them, in the task's own terms. Each gets one prediction.
+
+    Examples:
+        >>> document = Document(["Mia", "runs"])
+        >>> Example(document, Span(0, 2), size=2, targets=["topic"]).targets
+        ['topic']
     """
 
     document: Document

@@ -56,6 +56,12 @@ class ExtractionProcessor(RelationProcessor):
     Its targets are `Sentence`s, and their answers `Extracted`. A batch is that of a
     `SpanProcessor`. In training it also has the gold entities' pairs, with ``pair_labels``: in
     its own rows if the marking allows, and else as the batch ``pairs``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = ExtractionTask(WordEncoder(backbone), ["leads"], entity_types=["PER"])
+        >>> len(task.processor.examples([Document.from_text("Mia left. Ode stayed.")], "predict"))
+        2
     """
 
     pairs: str | None = "all"

@@ -38,6 +38,11 @@ class FactProcessor(Processor):
             ``entity_types``.
 
     A target is a document's `Candidates`, and its answer a list of `Found`.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> FactTask(WordEncoder(backbone), ["married"], symmetric=["married"]).processor.labels
+        ['married', 'no_relation']
     """
 
     collator: Collator

@@ -40,7 +40,15 @@ class Parsed(NamedTuple):
 
 
 class ParsingProcessor(Processor):
-    """Gives each sentence a tree. Its targets are `Request`s, and their answers `Parsed`."""
+    """Gives each sentence a tree. Its targets are `Request`s, and their answers `Parsed`.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> processor = ParsingTask(WordEncoder(backbone), ["nsubj", "root"]).processor
+        >>> examples = processor.examples([Document(["Mia", "runs"], [1, None], ["nsubj", "root"])])
+        >>> processor.collate(examples)["heads"].tolist()  # a root heads itself
+        [[1, 1]]
+    """
 
     default_parser = "blank:en"  # only its words and sentences are used
     soft_heads = 0

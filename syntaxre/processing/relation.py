@@ -41,6 +41,13 @@ class RelationProcessor(Processor):
     """Chooses the pairs of entities to classify. Its arguments are `RelationTask`'s.
 
     A target is a pair, and its answer maps each predicted label to its probability.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> processor = RelationTask(WordEncoder(backbone), ["leads"], pairs="all").processor
+        >>> document = Document(["Mia", "runs", "Zorbo"], entities=[Span(0, 1), Span(2, 3)])
+        >>> [example.targets[0][:2] for example in processor.examples([document], "predict")]
+        [(0, 1), (1, 0)]
     """
 
     collator: Collator

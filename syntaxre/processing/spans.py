@@ -23,6 +23,13 @@ class SpanProcessor(NERProcessor):
 
     A batch has ``labels``, ``[sentences, words, max_width]``: 0 for no entity, else 1 + the
     label's id, and -100 for a span that is no candidate.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> processor = SpanNERTask(WordEncoder(backbone), ["PER"], max_width=2).processor
+        >>> examples = processor.examples([Document(["Mia", "runs"], entities=[Span(0, 1, "PER")])])
+        >>> processor.collate(examples)["labels"].tolist()
+        [[[1, 0], [0, -100]]]
     """
 
     def __init__(

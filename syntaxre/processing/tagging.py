@@ -111,7 +111,15 @@ class TaggingProcessor(Processor):
 
 
 class NERProcessor(TaggingProcessor):
-    """Tags the entities of each sentence. Its arguments are `NERTask`'s."""
+    """Tags the entities of each sentence. Its arguments are `NERTask`'s.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> processor = NERTask(WordEncoder(backbone), ["PER"]).processor
+        >>> examples = processor.examples([Document(["Mia", "runs"], entities=[Span(0, 1, "PER")])])
+        >>> [processor.tags[i] for i in processor.collate(examples)["labels"][0]]
+        ['B-PER', 'O']
+    """
 
     def targets(self, document: Document) -> Iterator[Tagged]:
         entities: list[list[Span]] = [[] for _ in document.sentences]

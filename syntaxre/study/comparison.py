@@ -91,6 +91,15 @@ def compare(
         keep_models: Keep each run's model folder.
         options: Those of `train`, for all arms. Without ``test``, a fifth of ``train`` is held out.
             A ``treebank`` teaches all but the baseline.
+
+    Returns:
+        The `Study`, whose report is then in ``out``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> study = compare("ner", "corpus/train", "study", backbone=backbone, seeds=1, epochs=1)
+        >>> [arm["name"] for arm in study.results["arms"]]
+        ['plain', 'agcn+', 'agcn+, random trees']
     """
     cls, folder, seeds = task_class(task), StudyFolder(out), _seeds(seeds)
     controls = control_for if control and control_for else control

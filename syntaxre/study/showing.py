@@ -30,6 +30,13 @@ def show(
         inputs: As for `Task.predict`.
         layer: The graph layer whose attention to draw, from 0; by default the mean of all.
         options: Those of `Task.predict`.
+
+    Returns:
+        The pictures, in the order of the inputs.
+
+    Examples:
+        >>> [picture] = show("model", ["<e1>Mia</e1> runs <e2>Zorbo</e2>."])
+        >>> picture.save("pair.svg")
     """
     task = load(model) if isinstance(model, str | os.PathLike) else model
     if not isinstance(task, Task):

@@ -19,7 +19,14 @@ from syntaxre.text.annotations import Json
 
 
 class Study:
-    """The runs that `compare` had finished in ``folder`` when it was opened, and what they show."""
+    """The runs that `compare` had finished in ``folder`` when it was opened, and what they show.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> _ = compare("ner", "corpus/train", "study", backbone=backbone, seeds=1, epochs=1)
+        >>> Study("study").verdict.splitlines()[0]
+        'Cannot tell: that takes 3 seeds of each arm, and two test documents.'
+    """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)

@@ -72,6 +72,20 @@ class Task(LightningModule):
         parser: The parser for raw text; if None, the one in ``provenance`` is loaded when needed.
         predict_precision: ``32-true``, ``bf16-mixed`` or ``16-mixed``, for `predict` and
             `evaluate`. By default ``bf16-mixed`` on a GPU that has it.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> class Topic(Task):
+        ...     def __init__(self, encoder, labels, **options):
+        ...         super().__init__(encoder, labels, **options)
+        ...         self.head = torch.nn.Linear(self.encoder.dim, len(labels))
+        ...     def forward(self, batch):
+        ...         return self.head(self.encoded(batch).pieces[:, 0])  # [batch, labels]
+        ...     def loss(self, logits, batch):
+        ...         return torch.nn.functional.cross_entropy(logits, batch["labels"])
+        >>> task = Topic(WordEncoder(backbone), ["business", "sport"])
+        >>> task(task.encoder.collate([Document(["Mia", "runs"])])).shape
+        torch.Size([1, 2])
     """
 
     name: ClassVar[str]

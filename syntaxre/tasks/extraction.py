@@ -43,6 +43,16 @@ class ExtractionTask(Task):
         nested: Let entities nest and overlap. If false, the likelier of two is kept.
 
     Other arguments are `RelationTask`'s. The ``threshold`` is that of the relations.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> encoder = WordEncoder(backbone)
+        >>> task = ExtractionTask(encoder, ["leads"], entity_types=["ORG", "PER"], max_width=4)
+        >>> spans, link = [Span(0, 1, "PER"), Span(2, 3, "ORG")], Relation(0, 1, "leads")
+        >>> document = Document(["Mia", "runs", "Zorbo"], entities=spans, relations=[link])
+        >>> logits = task(task.collate(task.examples([document])))
+        >>> logits.spans.shape, logits.pairs.shape
+        (torch.Size([1, 3, 4, 3]), torch.Size([2, 2]))
     """
 
     name = "extraction"

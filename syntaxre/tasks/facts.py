@@ -35,6 +35,15 @@ class FactTask(Task):
         threshold: Below 0.5 it finds more, and above less. By default training chooses it.
 
     Other arguments are `Task`'s.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = FactTask(WordEncoder(backbone), ["leads"], entity_types=["ORG", "PER"])
+        >>> spans = [Span(0, 1, "PER", concepts=["mia"]), Span(2, 3, "ORG", concepts=["zorbo"])]
+        >>> facts = [Fact("mia", "zorbo", "leads")]
+        >>> document = Document(["Mia", "runs", "Zorbo"], entities=spans, facts=facts)
+        >>> task(task.collate(task.examples([document]))).shape  # both ways; leads, or no fact
+        torch.Size([2, 2])
     """
 
     name = "facts"

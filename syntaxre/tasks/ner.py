@@ -28,6 +28,12 @@ class NERTask(Task):
         threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
 
     Other arguments are `Task`'s.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = NERTask(WordEncoder(backbone), ["ORG", "PER"])
+        >>> task(task.collate([Document(["Mia", "runs"], entities=[Span(0, 1, "PER")])])).shape
+        torch.Size([1, 2, 5])
     """
 
     name = "ner"

@@ -32,6 +32,13 @@ class ParsingTask(Task):
             finds its predicates by them.
 
     Other arguments are `Task`'s.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = ParsingTask(WordEncoder(backbone), ["nsubj", "root"]).eval()
+        >>> [document] = task.predict([Document(["Mia", "runs"])])
+        >>> document.heads.count(None)  # even untrained, it gives a tree with one root
+        1
     """
 
     name = "parsing"

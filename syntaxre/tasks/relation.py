@@ -65,6 +65,15 @@ class RelationTask(Task):
             By default training chooses it.
 
     Those from ``graph`` on go to the `RelationProcessor`. Other arguments are `Task`'s.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = RelationTask(WordEncoder(backbone), ["leads", "no_relation", "owns"])
+        >>> document = Document.from_marked("<e1>Mia</e1> runs <e2>Zorbo</e2>.", "leads")
+        >>> batch = task.collate([document])
+        >>> (logits := task(batch)).shape
+        torch.Size([1, 3])
+        >>> task.loss(logits, batch).backward()
     """
 
     name = "relation"

@@ -31,6 +31,12 @@ class SpanNERTask(Task):
         threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
 
     Other arguments are `Task`'s.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = SpanNERTask(WordEncoder(backbone), ["ORG", "PER"], max_width=4)
+        >>> task(task.collate([Document(["Mia", "runs"], entities=[Span(0, 1, "PER")])])).shape
+        torch.Size([1, 2, 4, 3])
     """
 
     name = "span-ner"

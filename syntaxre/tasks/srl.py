@@ -41,6 +41,13 @@ class SRLTask(Task):
             sentences. If false, each has its own pass, with an embedding added to its pieces.
 
     Other arguments are `NERTask`'s.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = SRLTask(WordEncoder(backbone), ["ARG0", "ARG1"])
+        >>> document = Document(["Mia", "runs", "Zorbo"], frames=[Frame(1, [Span(0, 1, "ARG0")])])
+        >>> task(task.collate(task.examples([document]))).shape  # O, and B and I of each role
+        torch.Size([1, 3, 5])
     """
 
     name = "srl"

@@ -27,6 +27,14 @@ class BiaffineParser:
         soft_heads: Also give each word up to this many likely heads, which become soft edges.
         cache: Whether to keep parses on disk, or the folder to keep them in.
         device: Where to parse; by default a GPU if there is one.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> _ = train("parsing", "corpus/train", "parser", backbone=backbone, epochs=1)
+        >>> parser = BiaffineParser("parser", soft_heads=2)
+        >>> [document] = parser([Document(["Mia", "runs", "Zorbo"])])
+        >>> len(document.heads), len(document.soft_heads)
+        (3, 3)
     """
 
     def __init__(

@@ -20,6 +20,10 @@ class Span:
 
     A prediction has a ``score`` between 0 and 1. An entity's ``concepts`` are the ids of the
     things that it mentions, which a `Fact` refers to.
+
+    Examples:
+        >>> Document(["Mia", "runs", "Zorbo", "Labs"]).span_text(Span(2, 4, "ORG"))
+        'Zorbo Labs'
     """
 
     start: int
@@ -38,7 +42,14 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """A link from ``entities[head]`` to ``entities[tail]``; without a label, a pair to classify."""
+    """A link from ``entities[head]`` to ``entities[tail]``; without a label, a pair to classify.
+
+    Examples:
+        >>> spans, link = [Span(0, 1), Span(2, 3)], Relation(0, 1, "leads")
+        >>> document = Document(["Mia", "runs", "Zorbo"], entities=spans, relations=[link])
+        >>> document.span_text(document.entities[link.tail])
+        'Zorbo'
+    """
 
     head: int
     tail: int
@@ -51,6 +62,13 @@ class Fact:
     """A relation from the concept ``head`` to the concept ``tail``, wherever they are mentioned.
 
     ``evidence`` has the numbers of the sentences that support it, counted from 0.
+
+    Examples:
+        >>> spans = [Span(0, 1, concepts=["P1"]), Span(2, 3, concepts=["F7"])]
+        >>> fact = Fact("P1", "F7", "leads")
+        >>> document = Document(["Mia", "runs", "Zorbo"], entities=spans, facts=[fact])
+        >>> to_records([document], "facts")[0]["tail"]
+        'Zorbo'
     """
 
     head: str
@@ -64,7 +82,14 @@ class Fact:
 
 
 class SoftHead(NamedTuple):
-    """One of a word's likely heads, None for being the root, with that arc's label."""
+    """One of a word's likely heads, None for being the root, with that arc's label.
+
+    Examples:
+        >>> likely = [[SoftHead(1, "nsubj", 0.75)], [SoftHead(None, "root", 1.0)]]
+        >>> document = Document(["Mia", "runs"], [1, None], ["nsubj", "root"], soft_heads=likely)
+        >>> Graph.from_documents([document], ["nsubj"]).to_dense().tolist()
+        [[[1.0, 0.75], [0.75, 1.0]]]
+    """
 
     head: int | None
     deprel: str
@@ -81,6 +106,11 @@ class Frame:
         sense: Its roleset, such as ``run.01``.
         score: If a model found the predicate, the probability that it is one.
         descriptions: Pairs of a role and what it means for this sense; see `Rolesets`.
+
+    Examples:
+        >>> frame = Frame(1, [Span(0, 1, "ARG0"), Span(2, 3, "ARG1")], sense="run.01")
+        >>> Document(["Mia", "runs", "Zorbo"], frames=[frame]).words[frame.predicate]
+        'runs'
     """
 
     predicate: int
@@ -111,6 +141,12 @@ class Unplaced:
         heads: The words where it may be: those of an entity, of a relation's head, or of the
             predicate of a role.
         tails: Those of a relation's tail, or the parts of the role.
+
+    Examples:
+        >>> either_mia = [Span(0, 1), Span(2, 3)]
+        >>> doubtful = Unplaced("relations", "leads", heads=either_mia, tails=[Span(4, 5)])
+        >>> len(Document(["Mia", "says", "Mia", "runs", "Zorbo"], unplaced=[doubtful]).unplaced)
+        1
     """
 
     kind: str

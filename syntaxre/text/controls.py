@@ -22,6 +22,10 @@ class TreeControl:
             informative labels. ``damaged:80`` moves arcs of the given trees, with their labels,
             until 80% of the words in a call keep their heads.
         seed: The same seed and documents give the same trees.
+
+    Examples:
+        >>> TreeControl("chain")([Document(["Mia", "runs", "Zorbo"])])[0].heads
+        (None, 0, 1)
     """
 
     def __init__(self, name: str, *, seed: int = 0) -> None:

@@ -45,6 +45,11 @@ class Document:
         unplaced: Gold that has no exact place among the words, such as a span that cuts one.
         source: The file and line that the document came from, for messages.
         meta: Your own fields, as JSON holds them. Every step passes them on untouched.
+
+    Examples:
+        >>> document = Document.from_marked("<e1>Mia</e1> runs <e2>Zorbo</e2>.", "leads")
+        >>> document.words, [document.span_text(span) for span in document.entities]
+        (('Mia', 'runs', 'Zorbo', '.'), ['Mia', 'Zorbo'])
     """
 
     words: Sequence[str]

@@ -33,6 +33,11 @@ def prune(heads: Heads, first: Span, second: Span, graph: str = "local+global") 
         graph: ``full`` keeps every arc. ``local`` keeps those that touch an entity's head word,
             ``global`` those on the path between the head words, and ``local+global`` both (Tian
             et al. 2021). ``path+K`` keeps all within K arcs of the path (Zhang et al. 2018).
+
+    Examples:
+        >>> heads = [1, None, 1, 1]  # Mia runs Zorbo today
+        >>> prune(heads, Span(0, 1), Span(2, 3), "global")
+        [1, None, 1, None]
     """
     check_graph(graph)
     ends = span_head(heads, first), span_head(heads, second)

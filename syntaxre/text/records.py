@@ -35,6 +35,11 @@ def to_records(
             ``entities`` gives ``text``, ``label``, ``start``, ``end``, ``score``.
         negative: The label for "no relation", whose pairs have no row. By default it is recognised
             by its name, such as ``no_relation`` or ``Other``.
+
+    Examples:
+        >>> [row] = to_records([Document.from_marked("<e1>Mia</e1> runs <e2>Zorbo</e2>.", "leads")])
+        >>> row["head"], row["label"], row["tail"], row["tail_start"]
+        ('Mia', 'leads', 'Zorbo', 9)
     """
     if field not in ("relations", "facts", "entities", "frames"):
         raise InputError(f"field must be relations, facts, entities or frames, got {field!r}")

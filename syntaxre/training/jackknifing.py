@@ -32,6 +32,11 @@ def jackknife(
         out: A folder that keeps the parsers, so that an interrupted call goes on where it was.
         skip_faults: Leave bad records out, each with a warning.
         options: Those of `train`, such as ``backbone``, ``epochs`` and ``lr``.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> len(jackknife("corpus/train", folds=2, backbone=backbone, epochs=1))
+        12
     """
     documents = read(source, skip_faults=skip_faults)
     if bare := next((d for d in documents if d.deprels is None), None):

@@ -62,6 +62,12 @@ class TrainerOptions:
             processor that has it, and a resumed run keeps its own.
         checkpoint_minutes: Save within an epoch too, after this long. Ctrl-C and SIGTERM also save,
             and then raise `SystemExit` with 128 + the signal.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = train("ner", "corpus/train", "tagger", backbone=backbone, epochs=2, seed=3)
+        >>> task.provenance["run"]["trainer"]["seed"]
+        3
     """
 
     epochs: int | None = None
@@ -143,6 +149,13 @@ class TreebankOptions:
         treebank_weight: Weight of the parsing loss, which each of the task's steps adds.
         treebank_batch_size: The sentences that each of those steps parses. By default as many as
             the task's batch has examples, up to 16.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> options = {"treebank": "corpus/test", "treebank_epochs": 0, "treebank_weight": 0.5}
+        >>> task = train("ner", "corpus/train", "taught", backbone=backbone, epochs=1, **options)
+        >>> task.encoder.needs_trees  # the trees served in training only
+        False
     """
 
     treebank: Source | None = None

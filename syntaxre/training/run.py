@@ -93,6 +93,12 @@ def train(
     Raises:
         InputError: Also if the model has learnt nothing. With ``epochs`` or ``max_time``, as in a
             trial run, that is a warning, and ``provenance["failure"]`` says why.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> task = train("ner", "corpus/train", "tagger", backbone=backbone, epochs=1)
+        >>> sorted(task.reports)
+        ['val']
     """
     options |= {"train": train, "model": model, "backbone": backbone, "start_from": start_from}
     recipe = Recipe(task_class(task), options)

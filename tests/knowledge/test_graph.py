@@ -1,5 +1,4 @@
 import csv
-import doctest
 import json
 import pickle
 
@@ -10,8 +9,6 @@ import rdflib
 import syntaxre
 from syntaxre import Document, Fact, InputError, KnowledgeGraph, Relation, Span
 from syntaxre.cli.main import main
-from syntaxre.knowledge import graph as graph_module
-from syntaxre.knowledge import grouping
 from tests import browser
 
 NASTY = '=1+1</script><img src=x onerror="document.title=1">;\x1b"\n\u202e\ud800 &amp; {{7}}'
@@ -174,9 +171,3 @@ def test_in_a_browser_one_searches_a_node_and_reads_its_evidence(saved):
 def test_a_name_without_a_format_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"end it in \.graphml"):
         KnowledgeGraph(DOCUMENTS).save(tmp_path / "graph.json")
-
-
-@pytest.mark.parametrize("module", [graph_module, grouping])
-def test_the_docstrings_examples(module):
-    result = doctest.testmod(module)
-    assert (result.failed, result.attempted > 0) == (0, True)

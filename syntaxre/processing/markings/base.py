@@ -32,6 +32,16 @@ class Marking:
         shows_types: The backbone sees the spans' types.
         has_type_tokens: It needs ``entity_types``, which `train` takes from the data.
         hides_words: The spans' words are replaced, so the head gets a hidden layer by default.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> class Quoted(Marking):
+        ...     def around(self, role, span):
+        ...         return [*self.aligner.pieces("[")], [*self.aligner.pieces("]")]
+        >>> task = RelationTask(WordEncoder(backbone), ["leads", "no_relation"], marking=Quoted())
+        >>> batch = task.collate([Document.from_marked("<e1>Mia</e1> runs <e2>it</e2>", "leads")])
+        >>> task.encoder.tokenizer.decode(batch["input_ids"][0])
+        '[CLS] [ mia ] runs [ it ] [SEP]'
     """
 
     aligner: Aligner

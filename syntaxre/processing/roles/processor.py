@@ -64,6 +64,11 @@ class SRLProcessor(TaggingProcessor):
         finds_predicates: Whether the model does, and not the parser. None leaves it to `adapt`.
         lexicon: How often training has each word with each sense; None for a model without senses.
         width: That of the encoder's states, which a shared second pass hands back to the model.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> SRLTask(WordEncoder(backbone), ["ARG0"]).processor.tags
+        ['O', 'B-ARG0', 'I-ARG0']
     """
 
     rolesets: Rolesets | None = None

@@ -14,6 +14,15 @@ class Auxiliary(nn.Module):
 
     Args:
         weight: What its loss is multiplied by, before it is added to the task's.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> class SmallStates(Auxiliary):
+        ...     def forward(self, encoder, batch, rng):
+        ...         return batch["states"].square().mean()
+        >>> task = NERTask(WordEncoder(backbone), ["PER"], auxiliaries=[SmallStates(weight=0.1)])
+        >>> task.step_loss(task.collate([Document(["Mia"], entities=[Span(0, 1, "PER")])]), 0).shape
+        torch.Size([])
     """
 
     def __init__(self, weight: float = 1.0) -> None:

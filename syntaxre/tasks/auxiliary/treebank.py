@@ -25,6 +25,13 @@ class Treebank(Auxiliary):
         source: Documents with labelled trees, as `read` takes them.
         weight: As for `Auxiliary`.
         batch_size: Sentences at each step.
+
+    Examples:
+        >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
+        >>> trees = [Document(["Ode", "left"], [1, None], ["nsubj", "root"])]
+        >>> task = NERTask(WordEncoder(backbone), ["PER"], auxiliaries=[Treebank(trees, 0.3)])
+        >>> task.step_loss(task.collate([Document(["Mia"], entities=[Span(0, 1, "PER")])]), 0).shape
+        torch.Size([])
     """
 
     def __init__(self, source: Source, weight: float = 1.0, *, batch_size: int = 16) -> None:

@@ -47,6 +47,13 @@ def export(
         val: Labelled data. The export's card gets its own scores on that, and one that loses
             over 2 points there is refused.
         overwrite: Replace an export in ``out``.
+
+    Returns:
+        The export, loaded from ``out``.
+
+    Examples:
+        >>> export(load("model"), "served").labels
+        ['leads', 'no_relation', 'owns']
     """
     _check_exportable(task)
     for library in ("onnxruntime", "onnxscript"):
