@@ -2,22 +2,20 @@ site_name: syntaxre
 site_description: Transformers that read dependency trees
 theme: readthedocs
 nav:
-  - Getting started: index.md
-  - Tutorial: tutorial.md
-  - Your own data: [formats.md, training.md, annotating.md, extraction.md, facts.md, roles.md, prediction.md, deployment.md, studies.md]
-  - Trees: [parsing.md, trees.md]
-  - Models: [models.md, scaling.md]
-  - Extending:
-      - Overview: extending.md
+  - Start here: [index.md, tutorial.md]
+  - Modules in your own code:
       - extending/layers.md
+      - models.md
+      - extending/tasks.md
+      - extending.md
       - extending/encoders.md
       - extending/trees.md
       - extending/markings.md
       - extending/pair-features.md
       - extending/auxiliaries.md
-      - extending/tasks.md
-  - Evidence: [results.md, performance.md, corpora.md, limits.md]
-  - Reference: [api.md, contributing.md]
+  - Train and deploy: [training.md, extraction.md, facts.md, roles.md, annotating.md, scaling.md, prediction.md, deployment.md]
+  - Does syntax help?: [results.md, studies.md, trees.md]
+  - Reference: [api.md, formats.md, parsing.md, performance.md, corpora.md, limits.md, contributing.md]
 validation:
   omitted_files: warn
   anchors: warn

@@ -9,6 +9,7 @@ from tests.support import corpus
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SMALLER = {"treebank": "--treebank=data.jsonl", "sizes": "--sizes=8"}
+SMALLER["symmetric"] = "--symmetric=owns"
 ARMS = {
     "agcn-table2": 19,
     "agcn-table4": 5,
@@ -23,6 +24,8 @@ ARMS = {
     "semeval-bert": 2,
     "ewt-roles": 5,
     "taught-roles": 3,
+    "taught-conll04": 3,
+    "taught-scierc": 3,
     "taught-semeval": 3,
     "taught-crossre": 3,
     "taught-bosque": 3,

@@ -1,11 +1,11 @@
-# Needs the folders "UD_English-EWT" and "crossre", which is CrossRE's "crossre_data".
+# Needs the folder "crossre", which is CrossRE's "crossre_data".
 task: relation
 train: [crossre/ai-train.json, crossre/literature-train.json, crossre/music-train.json]
 val: 0
 test: crossre/politics-test.json
 out: studies/taught-crossre
 backbone: sentence-transformers/all-MiniLM-L6-v2
-treebank: UD_English-EWT/en_ewt-ud-train.conllu
+treebank: en
 pairs: listed
 marking: packed
 epochs: 6
@@ -14,3 +14,8 @@ lr: 3.0e-4
 new-lr: 2.0e-3
 threshold: 0.5
 seeds: 3
+set: {treebank_batch_size: 16}
+control: false
+arms:
+  taught: {model: plain}
+  chains: {model: plain, treebank_parser: chain}

@@ -1,11 +1,10 @@
-# Needs the folder "UD_English-EWT".
 task: relation
 train: semeval
 val: 0
 test: semeval
 out: studies/taught-semeval
 backbone: sentence-transformers/all-MiniLM-L6-v2
-treebank: UD_English-EWT/en_ewt-ud-train.conllu
+treebank: en
 limit: 500
 epochs: 6
 batch-size: 16
@@ -14,3 +13,7 @@ new-lr: 2.0e-3
 threshold: 0.5
 precision: bf16-mixed
 seeds: 3
+control: false
+arms:
+  taught: {model: plain}
+  chains: {model: plain, treebank_parser: chain}

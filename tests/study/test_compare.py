@@ -286,3 +286,12 @@ def test_a_teacher_at_several_sizes(compare, tmp_path, monkeypatch, capsys):
     assert "1 of the 3 test sentences are in the treebank" in study.verdict
     with pytest.raises(InputError, match=r"only \d+ training examples"):
         compare("ner", sizes=[800], **options)
+
+
+def test_a_study_of_format_1_keeps_chains_as_its_teachers_control(compare, tmp_path, monkeypatch):
+    monkeypatch.setenv("SYNTAXRE_CACHE", str(tmp_path / "cache"))
+    options = {"treebank": "parser", "treebank_epochs": 0, "seeds": 1}
+    plan = compare("ner", **options, control=False).folder / "study.json"
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"format": 1}))
+    [*_, last] = compare("ner", **options, control=True).results["comparisons"]
+    assert (last["kind"], last["against"].split(", ")[1]) == ("control", "taught by chain trees")

@@ -52,6 +52,13 @@ def test_they_hold_under_ones_own_trainer_and_what_is_given_is_kept():
     assert task.provenance["calibration"]
 
 
+@pytest.mark.parametrize(("limit", "wanted"), [(None, 0.5), (100, 0.15)])
+def test_the_threshold_follows_the_relations_that_a_limit_leaves(limit, wanted):
+    task = support.task("relation", "plain")
+    trainer(max_steps=1).fit(task, RelationDataModule(corpus(900), None, limit=limit))
+    assert task.decision_threshold == wanted
+
+
 @pytest.mark.parametrize(
     ("native", "dim", "wanted"), [(1, 384, "bf16-mixed"), (0, 384, "32-true"), (1, 16, "32-true")]
 )
