@@ -290,7 +290,7 @@ def test_a_teacher_at_several_sizes(compare, tmp_path, monkeypatch, capsys):
 
 def test_a_study_of_format_1_keeps_chains_as_its_teachers_control(compare, tmp_path, monkeypatch):
     monkeypatch.setenv("SYNTAXRE_CACHE", str(tmp_path / "cache"))
-    options = {"treebank": "parser", "treebank_epochs": 0, "seeds": 1}
+    options = {"treebank": "parser", "treebank_epochs": 0, "seeds": 1, "val": 0, "test": corpus(4)}
     plan = compare("ner", **options, control=False).folder / "study.json"
     plan.write_text(json.dumps(json.loads(plan.read_text()) | {"format": 1}))
     [*_, last] = compare("ner", **options, control=True).results["comparisons"]

@@ -1,6 +1,7 @@
-"""Packed markers against a pass a pair: `relation` on SciERC's gold entities, with MiniLM.
+"""A pass a sentence, an entity or a pair: `relation` on SciERC's gold entities, with MiniLM.
 
-Both train on every pair. Their epochs differ, as one of a pass a pair takes several times as long.
+All train on every pair. Their epochs differ, as their costs do. A marking with 0 epochs is only
+timed, with its new weights untrained.
 """
 
 from tempfile import TemporaryDirectory
@@ -9,19 +10,24 @@ from common import MINILM, arguments, clock, show, side_by_side
 
 import syntaxre
 
-args = arguments(__doc__, packed_epochs=8, pair_epochs=3)
+args = arguments(__doc__, pair_epochs=3, subject_epochs=6, packed_epochs=8)
 train, dev, test = (
     syntaxre.read(args.data / "scierc" / f"{name}.json") for name in ("train", "dev", "test")
 )
-SHARED = {"model": "plain", "backbone": MINILM, "symmetric": ["COMPARE", "CONJUNCTION"]}
-SHARED |= {"lr": 1.5e-4, "new_lr": 1e-3, "threshold": "auto", "type_pairs": "all"}
+RULES = {"symmetric": ["COMPARE", "CONJUNCTION"], "type_pairs": "all", "pairs": "all"}
+SHARED = {"backbone": MINILM, "lr": 1.5e-4, "new_lr": 1e-3, "threshold": "auto", **RULES}
 MARKINGS = {
-    "packed": {"epochs": args.packed_epochs, "batch_size": 4},
     "punctuation": {"epochs": args.pair_epochs, "batch_size": 32},
+    "subject": {"epochs": args.subject_epochs, "batch_size": 4},
+    "packed": {"epochs": args.packed_epochs, "batch_size": 4},
 }
 
-models = {}
+models, data = {}, syntaxre.RelationDataModule(train, None)
 for marking, options in MARKINGS.items():
+    if not options["epochs"]:
+        encoder, own = syntaxre.WordEncoder(MINILM), {"entity_types": data.entity_types, **RULES}
+        models[marking] = syntaxre.RelationTask(encoder, data.labels, marking=marking, **own).eval()
+        continue
     started = clock(args)
     with TemporaryDirectory() as out:
         models[marking] = task = syntaxre.train(
