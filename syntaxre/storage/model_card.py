@@ -23,6 +23,7 @@ def _card(config: dict[str, Json]) -> str:
     taught = provenance.get("run", {}).get("trainer", {}).get("treebank")
     parent = provenance.get("run", {}).get("encoder", {}).get("parent")
     role = "Parser" if parser and parser.get("used") else "Parser, for raw text only"
+    lesson = "Taught masked words" if taught and taught.get("masked") else "Taught to parse"
     facts = {
         "Encoder": encoder["class"],
         "Runs on": "export" in config and "ONNX Runtime" + ", in int8" * config["export"]["int8"],
@@ -30,7 +31,7 @@ def _card(config: dict[str, Json]) -> str:
         "Trained on from": parent and f"{parent['model']} (checksum {parent['checksum']})",
         "Backbone": _public(encoder["backbone"]["name"]),
         role: parser and f"{_public(parser['name'] or 'custom')} {parser['version'] or ''}",
-        "Taught to parse": taught and f"{taught['sentences']:,} sentences",
+        lesson: taught and f"{taught['sentences']:,} sentences",
         **{f"Data, {split}": name for split, name in provenance["data"].items()},
         **{
             f"Score, {split}": ", ".join(

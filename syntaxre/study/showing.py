@@ -45,10 +45,12 @@ def show(
     depth = gnn.options["num_layers"] if isinstance(gnn, GraphLayer) else 0
     if layer is not None and not -depth <= layer < depth:
         raise InputError(f"the model has {depth} graph layers, counted from 0; got {layer}")
-    pictures = []
+    field, pictures = field_named(task.field), []
+    # A task that finds its entities is drawn a sentence at a time, with all of its pairs.
+    prunes = task.encoder.needs_trees and "entities" not in field.fills
     for document in task.stream(inputs, **options):
         graph, title = task.processor.graph, document.id
-        views = field_named(task.field).views(document)
+        views = field.views(document)
         shown = [(view, task.examples([view], "predict")) for view in views]
         if document.words and not any(examples for _, examples in shown):
             bare = document.replace(frames=())
@@ -60,7 +62,7 @@ def show(
                     draw(
                         view,
                         words=example.context,
-                        graph=graph if task.encoder.needs_trees else "full",
+                        graph=graph if prunes else "full",
                         attention=_attention(task, example, layer) if depth and fits else None,
                         title=title,
                         notes=[] if fits else ["Read in windows, so attention is not drawn."],

@@ -120,7 +120,7 @@ class Task(LightningModule):
     ) -> None:
         super().__init__()
         self.encoder, self.labels = checks.checked_parts(self, encoder, labels)
-        self.save_hyperparameters(ignore=["encoder", "auxiliaries"])
+        self.save_hyperparameters(ignore=["encoder", "auxiliaries", "features"])
         self._ours, own = received_arguments(self)
         self.hparams.update(self._ours | own)
         self._open_rates = [name for name in ("lr", "new_lr") if self.hparams[name] is None]

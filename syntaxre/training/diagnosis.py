@@ -34,7 +34,9 @@ def why_nothing_was_learnt(task: Task, data: DataModule, steps: int) -> str | No
 
 def _likely_cause(task: Task, steps: int) -> str:
     if steps < _FEW_STEPS:
-        return f"it took only {steps} steps; leave out --epochs and --batch-size, or train longer"
+        return (
+            f"it took too few steps ({steps}); leave out --epochs and --batch-size, or train longer"
+        )
     for name, usual in default_rates(task.encoder.dim).items():
         if not usual / 5 <= (rate := task.hparams[name]) <= usual * 3:
             side = "low" if rate < usual else "high"

@@ -173,6 +173,8 @@ class TreebankOptions:
                 "treebank_epochs and treebank_weight must be 0 or more, and not both 0; got "
                 f"{epochs!r} and {weight!r}"
             )
+        if not isinstance(self.treebank_masked, bool):
+            raise InputError(f"treebank_masked must be true or false; got {self.treebank_masked!r}")
         if (size := self.treebank_batch_size) is not None and not (type(size) is int and size > 0):
             raise InputError(f"treebank_batch_size must be a whole number, 1 or more; got {size!r}")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, cast
 
@@ -66,6 +67,9 @@ class Recipe:
             if owners := [task for task, cls in TASKS.items() if name in arguments_of(cls)]:
                 problem = f"{name} is an option of {' and '.join(owners)}, not {self.task.name}"
                 raise InputError(problem)
+            taken = self.parent or name in options_of(self.model)
+            if not taken and (near := get_close_matches(name, OWN_OPTIONS, 1, 0.85)):
+                raise InputError(f"there is no option {name}; did you mean {near[0]}?")
         parts: Sequence[type | None] = ()
         if self.parent:
             self.parent.check(self.given, self._encoder_options)

@@ -219,6 +219,9 @@ class _Run:
         if pairs := self.record["processor"].get("pairs"):
             types = self.record["processor"].get("type_pairs")
             parts.append(f"{pairs} pairs" + (f" (type pairs: {len(types)})" if types else ""))
+        if self.pretraining:
+            lesson = "masked words" if self.pretraining.is_masked else "trees"
+            parts.append(f"with the {lesson} of {len(self.pretraining.sentences):,} sentences")
         if os.environ.get("LOCAL_RANK", "0") == "0":
             print(printable(f"training {', '.join(parts)}"), file=sys.stderr, flush=True)
 

@@ -1,4 +1,5 @@
 import random
+import warnings
 
 import pytest
 import torch
@@ -99,6 +100,17 @@ def test_every_pair_is_answered_however_little_room_there_is(words):
     assert len(logits_by_pair(subject(features=MaxPooling()), [document])[0]) == 30
 
 
+@pytest.mark.parametrize("words", range(118, 128))
+def test_no_row_outgrows_the_backbone(words):
+    document = Document(["very"] * words, entities=[Span(9 * i, 9 * i + 1) for i in range(9)])
+    task = subject()
+    with warnings.catch_warnings(record=True) as windows:
+        warnings.simplefilter("always")
+        examples = task.examples([document], "predict")
+    assert task.collate(examples)["input_ids"].shape[1] <= 130
+    assert bool(windows) == (words + 4 > 128)
+
+
 def test_a_batch_of_prediction_counts_passes_and_not_sentences():
     task, rows = subject(), []
     task.encoder.register_forward_pre_hook(lambda _, own: rows.append(len(own[0]["input_ids"])))
@@ -114,6 +126,7 @@ def test_it_learns_and_its_folder_and_export_answer_alike(name, model, backbone_
     options = {"backbone": backbone_folder, "model": model, "epochs": 40, "val": None, **QUICK}
     task = syntaxre.train(name, corpus(32), tmp_path / "model", marking="subject", **options)
     assert task.evaluate(corpus(12, seed=1))["f1"] > 80
+    assert syntaxre.show(task, [CROWDED, sentence(entities=(), relations=())])
     documents = [CROWDED.replace(entities=SPANS[:3]), *corpus(3, seed=2)]
     wanted = [*map(to_dict, task.predict(documents))]
     for other in (syntaxre.load(tmp_path / "model"), syntaxre.export(task, tmp_path / "export")):

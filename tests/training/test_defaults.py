@@ -94,7 +94,7 @@ def test_validation_data_with_nothing_to_find_is_refused(train):
 def test_a_run_that_learnt_nothing_fails_with_its_cause(train, tmp_path, backbone_folder, capsys):
     with pytest.raises(InputError, match=r"learnt nothing: lr=1e-09 is probably too low"):
         train("extraction", corpus(20), lr=1e-9, new_lr=1e-9)
-    with pytest.warns(InputWarning, match="learnt nothing: it took only 5 steps"):
+    with pytest.warns(InputWarning, match=r"learnt nothing: it took too few steps \(5\)"):
         train("extraction", corpus(20), val=0, epochs=1, overwrite=True)
     syntaxre.write(corpus(20), data := tmp_path / "a.jsonl")
     command = f"train extraction --train {data} --out {tmp_path}/n --backbone {backbone_folder}"

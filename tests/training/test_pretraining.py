@@ -81,6 +81,7 @@ def test_the_control_learns_the_words_and_nothing_of_the_trees(train, tmp_path):
     ]
     for name, bank in banks.items():
         train(name, treebank=bank, treebank_masked=True)
+    assert "Taught masked words" in (tmp_path / "words/README.md").read_text()
     trees, chains, words = (weights(tmp_path / name) for name in banks)
     torch.testing.assert_close(trees, chains, rtol=0, atol=0)
     assert any(not torch.equal(trees[name], words[name]) for name in trees)
@@ -146,6 +147,8 @@ def test_an_overlap_is_reported(train):
     [
         ({"treebank": [sentence(heads=None, deprels=None)]}, "no labelled tree to teach with"),
         ({"treebank": "de_gsd"}, "none of the treebanks en, en_ewt, pt"),
+        ({"treebank": TREEBANK, "treebank_masked": "flase"}, "true or false"),
+        ({"treebank": TREEBANK, "treebank_mask": True}, "did you mean treebank_masked"),
         ({"treebank": []}, "has no sentences"),
         ({"treebank": TREEBANK, "lr": 0.0}, "frozen backbone"),
         ({"treebank": TREEBANK, "treebank_epochs": 0, "treebank_weight": 0}, "not both 0"),

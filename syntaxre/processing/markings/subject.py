@@ -46,9 +46,10 @@ class Subject(AppendingMarking):
     ) -> Iterator[Example]:
         """An example holds both sides of its pairs. Of many entities, it takes two groups."""
         entities = sorted({span for pair in spans for span in pair}, key=lambda s: (s.start, s.end))
-        room = (collator.budget - whole.size) // 2
-        most = max(min(room, _ENTITIES_AN_EXAMPLE, _PIECES_AN_EXAMPLE // whole.size), 2)
-        step = most if len(entities) <= most else most // 2
+        room = (collator.budget - whole.size) // 2 - 1  # for a subject's objects
+        most = min(_ENTITIES_AN_EXAMPLE, _PIECES_AN_EXAMPLE // whole.size)
+        fits = len(entities) <= min(room + 1, most)
+        step = len(entities) if fits else max(min(room, most // 2), 1)
         group = {span: number // step for number, span in enumerate(entities)}
         shares: dict[frozenset[int], list[tuple[Target, Sequence[Span]]]] = {}
         for target, pair in zip(whole.targets, spans, strict=True):

@@ -120,6 +120,8 @@ def _notes(evidence: Evidence) -> Iterator[str]:
     yield from evidence.plan.get("notes", ())
     if not evidence.plan["shared"]["documents"]["val"]:
         yield "There is no validation data, so each run ends with its last epoch."
+    if any(arm.settings.get("treebank_masked") for arm in evidence.planned):
+        yield 'A "masked words" arm trains as long on the treebank\'s text, without its trees.'
     if len({record["device"] for record in evidence.records()}) > 1:
         yield "The runs were made on different devices, so their speeds do not compare."
     # Control trees are drawn anew for each seed, and a plain model reads none.

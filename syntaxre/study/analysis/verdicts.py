@@ -20,7 +20,7 @@ def headline(
 
     told = [c for c in real if c["verdict"] != "cannot tell"]
     if not real:
-        return "Cannot tell: no arm has finished runs to set against a baseline or a control."
+        return "Cannot tell: no arm with syntax has finished runs beside a baseline or a control."
     if not told:
         return f"Cannot tell: that takes {LEAST_SEEDS} seeds of each arm, and two test documents."
     better, worse = arms("baseline", "helps"), arms("baseline", "hurts")

@@ -25,7 +25,7 @@ def main_table(results: Mapping[str, Json]) -> list[list[str]]:
     """A header, and a row for each arm."""
     comparisons, columns = results["comparisons"], {"baseline": "plain"}
     is_taught = any("treebank" in arm["settings"] for arm in results["arms"])
-    columns["control"] = "control trees" if is_taught else "random trees"
+    columns["control"] = "its control" if is_taught else "random trees"
     leads = {}
     for c in comparisons:
         column = c["kind"]
