@@ -15,7 +15,7 @@ from resvg_py import svg_to_bytes
 
 FOLDERS = re.compile(r"(?<![\w./<])/(?:[\w.-]+/)+")  # those of this machine, in warnings
 CHATTER = re.compile(
-    r"(?m)^(?:.*(?:IProgress|autonotebook|Loading weights|PU available|Tip: ).*"
+    r"(?m)^(?:.*(?:IProgress|autonotebook|LeafSpec|Loading weights|PU available|Tip: ).*"
     r"|Loading `train_dataloader`.*|`Trainer.fit` stopped.*)\n?"
 )
 
