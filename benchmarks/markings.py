@@ -10,7 +10,7 @@ from common import MINILM, arguments, clock, show, side_by_side
 
 import syntaxre
 
-args = arguments(__doc__, pair_epochs=3, subject_epochs=5, packed_epochs=8)
+args = arguments(__doc__, pair_epochs=3, subject_epochs=4, packed_epochs=8)
 train, dev, test = (
     syntaxre.read(args.data / "scierc" / f"{name}.json") for name in ("train", "dev", "test")
 )

@@ -27,6 +27,10 @@ _NEW_TEXT = (
     "The handle of the kettle was loose. "
     "The delay was blamed on fog. The village owes its bread to one baker."
 )
+_ADVICE = (
+    "On your own data, keep train's default backbone, or for a small one give "
+    "--backbone distilbert/distilroberta-base. Both learn much more from few labels than MiniLM."
+)
 _EPOCHS = 3  # only to be quick; the default trains for longer
 
 
@@ -62,6 +66,7 @@ def demo(
     columns = ["head", "label", "tail", "score"]
     triples = syntaxre.to_records(extractor.predict(_NEW_TEXT))
     print_table(columns, ([triple[name] for name in columns] for triple in triples))
+    print(_ADVICE, file=sys.stderr)
 
 
 def _typed(document: Document) -> Document:

@@ -19,8 +19,10 @@ def headline(
         return [c["arm"] for c in real if (c["kind"], c["verdict"]) == (kind, verdict)]
 
     told = [c for c in real if c["verdict"] != "cannot tell"]
+    if comparisons and all(c["arm"] in controls for c in comparisons):
+        return "Cannot tell: none of the arms that were compared has real syntax."
     if not real:
-        return "Cannot tell: no arm with syntax has finished runs beside a baseline or a control."
+        return "Cannot tell: no arm has finished runs to set against a baseline or a control."
     if not told:
         return f"Cannot tell: that takes {LEAST_SEEDS} seeds of each arm, and two test documents."
     better, worse = arms("baseline", "helps"), arms("baseline", "hurts")

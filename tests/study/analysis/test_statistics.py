@@ -117,3 +117,8 @@ def test_the_headline_rules_out_no_more_than_its_weakest_comparison():
         for arm, size in {"a": 1.0, "b": 3.0}.items()
     ]
     assert "A gain below 3.0 F1" in headline(comparisons, [])
+
+
+def test_the_headline_says_when_only_controls_were_compared():
+    comparisons = [{"arm": "r", "kind": "baseline", "verdict": "helps"}]
+    assert headline(comparisons, ["r"]).endswith("has real syntax.")
