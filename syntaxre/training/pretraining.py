@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
@@ -15,6 +16,7 @@ from torch.utils.hooks import RemovableHandle
 from syntaxre.data.base import DataModule
 from syntaxre.data.splitting import wording
 from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.encoders.word import WordEncoder
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import lock
@@ -26,7 +28,7 @@ from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.processing.examples import excerpt
 from syntaxre.storage.model_folder import is_model
-from syntaxre.tasks.auxiliary.masked_words import MaskedWords, MaskedWordTask
+from syntaxre.tasks.auxiliary.masked_words import MaskedWords
 from syntaxre.tasks.auxiliary.treebank import Treebank
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.parsing import ParsingTask
@@ -133,7 +135,7 @@ class TreebankPretraining:
         folder = cache_root() / "taught" / _digest(encoder, [first, lr, precision])
         with lock(folder.with_suffix(".lock")), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ALONE)  # the others wait for the cache
-            cls = MaskedWordTask if self.is_masked else ParsingTask
+            cls = _MaskedWordTask if self.is_masked else ParsingTask
             if is_model(folder):
                 cls.from_pretrained(folder, encoder=WordEncoder(encoder.backbone, **shared))
             else:
@@ -147,6 +149,13 @@ class TreebankPretraining:
                     options["auxiliaries"] = [MaskedWords(self.sentences)]
                 train(cls, self.sentences, folder, backbone=encoder.backbone, **options)
         encoder.backbone.train()
+
+
+class _MaskedWordTask(ParsingTask):
+    """Takes a parser's batches, rates and steps, and learns its one auxiliary, `MaskedWords`."""
+
+    def step_loss(self, batch: TensorBatch, batch_idx: int) -> torch.Tensor:
+        return cast(MaskedWords, self.auxiliaries[0]).loss(self.encoder, batch)
 
 
 class _WarnIfIdle(Callback):

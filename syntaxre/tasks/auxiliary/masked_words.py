@@ -1,6 +1,6 @@
 """The control for a treebank: its sentences without their trees."""
 
-from typing import Any, cast
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +13,6 @@ from syntaxre.encoders.backbone import pretrained
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.tasks.auxiliary.treebank import Treebank
-from syntaxre.tasks.parsing import ParsingTask
 
 _ASKED, _MASKED, _REPLACED = 0.15, 0.8, 0.1  # of all pieces; of those asked; of those asked
 
@@ -48,13 +47,6 @@ class MaskedWords(Treebank):
         shown = batch | {"input_ids": ids.put(asked, changed.take(asked))}
         states = encoder.run_backbone(encoder.embed(shown), shown).flatten(0, 1)[asked]
         return functional.cross_entropy(self.head(states), ids.take(asked))
-
-
-class MaskedWordTask(ParsingTask):
-    """Takes a parser's batches, rates and steps, and learns its one auxiliary, `MaskedWords`."""
-
-    def step_loss(self, batch: TensorBatch, batch_idx: int) -> Tensor:
-        return cast(MaskedWords, self.auxiliaries[0]).loss(self.encoder, batch)
 
 
 class _PretrainedHead(nn.Module):
