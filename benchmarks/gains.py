@@ -15,6 +15,7 @@ ROWS = [
     ("ewt-roles", "in-domain", "Roles, 12,000: Late Fusion, parsed trees (MiniLM)"),
     ("taught-bosque", "taught", "Entities, 500 sentences: teacher (MiniLM)"),
     ("taught-conll04-100", "taught", "CoNLL04, 100 sentences: teacher (DistilRoBERTa)"),
+    ("taught-scierc-100", "taught", "SciERC, 100 sentences: teacher (DistilRoBERTa)"),
     ("taught-crossre", "taught", "CrossRE, another domain: teacher (MiniLM)"),
     ("taught-semeval", "taught", "SemEval, 500 pairs: teacher (MiniLM)"),
     ("semeval", "agcn+", "SemEval, all pairs: A-GCN (MiniLM)"),
