@@ -104,9 +104,10 @@ def compare(
     cls, folder, seeds = task_class(task), StudyFolder(out), _seeds(seeds)
     controls = control_for if control and control_for else control
     stored = folder.plan()["defaults"] if folder.started() else {}
-    extras = {"baseline": baseline, "control": controls}
-    extras["teacher_control"] = stored.get("teacher_control", TEACHER_CONTROLS[0])
-    planned = _arms(cls, options, models, vary or {}, arms or {}, sizes, extras)
+    teacher_control = stored.get("teacher_control", TEACHER_CONTROLS[0])
+    planned = _arms(
+        cls, options, models, vary or {}, arms or {}, sizes, baseline, controls, teacher_control
+    )
     parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
     rivals = _rivals(_listed(against), planned)
     folder.check_usable()
@@ -128,7 +129,9 @@ def _arms(
     vary: Mapping[str, Sequence[object]],
     named: Mapping[str, Mapping[str, Json]],
     sizes: Sequence[int],
-    extras: Mapping[str, Json],
+    baseline: bool,
+    control: bool | Sequence[str],
+    teacher_control: Mapping[str, Json],
 ) -> list[Arm]:
     """The checked arms. The treebank's settings move from ``options`` into them."""
     if "heads" in field_named(cls.field).fills:
@@ -143,7 +146,9 @@ def _arms(
         {name: [value] for name, value in teacher.items() if models}
         | {name: _listed(values) for name, values in vary.items()},
         {k: teacher | v if isinstance(v, dict) else v for k, v in named.items()},
-        **extras,
+        baseline=baseline,
+        control=control,
+        teacher_control=teacher_control,
         task_options=options_only_of(cls),
         sizes=_sizes(sizes, options),
     )

@@ -129,9 +129,8 @@ class ExtractionTask(Task):
     def loss(self, logits: ExtractionLogits, batch: TensorBatch) -> Tensor:
         """Every span and every pair weighs the same, and the sum is divided by the sentences."""
         total = summed_loss(cast(Tensor, logits.spans), batch["labels"])
-        if (
-            logits.pairs is None
-        ):  # several processes stay in step only if every weight gets a gradient
+        if logits.pairs is None:
+            # Several processes stay in step only if every weight gets a gradient.
             head = self.pair_features, self.hidden, self.classifier, self.both_sides
             idle = (weights for part in head if part is not None for weights in part.parameters())
             return (total + 0 * sum(weights.sum() for weights in idle)) / len(batch["labels"])
