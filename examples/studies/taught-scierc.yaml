@@ -1,5 +1,5 @@
 # Needs the folder "scierc": see docs/corpora.md.
-# For 300 sentences, add: --limit 300 --epochs 8 --out studies/taught-scierc-300
+# For 300 sentences, add: --limit 300 --epochs 5 --out studies/taught-scierc-300
 task: extraction
 train: scierc/train.json
 val: 0
@@ -13,4 +13,5 @@ lr: 1.0e-4
 threshold: 0.15
 precision: 32-true
 seeds: 3
+set: {surface_share: 0}
 symmetric: [COMPARE, CONJUNCTION]

@@ -46,7 +46,8 @@ Source = str | os.PathLike[str] | Iterable[Any]
 class _Batching(Protocol):
     """What a DataModule needs of a task."""
 
-    processor: Processor
+    @property
+    def processor(self) -> Processor: ...
 
 
 class DataModule(LightningDataModule):

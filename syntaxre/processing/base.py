@@ -1,7 +1,7 @@
 """What every processor shares."""
 
 import random
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 from syntaxre.decoding.thresholds import EVEN, handicap
@@ -65,6 +65,9 @@ class Processor:
 
     def adapt(self, documents: Sequence[Document]) -> None:
         """Settle what was left to follow from the training documents."""
+
+    def adopt(self, settings: Mapping[str, Json]) -> None:
+        """Settle the same from the `settings` of a checkpoint, in a task that was not fitted."""
 
     def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
         """Parsed documents as `examples` needs them for prediction."""

@@ -53,6 +53,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         side_logits: ``[2, pairs, labels]``, which `forward` leaves here for the loss.
         type_logits: The same for the objects' types, ``[sides, types]``.
         swapped: ``[pairs]``, true where the two changed places, to be read in text order.
+        surface_ids: ``[pairs, features]``, their hashed surface features, if those have a share.
         stitch: ``[sentences, words]``, each word's place among the flattened views of its windows.
         sentence_mask: ``[sentences, words]``, true at real words.
         predicates: ``[sentences]``, for roles: each row's predicate among its words.
@@ -115,6 +116,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     side_logits: Array
     type_logits: Array
     swapped: Array
+    surface_ids: Array
     stitch: Array
     sentence_mask: Array
     predicates: Array

@@ -22,6 +22,7 @@ from syntaxre.processing.examples import (
 )
 from syntaxre.processing.relation import RelationProcessor, note_facts
 from syntaxre.processing.spans import SpanProcessor
+from syntaxre.processing.surface import WIDTH
 from syntaxre.processing.tagging import Tagged
 from syntaxre.scoring.triples import Facts, mention
 from syntaxre.text.annotations import Relation, Span, Unplaced
@@ -131,6 +132,9 @@ class ExtractionProcessor(RelationProcessor):
             "targets": batch["targets"],
         }
 
+    def surface_batch(self, examples: Sequence[Example]) -> ArrayBatch:
+        return super().surface_batch([own for e in examples for own in e.targets[0].pairs])
+
     def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Extracted]:
         """The entities that the spans' logits give, and the relations that a second pass finds."""
         answers, passes = [], []
@@ -192,7 +196,8 @@ class ExtractionProcessor(RelationProcessor):
         """An export's one graph runs both heads, so the idle one gets the least that it needs."""
         if "stitch" not in batch:
             return batch | {"stitch": np.zeros((1, 2), np.int64)}
-        return self.marking.idle_pairs(batch) | batch
+        idle = self.marking.idle_pairs(batch)
+        return idle | {"surface_ids": np.zeros((len(idle["head_mask"]), WIDTH), np.int64)} | batch
 
     def _windows(self, sentence: Example) -> list[tuple[Example, int]]:
         """The parts of a sentence whose entities are paired, each with the end of its first half.

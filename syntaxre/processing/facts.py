@@ -1,6 +1,6 @@
 """Pairs of a document's concepts."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise, permutations
@@ -19,7 +19,7 @@ from syntaxre.processing.collator import Collator
 from syntaxre.processing.concepts import Candidates, linked, pair_arrays, window_arrays
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
 from syntaxre.processing.relation import check_pair_rules
-from syntaxre.text.annotations import Fact, Span
+from syntaxre.text.annotations import Fact, Json, Span
 from syntaxre.text.concepts import Concept, claim_of, concepts_in, evidence_for, fact_types
 from syntaxre.text.document import Document
 from syntaxre.text.labels import NO_RELATION, find_negative
@@ -76,6 +76,10 @@ class FactProcessor(Processor):
             pairs = {own[:2] for own in seen} | {(t, h) for h, t, k in seen if k in self.symmetric}
             self.type_pairs = pairs if any(map(any, pairs)) else None
         self._is_open = False
+
+    def adopt(self, settings: Mapping[str, Json]) -> None:
+        if self._is_open and settings.get("type_pairs") is not None:
+            self.type_pairs = {(head, tail) for head, tail in settings["type_pairs"]}
 
     def with_options(self, aliases: Aliases | None = None, **options: Any) -> Self:
         """``aliases`` are the `Grouping`'s, which gives concepts to mentions that have none."""

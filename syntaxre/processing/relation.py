@@ -2,7 +2,7 @@
 
 import random
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -16,7 +16,8 @@ from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
 from syntaxre.processing.markings import Marking
 from syntaxre.processing.markings.shared import SharedText
-from syntaxre.text.annotations import Relation, Span
+from syntaxre.processing.surface import surface_ids
+from syntaxre.text.annotations import Json, Relation, Span
 from syntaxre.text.concepts import USE_FACTS
 from syntaxre.text.document import Document
 from syntaxre.text.labels import flipped, is_directed, settle_negative
@@ -64,6 +65,7 @@ class RelationProcessor(Processor):
     encode_once: bool = False
     context: int = 0
     threshold: float = EVEN
+    surface_share: float | None = None
     reads_entities: ClassVar[bool] = True
     gives_probabilities: ClassVar[bool] = True
 
@@ -112,6 +114,14 @@ class RelationProcessor(Processor):
             self.type_pairs = seen if any(name for pair in seen for name in pair) else None
         self._open = dict.fromkeys(self._open, False)
 
+    def adopt(self, settings: Mapping[str, Json]) -> None:
+        if self._open["pairs"]:
+            self.pairs = settings.get("pairs", self.pairs)
+        if self._open["type_pairs"] and settings.get("type_pairs") is not None:
+            self.type_pairs = {(head, tail) for head, tail in settings["type_pairs"]}
+        if self.surface_share is None:
+            self.surface_share = settings.get("surface_share")
+
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples: list[Example] = []
         note_facts(documents := [*documents], purpose)
@@ -145,23 +155,19 @@ class RelationProcessor(Processor):
         return examples
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
-        targets = [(example.document, pair) for example in examples for pair in example.targets]
-        in_text_order = self.in_text_order
-        swapped = [in_text_order and is_backwards(pair, d) for d, pair in targets]
-        spans = [
-            _entities(document, pair)[:: -1 if swap else 1]
-            for (document, pair), swap in zip(targets, swapped, strict=True)
-        ]
-        batch = self.marking.rows(self.collator, examples, spans, self.graph)
+        spans, pairs = self._shown(examples)
+        batch = self.marking.rows(self.collator, examples, spans, self.graph) | pairs
         batch["head_mask"], batch["tail_mask"] = batch.pop("span_masks").swapaxes(0, 1).copy()
-        batch["swapped"] = np.array(swapped)
-        batch["gold"] = Opaque((p.labels, p.proposed, [*self._mirrored(p, d)]) for d, p in targets)
-        gold = [pair.labels or (self.negative,) for _, pair in targets]
-        if self.multi_label:
-            batch["labels"] = np.array([[k in own for k in self.labels] for own in gold], "float32")
-        else:
-            batch["labels"] = np.array(self.label_ids(own[0] for own in gold), np.int64)
+        batch["gold"] = Opaque(
+            (pair.labels, pair.proposed, [*self._mirrored(pair, example.document)])
+            for example in examples
+            for pair in example.targets
+        )
         return batch
+
+    def surface_batch(self, examples: Sequence[Example]) -> ArrayBatch:
+        """What the surface model is fitted on: the pairs of a batch, without their text."""
+        return self._shown(examples)[1]
 
     def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Answer]:
         negative = self.labels.index(self.negative) if self.negative in self.labels else None
@@ -227,6 +233,27 @@ class RelationProcessor(Processor):
         paired = {name for pair in self.type_pairs or () for name in pair if name}
         return {*paired, *trained_on} if paired or self.marking.shows_types else set()
 
+    def _shown(self, examples: Sequence[Example]) -> tuple[list[list[Span]], ArrayBatch]:
+        """Each pair's entities in the order that the model sees, and its label and features."""
+        targets = [(example, pair) for example in examples for pair in example.targets]
+        in_text_order = self.in_text_order
+        swapped = [in_text_order and is_backwards(pair, e.document) for e, pair in targets]
+        spans = [
+            _entities(example.document, pair)[:: -1 if swap else 1]
+            for (example, pair), swap in zip(targets, swapped, strict=True)
+        ]
+        batch = ArrayBatch(swapped=np.array(swapped))
+        gold = [pair.labels or (self.negative,) for _, pair in targets]
+        if self.multi_label:
+            batch["labels"] = np.array([[k in own for k in self.labels] for own in gold], "float32")
+        else:
+            batch["labels"] = np.array(self.label_ids(own[0] for own in gold), np.int64)
+        if self.surface_share:
+            shown = zip(targets, spans, strict=True)
+            ids = [surface_ids(e, head, tail, self.marking) for (e, _), (head, tail) in shown]
+            batch["surface_ids"] = np.array(ids, np.int64)
+        return spans, batch
+
     def _check(self) -> None:
         check_graph(self.graph)
         if self.graph != "full" and not self.marking.prunes:
@@ -237,6 +264,8 @@ class RelationProcessor(Processor):
             raise InputError(
                 "negative_rate must be above 0 and at most 1, sentence_gap and context 0 or more"
             )
+        if not 0 <= (self.surface_share or 0) <= 1:
+            raise InputError(f"surface_share must be from 0 to 1, got {self.surface_share}")
         check_pair_rules(self.labels, self.symmetric, self.type_pairs)
 
     def _pairs(self, document: Document, purpose: Purpose) -> list[Pair]:

@@ -25,6 +25,7 @@ _PAIRS: Record = {
     "multi_label": False,
     "context": 0,
     "threshold": 0.5,
+    "surface_share": 0.0,
 }
 _LISTED_PAIRS = {"pairs": None, "sentence_gap": 0, "encode_once": False, "metric": None}
 _TAGS, _SPANS = {"crf": True, "threshold": 0.5}, {"max_width": 10, "nested": True}
@@ -50,7 +51,7 @@ _UNUSED = {
 }
 # In a folder of 0.1.0, these can only be a subclass's own.
 _NEW_IN_0_2 = ("features", "threshold", "context", "spans", "max_width", "nested")
-_NEW_IN_0_3 = ("predicates", "senses", "shared")
+_NEW_IN_0_3 = ("predicates", "senses", "shared", "surface_share")
 _PROCESSORS = {
     "pairs": "RelationProcessor",
     "roles": "SRLProcessor",

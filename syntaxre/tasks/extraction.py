@@ -17,8 +17,7 @@ from syntaxre.nn.pair_features import PairFeatures
 from syntaxre.nn.pooling import stitched
 from syntaxre.processing.extraction import ExtractionProcessor
 from syntaxre.processing.markings import Marking
-from syntaxre.tasks.base import Task
-from syntaxre.tasks.pair_head import graph_for, pair_head, pair_loss, pair_options, sides_loss
+from syntaxre.tasks.pairs import PairTask, graph_for, pair_options
 from syntaxre.text.annotations import Json
 
 
@@ -29,7 +28,7 @@ class ExtractionLogits(NamedTuple):
     pairs: Tensor | None
 
 
-class ExtractionTask(Task):
+class ExtractionTask(PairTask):
     """Finds the entities of each sentence, and then the relations among them, with one encoder.
 
     Logits are a pair ``(spans, pairs)``. In training, the pairs are those of the gold entities.
@@ -80,6 +79,7 @@ class ExtractionTask(Task):
         multi_label: bool = False,
         context: int = 0,
         threshold: float | None = None,
+        surface_share: float | None = None,
         **options: Any,
     ) -> None:
         super().__init__(encoder, labels, **options)
@@ -96,12 +96,12 @@ class ExtractionTask(Task):
             multi_label=multi_label,
             context=context,
             threshold=EVEN if threshold is None else threshold,
+            surface_share=surface_share,
             entity_types=cast(list[str], entity_types),
             max_width=max_width,
             nested=nested,
         )
-        head = pair_head(self.encoder.dim, processor, features, tanh)
-        self.pair_features, self.hidden, self.classifier, self.both_sides = head
+        self.build_head(features, tanh)
         self.metric = ExtractionF1(self.labels, processor.negative, entity_types, sorted(symmetric))
         self.spans = SpanClassifier(self.encoder.dim, len(entity_types), max_width)
 
@@ -115,10 +115,7 @@ class ExtractionTask(Task):
         words, pieces = self.encoder(batch)
         spans = pairs = None
         if "head_mask" in batch:
-            features = self.pair_features(words, pieces, batch)  # [pairs, width]
-            pairs = self.classifier(states := self.hidden(self.dropout(features)))
-            if self.both_sides is not None:
-                pairs = self.both_sides(states, pairs, batch)
+            pairs = self.pair_logits(words, pieces, batch)
         if "stitch" in batch:
             batch["states"] = stitched(words, batch["stitch"])
             spans = self.spans(self.dropout(batch["states"]))
@@ -134,9 +131,10 @@ class ExtractionTask(Task):
             head = self.pair_features, self.hidden, self.classifier, self.both_sides
             idle = (weights for part in head if part is not None for weights in part.parameters())
             return (total + 0 * sum(weights.sum() for weights in idle)) / len(batch["labels"])
-        if self.both_sides is None:
-            pairs = pair_loss(logits.pairs, batch["pair_labels"], self.processor)
-        else:
-            own = batch["pairs"]
-            pairs = sides_loss(own["side_logits"], batch["pair_labels"], self.processor, own)
+        pairs = self.pairs_loss(logits.pairs, batch["pair_labels"], batch.get("pairs", batch))
         return (total + len(logits.pairs) * pairs) / len(batch["labels"])
+
+    def readout(self, logits: ExtractionLogits, batch: TensorBatch) -> ExtractionLogits:
+        if "surface_ids" not in batch:
+            return logits
+        return ExtractionLogits(logits[0], self.with_surface(cast(Tensor, logits[1]), batch))

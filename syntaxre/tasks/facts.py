@@ -16,7 +16,7 @@ from syntaxre.nn.heads.concepts import ConceptPairs, pair_contexts
 from syntaxre.processing.concepts import BINS
 from syntaxre.processing.facts import FactProcessor
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.pair_head import adaptive_threshold_loss
+from syntaxre.tasks.pairs import adaptive_threshold_loss
 from syntaxre.text.annotations import Json
 
 

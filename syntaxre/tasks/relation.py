@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, cast
 
-import torch
 from torch import Tensor
 
 from syntaxre.data.base import DataModule
@@ -18,15 +17,13 @@ from syntaxre.metrics.counts import MicroF1, SemEvalF1
 from syntaxre.nn.pair_features import PairFeatures
 from syntaxre.processing.markings import Marking
 from syntaxre.processing.relation import RelationProcessor
-from syntaxre.tasks.base import Task
-from syntaxre.tasks.pair_head import graph_for, pair_head, pair_loss, pair_options, sides_loss
+from syntaxre.tasks.pairs import PairTask, graph_for, pair_options
 from syntaxre.text.annotations import Json
-from syntaxre.text.labels import flipped
 
 _METRICS = {"semeval": SemEvalF1, "micro": MicroF1}
 
 
-class RelationTask(Task):
+class RelationTask(PairTask):
     """Classifies pairs of entities (Tian et al. 2021, Eq. 8-10)::
 
         logits = W [max(sentence); max(head); max(tail)]
@@ -63,6 +60,9 @@ class RelationTask(Task):
         context: Read on into the sentences around, up to this many pieces in all.
         threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
             By default training chooses it.
+        surface_share: The share of the decoded logits that comes from a logistic regression on
+            the pair's types, distance and nearby words. By default ``fit`` takes 0.5 for under 500
+            training relations, 0.25 for under 4,000, and else 0. `forward` is the network alone.
 
     Those from ``graph`` on go to the `RelationProcessor`. Other arguments are `Task`'s.
 
@@ -80,8 +80,6 @@ class RelationTask(Task):
     field = "relations"
     processor_class: ClassVar[type[RelationProcessor]] = RelationProcessor
     data_module = RelationDataModule
-    processor: RelationProcessor
-    flips: Tensor
 
     def __init__(
         self,
@@ -104,6 +102,7 @@ class RelationTask(Task):
         encode_once: bool = False,
         context: int = 0,
         threshold: float | None = None,
+        surface_share: float | None = None,
         **options: Any,
     ) -> None:
         super().__init__(encoder, labels, **options)
@@ -127,34 +126,21 @@ class RelationTask(Task):
             encode_once=encode_once,
             context=context,
             threshold=EVEN if threshold is None else threshold,
+            surface_share=surface_share,
         )
-        head = pair_head(self.encoder.dim, processor, features, tanh)
-        self.pair_features, self.hidden, self.classifier, self.both_sides = head
+        self.build_head(features, tanh)
         metric = metric or ("semeval" if processor.is_directed else "micro")
         self.metric = _METRICS[metric](self.labels, processor.negative)
-        if processor.in_text_order:
-            flips = torch.tensor([self.labels.index(flipped(label)) for label in self.labels])
-            self.register_buffer("flips", flips, persistent=False)
 
     @classmethod
     def options_from(cls, data: DataModule, given: Mapping[str, Json]) -> dict[str, Json]:
         return pair_options(cast(RelationDataModule, data), given)
 
     def forward(self, batch: TensorBatch) -> Tensor:
-        features = self.pair_features(*self.encoded(batch), batch)  # [pairs, width]
-        logits = self.classifier(states := self.hidden(self.dropout(features)))
-        if self.both_sides is not None:
-            logits = self.both_sides(states, logits, batch)
-        return self._unswapped(logits, batch)
+        return self.unswapped(self.pair_logits(*self.encoded(batch), batch), batch)
 
     def loss(self, logits: Tensor, batch: TensorBatch) -> Tensor:
-        if self.both_sides is None:
-            return pair_loss(logits, batch["labels"], self.processor)
-        sides = self._unswapped(batch["side_logits"], batch)
-        return sides_loss(sides, batch["labels"], self.processor, batch)
+        return self.pairs_loss(logits, batch["labels"], batch)
 
-    def _unswapped(self, logits: Tensor, batch: TensorBatch) -> Tensor:
-        """The label of a pair that was read in the other order names the other direction."""
-        if not self.processor.in_text_order:
-            return logits
-        return torch.where(batch["swapped"][:, None], logits[..., self.flips], logits)
+    def readout(self, logits: Tensor, batch: TensorBatch) -> Tensor:
+        return self.with_surface(logits, batch)

@@ -1,12 +1,14 @@
 """Noticing that a run has learnt nothing, and why that may be."""
 
 import warnings
+from copy import copy
 
 from syntaxre.data.base import DataModule
 from syntaxre.errors import InputWarning
 from syntaxre.prediction.predictor import Predictor
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.fitting.optimization import default_rates
+from syntaxre.tasks.pairs import PairTask
 
 _NOTHING, _CLEARLY_SOMETHING = 1.0, 10.0  # F1
 _SAMPLE_WORDS = 3000
@@ -17,7 +19,11 @@ def why_nothing_was_learnt(task: Task, data: DataModule, steps: int) -> str | No
     """The likely cause, if the task cannot even answer a sample of its own training data."""
     if not hasattr(getattr(task, "metric", None), "has_gold"):  # another metric's scale is unknown
         return None
-    if task.reports.get("val", {}).get("f1", 0) >= _CLEARLY_SOMETHING:
+    if isinstance(task, PairTask) and task.processor.surface_share:  # it would hide the fault
+        task = copy(task)
+        task.processor = copy(task.processor)
+        task.processor.surface_share = 0.0
+    elif task.reports.get("val", {}).get("f1", 0) >= _CLEARLY_SOMETHING:
         return None
     sample, words = [], 0
     for document in data.annotated("train", task.processor.negative):

@@ -12,10 +12,12 @@ from syntaxre.data.base import DataModule
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
 from syntaxre.nn.heads.biaffine import Biaffine
+from syntaxre.processing.surface import BIAS
 from syntaxre.storage.hub import is_hub_name, model_folder
 from syntaxre.storage.model_folder import digest_of, read_config
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.ner import NERTask
+from syntaxre.tasks.pairs import PairTask
 from syntaxre.tasks.span_ner import SpanNERTask
 from syntaxre.tasks.storing.description import describe_task
 from syntaxre.text.annotations import Json
@@ -25,7 +27,10 @@ from syntaxre.text.labels import find_negative
 Options = dict[str, Json]
 
 # Each run chooses these anew.
-_OF_A_RUN = (*arguments_of(Task).keys() - {"labels"}, "threshold", "pairs", "type_pairs")
+_OF_A_RUN = (
+    *arguments_of(Task).keys() - {"labels"},
+    *("threshold", "pairs", "type_pairs", "surface_share"),
+)
 _SHAPE_THE_WEIGHTS = (
     *("model", "backbone", "spans", "marking", "features", "tanh", "encode_once", "crf"),
     "shared",
@@ -130,6 +135,8 @@ class Parent:
         if "type_pairs" in new and "type_pairs" not in given:
             both = old["type_pairs"], new["type_pairs"]
             new["type_pairs"] = None if None in both else both[0] | both[1]
+        if "surface_share" in new and "surface_share" not in given:  # the backbone knows no less
+            new["surface_share"] = min(old["surface_share"] or 0.0, new["surface_share"])
         if task.processor.has_threshold and "threshold" not in given:
             task.decision_threshold = self.task.decision_threshold
         task.train()
@@ -148,9 +155,20 @@ class Parent:
         """Have a child that takes no step answer as the model does, whatever its data."""
         task.provenance = deepcopy(self.task.provenance)
         old, new = vars(self.task.processor), vars(task.processor)
-        new |= {
-            k: old[k] for k in ("pairs", "type_pairs", "lexicon", "finds_predicates") if k in old
-        }
+        kept = "pairs", "type_pairs", "surface_share", "lexicon", "finds_predicates"
+        new |= {name: old[name] for name in kept if name in old}
+        if isinstance(task, PairTask) and isinstance(self.task, PairTask):
+            _copy_surface(self.task, task)
+
+
+def _copy_surface(old: PairTask, new: PairTask) -> None:
+    """A new label scores as the negative one does, but lower."""
+    if (weights := old.surface_scores.weights) is not None:
+        negative = old.processor.negative
+        added = weights[:, [old.labels.index(negative) if negative else 0]]
+        added[BIAS] -= _BEHIND
+        columns = [added] * (len(new.labels) - len(old.labels))
+        new.surface_scores.weights = torch.cat([weights, *columns], 1)
 
 
 def _grow(old: nn.Module, new: nn.Module, row: int) -> None:

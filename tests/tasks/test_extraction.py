@@ -39,7 +39,8 @@ def stories(count, seed=0):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, backbone_folder):
     folder = tmp_path_factory.mktemp("extraction")
-    syntaxre.train("extraction", stories(80), folder, backbone=backbone_folder, epochs=12, **QUICK)
+    options = {"backbone": backbone_folder, "epochs": 12, "surface_share": 0, **QUICK}
+    syntaxre.train("extraction", stories(80), folder, **options)
     return folder
 
 

@@ -4,7 +4,7 @@ import os
 import random
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import groupby
@@ -25,7 +25,7 @@ from syntaxre.processing.examples import Answer, Answers, Example, Purpose, by_l
 from syntaxre.processing.roles.predicates import marked_share, predicates_by_text
 from syntaxre.processing.roles.senses import MOST_SENSES, Counts, SenseLexicon, count_senses
 from syntaxre.processing.tagging import Found, Tagged, TaggingProcessor, from_sentence_start, placed
-from syntaxre.text.annotations import Frame, Span
+from syntaxre.text.annotations import Frame, Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import sentence_index
 
@@ -104,6 +104,13 @@ class SRLProcessor(TaggingProcessor):
                     "take a parser's verbs as predicates; to learn them, set predicates=true"
                 )
                 warnings.warn(message, InputWarning, stacklevel=2)
+
+    def adopt(self, settings: Mapping[str, Json]) -> None:
+        if self.lexicon == {}:
+            self.lexicon = settings.get("lexicon") or {}
+            vars(self).pop("senses", None)
+        if self.finds_predicates is None:
+            self.finds_predicates = settings.get("finds_predicates")
 
     def with_options(
         self, rolesets: Rolesets | str | os.PathLike[str] | None = None, **options: Any

@@ -29,6 +29,7 @@ def restore(task: "Task", checkpoint: dict[str, Json]) -> None:
     config = current_checkpoint(checkpoint, "the checkpoint")["syntaxre"]
     rebuild_encoder(config["encoder"], task.encoder)
     task.provenance, task.reports = config["provenance"], config.get("scores", {})
+    task.processor.adopt(config["processor"])
     if not task.auxiliaries:
         weights = checkpoint["state_dict"]
         for key in [key for key in weights if not is_saved(key)]:

@@ -1,0 +1,152 @@
+"""What relation classification and extraction share: the head for pairs, and its loss."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+
+import torch
+from pytorch_lightning.utilities import move_data_to_device
+from torch import Tensor, nn
+from torch.nn import functional
+
+from syntaxre.data.base import DataModule
+from syntaxre.data.modules import RelationDataModule
+from syntaxre.encoders.base import Encoder
+from syntaxre.encoders.tensors import TensorBatch, as_tensors
+from syntaxre.encoders.word import WordEncoder
+from syntaxre.errors import InputError, InputWarning
+from syntaxre.nn.heads.sides import BothSides, type_loss
+from syntaxre.nn.heads.surface import SurfaceScores
+from syntaxre.nn.pair_features import MarkerStates, MaxPooling, PairFeatures
+from syntaxre.processing.examples import Example
+from syntaxre.processing.markings import Marking, marking_named
+from syntaxre.processing.relation import RelationProcessor
+from syntaxre.tasks.base import Task
+from syntaxre.text.annotations import Json
+from syntaxre.text.labels import NO_RELATION, find_negative, flipped, is_directed, spelling_key
+from syntaxre.text.pairs import lists_its_negatives
+
+# The surface model's share, for fewer training relations than each of these.
+_SURFACE_SHARES = {500: 0.5, 4000: 0.25}
+
+
+class PairTask(Task):
+    """A task whose head classifies pairs of entities."""
+
+    processor: RelationProcessor
+    flips: Tensor
+
+    def build_head(self, features: PairFeatures | None, tanh: bool | None) -> None:
+        marking, labels, dim = self.processor.marking, len(self.labels), self.encoder.dim
+        self.pair_features = features or (
+            MarkerStates() if marking.appends_markers else MaxPooling()
+        )
+        self.hidden: nn.Module = nn.Identity()
+        width = self.pair_features.width(dim)
+        if marking.hides_words if tanh is None else tanh:
+            self.hidden, width = nn.Sequential(nn.Linear(width, dim), nn.Tanh()), dim
+        self.classifier = nn.Linear(width, labels)
+        types = len(marking.entity_types)
+        self.both_sides = BothSides(width, labels, types) if marking.has_sides else None
+        self.surface_scores = SurfaceScores()
+        if self.processor.in_text_order:
+            flips = torch.tensor([self.labels.index(flipped(label)) for label in self.labels])
+            self.register_buffer("flips", flips, persistent=False)
+
+    def pair_logits(self, words: Tensor, pieces: Tensor, batch: TensorBatch) -> Tensor:
+        """``[pairs, labels]``, from the encoder's output."""
+        features = self.pair_features(words, pieces, batch)  # [pairs, width]
+        logits = self.classifier(states := self.hidden(self.dropout(features)))
+        return logits if self.both_sides is None else self.both_sides(states, logits, batch)
+
+    def pairs_loss(self, logits: Tensor, labels: Tensor, batch: TensorBatch) -> Tensor:
+        """The mean over pairs. Of two sides, each must tell the label, and its object's type."""
+        if self.both_sides is None:
+            return pair_loss(logits, labels, self.processor)
+        sides = self.unswapped(batch["side_logits"], batch)
+        head, tail = (pair_loss(own, labels, self.processor) for own in sides)
+        return head + tail + type_loss(batch)
+
+    def unswapped(self, logits: Tensor, batch: TensorBatch) -> Tensor:
+        """The label of a pair that was read in the other order names the other direction."""
+        if not self.processor.in_text_order:
+            return logits
+        return torch.where(batch["swapped"][:, None], logits[..., self.flips], logits)
+
+    def with_surface(self, logits: Tensor, batch: TensorBatch) -> Tensor:
+        """The weighted mean of the network's logits and the surface model's."""
+        if self.surface_scores.weights is None or "surface_ids" not in batch:
+            return logits
+        share = self.processor.surface_share or 0.0
+        surface = self.unswapped(self.surface_scores(batch["surface_ids"]), batch)
+        return (1 - share) * logits + share * surface
+
+    def adapt(self, data: DataModule, batches_a_step: int = 1) -> None:
+        super().adapt(data, batches_a_step)
+        if self.processor.surface_share is None:
+            learnt = data.positives_learnt(self)
+            shares = (share for fewer, share in _SURFACE_SHARES.items() if learnt < fewer)
+            self.processor.surface_share = next(shares, 0.0)
+
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        if stage == "fit" and self.processor.surface_share:
+            if isinstance(data := self.trainer.datamodule, DataModule):  # type: ignore[attr-defined]
+                with warnings.catch_warnings(action="ignore", category=InputWarning):
+                    self.fit_surface(data.examples(self, "train"))  # the loader warns
+            elif self.surface_scores.weights is None:
+                raise InputError("surface_share needs a DataModule; or call fit_surface first")
+
+    def fit_surface(self, examples: Sequence[Example]) -> None:
+        """Fit the surface model to these training examples. ``fit`` does, from a DataModule."""
+        batch = as_tensors(self.processor.surface_batch(examples))
+        batch = move_data_to_device(batch, self.device)
+
+        def mean_loss(logits: Tensor) -> Tensor:
+            return pair_loss(self.unswapped(logits, batch), batch["labels"], self.processor)
+
+        if len(batch["labels"]):
+            self.surface_scores.fit(batch["surface_ids"], len(self.labels), mean_loss)
+
+
+def graph_for(encoder: Encoder, marking: Marking, graph: str | None) -> str:
+    """``graph``, or each paper's own: Tian et al. prune the tree, and Sachan et al. do not."""
+    over_words = isinstance(encoder, WordEncoder)
+    if marking.has_sides and not over_words and graph not in (None, "full"):
+        raise InputError(
+            "a subject's pairs share this encoder's graph; leave graph out, or use agcn"
+        )
+    return graph or ("local+global" if over_words and marking.prunes else "full")
+
+
+def adaptive_threshold_loss(logits: Tensor, flags: Tensor, negative: int) -> Tensor:
+    """Gold labels must outscore the negative one, and that all others (Zhou et al. 2021)."""
+    threshold = torch.arange(logits.shape[1], device=logits.device) == negative
+    gold = flags.bool() & ~threshold
+    above = logits.float().masked_fill(~(gold | threshold), -torch.inf).log_softmax(1)
+    below = logits.float().masked_fill(gold, -torch.inf).log_softmax(1)
+    return -(above.masked_fill(~gold, 0).sum(1) + below[:, negative]).mean()
+
+
+def pair_loss(logits: Tensor, labels: Tensor, processor: RelationProcessor) -> Tensor:
+    """The mean over pairs: of the cross-entropy, or with ``multi_label`` of the loss above."""
+    if not processor.multi_label:
+        return functional.cross_entropy(logits, labels)
+    return adaptive_threshold_loss(logits, labels, processor.labels.index(str(processor.negative)))
+
+
+def pair_options(data: RelationDataModule, given: Mapping[str, Json]) -> dict[str, Json]:
+    """The arguments for pairs that follow from the data."""
+    options: dict[str, Json] = {"multi_label": given.get("multi_label", data.multi_label)}
+    if isinstance(name := given.get("marking"), str) and marking_named(name).has_type_tokens:
+        options["entity_types"] = given.get("entity_types", data.entity_types)
+    usual = find_negative(data.labels)
+    is_open = not (given.get("negative") or given.get("pairs") == "listed")
+    if (
+        is_open
+        and usual
+        and spelling_key(usual) == "other"
+        and not is_directed({*data.labels} - {usual})
+        and not lists_its_negatives(data.documents["train"], usual)
+    ):
+        options["negative"] = NO_RELATION  # and Other is a relation like the rest
+    return options
