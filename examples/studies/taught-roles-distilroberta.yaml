@@ -8,9 +8,7 @@ backbone: distilbert/distilroberta-base
 treebank: en
 limit: 1000
 epochs: 4
-batch-size: 16
 lr: 1.0e-4
-new-lr: 2.0e-3
 precision: 32-true
 seeds: 3
 set: {predicates: false, senses: false}

@@ -1,7 +1,7 @@
 """Documents to what an encoder reads, without the encoder."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -58,6 +58,7 @@ class Collator:
         rows: Sequence[int] | None = None,
     ) -> ArrayBatch:
         """Whole documents that fit the backbone. Arguments are `Encoder.collate`'s."""
+        check_documents(documents)
         alignments = alignments or [self.aligner.align(document.words) for document in documents]
         for document, row in zip(documents, rows or range(len(alignments)), strict=True):
             if (size := len(alignments[row].ids)) > self.max_pieces:
@@ -176,3 +177,9 @@ def span_masks(bounds: Sequence[Sequence[Sequence[int]]], words: int) -> np.ndar
     """``[targets, spans, words]``, from the start and the end of each span."""
     edges, places = np.array(bounds), np.arange(words)
     return (edges[..., :1] <= places) & (places < edges[..., 1:])
+
+
+def check_documents(items: Iterable[object], *others: type) -> None:
+    if strays := [own for own in items if not isinstance(own, (Document, *others))]:
+        remedy = "make them with Document(words), Document.from_text or a parser"
+        raise InputError(f"expected a list of Documents, got {strays[0]!r:.40}; {remedy}")

@@ -15,6 +15,7 @@ from syntaxre.errors import InputError
 from syntaxre.metrics.reports import on_this_process, parts_of, report_of
 from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import ArrayBatch
+from syntaxre.processing.collator import check_documents
 from syntaxre.processing.examples import Example
 from syntaxre.scoring.tally import Report
 from syntaxre.tasks.precision import autocast_for
@@ -80,6 +81,7 @@ def scoring(task: "Task") -> Iterator[Callable[[], Report | None]]:
 
 
 def collated(processor: Processor, items: Sequence[Example | Document]) -> TensorBatch:
+    check_documents(items := [*items], Example)
     examples: list[Example] = []
     for item in items:
         examples += processor.examples([item], "evaluate") if isinstance(item, Document) else [item]

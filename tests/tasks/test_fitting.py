@@ -88,3 +88,10 @@ def test_missing_trees_are_named_before_training():
 def test_a_training_label_that_the_task_lacks_is_refused(name):
     with pytest.raises(InputError, match="lacks the label"):
         support.task(name, labels=["other"]).examples([support.sentence()])
+
+
+def test_collating_strings_is_refused_with_a_remedy():
+    task = support.task("ner", "plain")
+    for collate in (task.collate, task.encoder.collate):
+        with pytest.raises(InputError, match="expected a list of Documents, got 'Mia runs'; make"):
+            collate(["Mia runs"])
