@@ -51,7 +51,11 @@ class SyntaxreComponent:
     def task(self) -> "Task":
         task = syntaxre.load(self.model)
         if not {*field_named(task.field).fills} <= {"entities", "relations", "frames"}:
-            raise InputError(f"predicts {task.field}, which is no spaCy component's", self.model)
+            raise InputError(
+                f"predicts {task.field}, which the spaCy component cannot store; "
+                "use syntaxre predict",
+                self.model,
+            )
         return task.to(self.device)
 
     def __call__(self, doc: Doc) -> Doc:

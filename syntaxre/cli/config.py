@@ -51,7 +51,7 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
         values = yaml.load(path.read_bytes(), _Loader) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        problem = f"is no valid YAML ({getattr(error, 'problem', error)}); mend it"
+        problem = f"is not valid YAML ({getattr(error, 'problem', error)}); mend it"
         raise InputError(problem, f"{path}:{mark.line + 1}" if mark else str(path)) from error
     if not isinstance(values, dict):
         raise InputError("must map flags to values, such as 'epochs: 3'", str(path))
@@ -62,7 +62,9 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
         if flag is None or flag.name == "config":
             near = get_close_matches(str(key), flags.keys() - {"config"}, 1, 0.8)
             remedy = f"write {near[0]!r}, or put" if near else "put"
-            raise InputError(f"{key!r} is no flag; {remedy} other arguments under 'set'", str(path))
+            raise InputError(
+                f"{key!r} is not a flag; {remedy} other arguments under 'set'", str(path)
+            )
         if flag.name == "type_pairs":
             value = _pairs_as_flags(value)
         elif isinstance(value, dict):

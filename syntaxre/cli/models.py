@@ -183,7 +183,7 @@ def open_model(flags: dict[str, Json]) -> tuple["Task", dict[str, Json]]:
     """A command's task on its device, and the options of its `stream`."""
     model, device = flags["model"], flags["device"]
     if not Path(model).is_dir() and not is_hub_name(model):  # before the imports' seconds
-        raise InputError("is no folder; give the --out of syntaxre train, or a Hub name", model)
+        raise InputError("is not a folder; give the --out of syntaxre train, or a Hub name", model)
     task = syntaxre.load(model, task=flags["task"])
     if isinstance(task, syntaxre.ExportedModel):
         if flags.get("precision"):

@@ -124,7 +124,10 @@ class DataModule(LightningDataModule):
         if not isinstance(trees, TreeSource):
             trees = TreeSource(parser, reparse=reparse, files=trees)
         elif parser is not None or reparse:
-            raise InputError("give the parser and reparse to the TreeSource, and not beside it")
+            raise InputError(
+                "trees is a TreeSource, so pass parser and reparse to that and not to the "
+                "DataModule"
+            )
         self.tree_source, self.format, self.skip_faults = copy(trees), format, skip_faults
         self.sources = {"train": train, "val": val, "test": test}
         self.skipped: dict[str, int] = {}
@@ -216,7 +219,10 @@ class DataModule(LightningDataModule):
     ) -> tuple[list[Document], list[Document]]:
         new = [d for d in documents if text_digest(d.words) not in self.trained_on]
         if len(new) < len(documents) and len({*map(wording, new)}) < 2:
-            message = "the model has seen these documents, so none is held out; give val as a file"
+            message = (
+                "the parent model was trained on these documents, so none is held out for "
+                "validation; give val as a file"
+            )
             warnings.warn(message, InputWarning, stacklevel=4)
             return documents, []
         held = self.hold_out(new, share)[1]

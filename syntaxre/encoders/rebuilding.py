@@ -37,7 +37,9 @@ def sized_by_its_weights(folder: Path) -> Iterator[None]:
             if sum(sizes.values()) > 2 * saved + _SPARE_WEIGHTS or len(sizes) > 200 + 2 * len(
                 names
             ):
-                raise ValueError(f"it describes far more than the {saved:,} weights in {WEIGHTS}")
+                raise ValueError(
+                    f"its description needs far more than the {saved:,} weights in {WEIGHTS}"
+                )
 
     try:
         with nn.modules.module.register_module_parameter_registration_hook(count):

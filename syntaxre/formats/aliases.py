@@ -60,5 +60,5 @@ def _cells(lines: Iterable[str], delimiter: str) -> list[str]:
     try:
         cells = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error as error:
-        raise InputError(f"this is no row of a table ({error}); mend it") from None
+        raise InputError(f"this row cannot be read ({error}); mend it") from None
     return [" ".join(cell.split()) for cell in cells]

@@ -43,7 +43,7 @@ class Block(NamedTuple):
             if len(cells) != width:
                 raise InputError(
                     f"expected {width} columns, got {len(cells)}: {' '.join(cells)!r:.80}; mend "
-                    "the line, which may have a blank cell, and part sentences by a blank line",
+                    "the line, which may have a blank cell, and put a blank line between sentences",
                     where,
                 )
         return [list(column) for column in zip(*(row.cells for row in self.rows), strict=True)]
@@ -100,8 +100,8 @@ def blocks(
                 whole = False
                 with file.report.guard(block.where):
                     raise InputError(
-                        f"the sentence is over the limit of {limits.DOCUMENT_WORDS:,} words; part "
-                        "sentences by blank lines"
+                        f"the sentence is over the limit of {limits.DOCUMENT_WORDS:,} words; put "
+                        "a blank line between sentences"
                     )
     if block.rows and whole:
         yield block

@@ -55,7 +55,8 @@ def treebank_named(source: Any) -> Any:
         return source
     if source.lower() not in _TREEBANKS:
         raise InputError(
-            f"is no file, and none of the treebanks {', '.join(_TREEBANKS)}; download a CoNLL-U "
+            f"is neither a file nor one of the treebanks {', '.join(_TREEBANKS)}; "
+            "download a CoNLL-U "
             "file from https://universaldependencies.org, and give its path",
             source,
         )

@@ -82,7 +82,7 @@ def document(
 def note_unplaced(counts: set[int], report: Report, where: str | None) -> None:
     """Report a relation by how often its two names occur."""
     problem = "is not in the text" if 0 in counts else "occurs more than once, which is ambiguous"
-    report.note(f"a relation can only be missed, as an argument {problem}; give offsets", where)
+    report.note(f"a relation will count as missed, as an argument {problem}; give offsets", where)
 
 
 def _find(text: str, name: str) -> list[int]:

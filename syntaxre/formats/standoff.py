@@ -82,7 +82,8 @@ def document(
         with report.guard(at := link.where or place):
             if missing := [end for end in (link.head, link.tail) if end not in given]:
                 raise InputError(
-                    f"a relation points at {missing[0]!r:.40}, which is no entity here; add the "
+                    f"a relation points at {missing[0]!r:.40}, which is not an entity of this "
+                    "document; add the "
                     "entity, or remove the relation"
                 )
             if link.head in index and link.tail in index:
@@ -137,7 +138,7 @@ def note_unmentioned(
     known = {concept for concept, _ in members}
     for fact in facts:
         if not {fact.head, fact.tail} <= known:
-            report.note("a fact can only be missed, as one of its concepts has no mention", where)
+            report.note("a fact will count as missed, as one of its concepts has no mention", where)
 
 
 def _span(mention: Mention, text: str, report: Report, where: str | None) -> Span | None:

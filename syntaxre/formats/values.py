@@ -129,7 +129,7 @@ def label(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return (value or "").strip() or None
     raise InputError(
-        f"the label {value!r:.40} is no name; replace class numbers by their names, or pass the "
+        f"the label {value!r:.40} is not a name; replace class numbers by their names, or pass the "
         "Hugging Face dataset itself, whose features hold them"
     )
 
@@ -147,14 +147,14 @@ def meta(value: object, where: str | None, report: Report) -> dict[str, Json]:
     def plain(item: object) -> object:
         if hasattr(item, "tolist"):
             return item.tolist()
-        report.note("a value in meta that JSON lacks was kept as text", where)
+        report.note("a value in meta that JSON cannot hold was kept as text", where)
         return str(item)
 
     def null(name: str) -> None:
         report.note(f"{name} in meta was kept as null", where)
 
     if not isinstance(value, Mapping):
-        report.note('a meta that is no object was kept as {"value": ...}', where)
+        report.note('a meta that is not an object was kept as {"value": ...}', where)
         value = {"value": value}
     try:
         return json.loads(json.dumps(dict(value), default=plain), parse_constant=null)

@@ -48,7 +48,7 @@ def records(
             else:
                 report.note_keys(others, where)
             report.note_repeat(
-                id, "a sentence's id comes again, and starts another sentence", where
+                id, "a sentence's id occurs again later, and was read as a new sentence", where
             )
             place, record = where, {"id": id or None, "tokens": [], "ner_tags": []}
         record["tokens"].append(word)

@@ -109,7 +109,9 @@ def _format_of(name: str) -> str:
 
 def _write_folder(files: Iterable[tuple[str, str]], target: Target, format: str) -> None:
     if not isinstance(target, str | os.PathLike):
-        raise InputError(f"{format} is a folder of files, and fits no stream; give a folder's path")
+        raise InputError(
+            f"{format} is written as a folder of files, and not to a stream; give a folder's path"
+        )
     folder = Path(target)
     # Old files would mix with the new, and may hold people's corrections.
     if folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir()):

@@ -34,7 +34,9 @@ def check_target(path: str | os.PathLike[str]) -> str:
     suffix = "" if Path(path).is_dir() else Path(path).suffix.lower()
     if suffix not in _LIBRARIES:
         remedy = "end it in .graphml, .ttl or .html, or in no suffix for Neo4j's folder"
-        raise InputError(f"is no name for a graph; {remedy}", os.fspath(path))
+        raise InputError(
+            f"is not a file name that a graph can be saved under; {remedy}", os.fspath(path)
+        )
     if library := _LIBRARIES[suffix]:
         require(library, "kg")
     return suffix

@@ -120,7 +120,7 @@ class EdgeTypes(nn.Embedding):
         if checkable and (graph.types >= self.num_embeddings).any():
             raise InputError(
                 f"the graph has the label id {(int(graph.types.max()) - LABELLED) // 2}, but the "
-                f"layer was built for {self.count} deprels; build it with more"
+                f"layer was built for {self.count} deprels; build it with all the labels"
             )
 
 

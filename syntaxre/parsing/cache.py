@@ -116,7 +116,7 @@ class ParseCache:
                 return
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if (code in _DAMAGED or isinstance(error, UnicodeDecodeError)) and self._discard():
-                problem = "was damaged, and starts afresh"
+                problem = "was damaged, and has been emptied"
             else:
                 self._failed = True
                 problem = f"cannot be written ({error}); set SYNTAXRE_CACHE to a folder that can"

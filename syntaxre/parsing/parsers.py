@@ -25,7 +25,7 @@ class ExportedParser:
         self.name, self.soft_heads = str(Path(folder).absolute()), soft_heads
         self.model, self.version = syntaxre.load(folder), read_config(folder)["sha256"][:16]
         if self.model.name != "parsing":
-            raise InputError(f"holds a {self.model.name} model, and is no parser", folder)
+            raise InputError(f"holds a {self.model.name} model, which is not a parser", folder)
 
     def __call__(self, documents: list[Document]) -> list[Document]:
         return self.model.predict(documents, soft_heads=self.soft_heads)

@@ -44,7 +44,10 @@ class Entities:
 
     def __post_init__(self) -> None:
         if self.replace_entities and self.find is None:
-            raise InputError("to replace the entities, name a model that finds them as entities")
+            raise InputError(
+                "replacing the entities needs a model to find new ones; "
+                "name it with --entities (in Python, entities=)"
+            )
 
     def __call__(self, documents: list[Document]) -> list[Document]:
         if self.replace_entities:
@@ -72,7 +75,9 @@ class Entities:
             )
         untyped = (s.label is None for d in documents if not d.relations for s in d.entities[1:])
         if self.known_types and any(untyped):
-            _warn("some entities have no type, which this model pairs them by; label them")
+            _warn(
+                "some entities have no type, and this model chooses its pairs by type; label them"
+            )
         return [d.replace(relations=()) for d in documents] if self.all_pairs else documents
 
     def _mapped(self, document: Document) -> Document:

@@ -138,7 +138,10 @@ class Predictor:
             check_apart([errors], inputs, *map(model_files, models))
         chain, rules = self._end_to_end(), self.processor
         if self.entities and self.entities.type_map and not chain:
-            raise InputError("type_map renames what an entity model finds; name one as entities")
+            raise InputError(
+                "type_map renames what an entity model finds; "
+                "name one with --entities (in Python, entities=)"
+            )
         field = chain.field if chain else field_named(self.model.field)
         mistakes = Mistakes(field, rules.negative, rules.symmetric) if errors else None
         with SkippedFaults(self.skip_faults) as faults:

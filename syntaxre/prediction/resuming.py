@@ -15,7 +15,7 @@ from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
 _WORDS_A_MARK = 100_000
-_ANEW = "resume with the same, or start anew without --resume"
+_ANEW = "resume with what it was begun with, or start anew without --resume"
 
 
 def write_resumably(

@@ -94,9 +94,9 @@ def _parsed(line: str) -> dict[str, Json]:
     try:
         record = json.loads(line)
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"the line {line!r:.80} is no JSON ({error}); mend it") from None
+        raise InputError(f"the line {line!r:.80} is not JSON ({error}); mend it") from None
     if not isinstance(record, dict):
-        raise InputError(f"the line {line!r:.80} is no JSON object; give one record a line")
+        raise InputError(f"the line {line!r:.80} is not a JSON object; give one record a line")
     return record
 
 

@@ -105,7 +105,7 @@ class FactProcessor(Processor):
                 unreached += [document] * len(self._unreached(document, own))
         fate = "are not trained on" if purpose == "train" else "count as missed"
         causes = "a concept has no mention, its type is not paired, or it is related to itself"
-        warn_of(unreached, f"gold facts are no candidates ({causes}), and {fate}")
+        warn_of(unreached, f"gold facts are not candidates ({causes}), and {fate}")
         return examples
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:

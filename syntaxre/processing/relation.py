@@ -83,7 +83,10 @@ class RelationProcessor(Processor):
         if self.in_text_order:
             self.labels += [flip for flip in map(flipped, self.labels) if flip not in self.labels]
         if self.negative_rate < 1 and self.pairs == "listed":
-            message = "negative_rate samples generated negatives, and listed pairs have none"
+            message = (
+                "negative_rate has no effect: it samples generated negatives, and listed pairs "
+                "have none"
+            )
             warnings.warn(message, InputWarning, stacklevel=3)
         self.set_threshold(self.threshold)
 
@@ -147,7 +150,7 @@ class RelationProcessor(Processor):
             examples += self._passes(document, pairs)
         fate = "are not trained on" if purpose == "train" else "count as missed"
         cause = "by sentence_gap or type_pairs, or as they relate an entity to itself"
-        warn_of(unreached, f"gold pairs are no candidates ({cause}), and {fate}")
+        warn_of(unreached, f"gold pairs are not candidates ({cause}), and {fate}")
         warn_of(several, "pairs have several labels, which only multi_label can predict")
         warn_of(lone, "documents have one entity and so no pair; mark <e2>...</e2> too")
         cut = [e.document for e in examples if e.size > self.collator.budget]
@@ -257,7 +260,10 @@ class RelationProcessor(Processor):
     def _check(self) -> None:
         check_graph(self.graph)
         if self.graph != "full" and not self.marking.prunes:
-            raise InputError("this marking's pairs share their tree; leave graph out")
+            raise InputError(
+                "this marking cannot prune the tree for each pair; "
+                "leave graph out, or choose the marking subject"
+            )
         if self.pairs not in (None, "listed", "all"):
             raise InputError(f"pairs must be listed or all, got {self.pairs!r}")
         if not 0 < self.negative_rate <= 1 or min(self.sentence_gap, self.context) < 0:

@@ -28,7 +28,8 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
         )
     except Exception as error:  # a bad name, or any fault of its HTTP library
         raise InputError(
-            f"is no folder, and the Hub did not give it ({_reason(error)}); check the name and the "
+            f"is not a folder, and could not be fetched from the Hub ({_reason(error)}); "
+            "check the name and the "
             "network, and for a private model log in with hf auth login",
             os.fspath(name),
         ) from error
@@ -44,7 +45,7 @@ def push_folder(folder: Path, repository: str, private: bool, token: str | None)
             api.upload_folder(repo_id=url.repo_id, folder_path=folder, allow_patterns=[*FILES])
     except Exception as error:
         raise InputError(
-            f"the Hub did not take the model ({_reason(error)}); check the name, and log in with "
+            f"the upload to the Hub failed ({_reason(error)}); check the name, and log in with "
             "hf auth login",
             repository,
         ) from error

@@ -75,7 +75,7 @@ def read_config(folder: str | os.PathLike[str]) -> dict[str, Json]:
         raise InputError(f"holds an unfinished run, and no model yet; {remedy}", str(path))
     if not is_model(path):
         raise InputError(
-            f"is no model folder, as it has no {CONFIG}; give a folder that training or "
+            f"is not a model folder, as it has no {CONFIG}; give a folder that training or "
             "save_pretrained wrote",
             str(path),
         )

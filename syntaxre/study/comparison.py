@@ -135,7 +135,9 @@ def _arms(
 ) -> list[Arm]:
     """The checked arms. The treebank's settings move from ``options`` into them."""
     if "heads" in field_named(cls.field).fills:
-        raise InputError("a study varies the trees, so its task cannot be to find them")
+        raise InputError(
+            "a study varies the trees, so it cannot compare parsers; choose another task"
+        )
     _check(options)
     teacher = {name: options.pop(name) for name in TREEBANK if name in options}
     if models is None:
@@ -256,7 +258,7 @@ def _sizes(sizes: Sequence[int], options: Mapping[str, Json]) -> list[int]:
     if not all(type(size) is int and size > 0 for size in listed):
         raise InputError(f"sizes must be numbers of examples, such as 250,1000; got {sizes!r}")
     if listed and options.get("limit"):
-        raise InputError("sizes stand in place of limit; give only one of them")
+        raise InputError("sizes and limit both set the number of examples; give only one of them")
     return sorted({*listed})
 
 

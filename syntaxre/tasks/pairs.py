@@ -94,7 +94,10 @@ class PairTask(Task):
                 with warnings.catch_warnings(action="ignore", category=InputWarning):
                     self.fit_surface(data.examples(self, "train"))  # the loader warns
             elif self.surface_scores.weights is None:
-                raise InputError("surface_share needs a DataModule; or call fit_surface first")
+                raise InputError(
+                    "the surface model has no data; "
+                    "fit with a DataModule, call fit_surface first, or set surface_share=0"
+                )
 
     def fit_surface(self, examples: Sequence[Example]) -> None:
         """Fit the surface model to these training examples. ``fit`` does, from a DataModule."""
@@ -113,7 +116,8 @@ def graph_for(encoder: Encoder, marking: Marking, graph: str | None) -> str:
     over_words = isinstance(encoder, WordEncoder)
     if marking.has_sides and not over_words and graph not in (None, "full"):
         raise InputError(
-            "a subject's pairs share this encoder's graph; leave graph out, or use agcn"
+            "with subject marking, this encoder cannot prune the tree for each pair; "
+            "leave graph out, or use agcn"
         )
     return graph or ("local+global" if over_words and marking.prunes else "full")
 

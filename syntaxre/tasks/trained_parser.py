@@ -46,7 +46,7 @@ class BiaffineParser:
         device: str | None = None,
     ) -> None:
         if (task := read_config(folder)["task"]) != ParsingTask.name:
-            raise InputError(f"holds a {task} model, and is no parser", os.fspath(folder))
+            raise InputError(f"holds a {task} model, which is not a parser", os.fspath(folder))
         if soft_heads < 0:
             raise InputError(f"soft_heads must be 0 or more, got {soft_heads}")
         self.name = str(Path(folder).absolute())

@@ -42,7 +42,7 @@ def tags_to_spans(tags: Sequence[str]) -> list[Span]:
             continue
         prefix, _, label = tag.partition("-")
         if prefix not in ("B", "I", "E", "S", "L", "U", "M") or not label:
-            raise InputError(f"{tag!r} is no tag; expected O, or B-, I-, E- or S- and a label")
+            raise InputError(f"{tag!r} is not a tag; expected O, or B-, I-, E- or S- and a label")
         start = spans.pop().start if prefix in "IELM" and label == open_label else i
         spans.append(Span(start, i + 1, label))
         open_label = label if prefix in "BIM" else None

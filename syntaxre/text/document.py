@@ -262,7 +262,7 @@ class Document:
         validation.check_unplaced(unplaced, len(text), "characters")
         for frame in frames:
             if type(frame.predicate) is not int or not 0 <= frame.predicate < len(text):
-                raise InputError(f"the predicate {frame.predicate!r} is no character of the text")
+                raise InputError(f"the predicate {frame.predicate!r} lies outside the text")
         starts = None if sentence_starts is None else [*sentence_starts]
         cuts = [edge for span in spans for edge in (span.start, span.end)]
         offsets = segmentation.split_at(text, offsets, cuts + (starts or []))

@@ -76,7 +76,10 @@ def check_heads(heads: Sequence[int | None]) -> None:
         hint = "; these look 1-based: subtract 1, and replace 0 by None"
     for word, head in enumerate(heads):
         if head is not None and not _is_index(head, len(heads)):
-            raise InputError(f"head {head!r} of word {word} is no word; {_HEAD_CONVENTION}{hint}")
+            raise InputError(
+                f"head {head!r} of word {word} is not a word of the document; "
+                f"{_HEAD_CONVENTION}{hint}"
+            )
         if head == word:
             raise InputError(f"word {word} is its own head; {_HEAD_CONVENTION}{hint}")
     reached_from: dict[int, int] = {}
@@ -129,7 +132,10 @@ def check_columns(fields: Mapping[str, Json]) -> None:
 def _check_soft_head(arc: SoftHead, word: int, count: int) -> None:
     head, deprel, probability = arc
     if head == word or not (head is None or _is_index(head, count)):
-        raise InputError(f"soft head {head!r} of word {word} is no other word; {_HEAD_CONVENTION}")
+        raise InputError(
+            f"soft head {head!r} of word {word} is not another word of the document; "
+            f"{_HEAD_CONVENTION}"
+        )
     if not (
         isinstance(deprel, str) and isinstance(probability, int | float) and 0 <= probability <= 1
     ):

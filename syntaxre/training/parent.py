@@ -116,7 +116,9 @@ class Parent:
         ):
             found[key] = max(found[key], new[key])
         if given.get("max_width", found.get("max_width", 0)) < self.saved.get("max_width", 0):
-            raise InputError(f"max_width can only grow from {self.saved['max_width']}")
+            raise InputError(
+                f"max_width must be at least the parent model's {self.saved['max_width']}"
+            )
         return found | {name: value for name, value in given.items() if name not in _LISTS}
 
     def pass_on(self, task: Task, given: Collection[str]) -> None:

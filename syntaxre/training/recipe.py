@@ -85,7 +85,9 @@ class Recipe:
             self.given.get(name) not in (None, vars(TreebankOptions)[name]) for name in TREEBANK[1:]
         )
         if tuned and self.treebank.treebank is None:
-            raise InputError("the options of a treebank need a treebank; give one")
+            raise InputError(
+                "a treebank_ option is set, but there is no treebank; give one with --treebank"
+            )
 
     @cached_property
     def options(self) -> Options:

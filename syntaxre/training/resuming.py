@@ -135,7 +135,10 @@ def stamp_in(folder: Path, *, resume: bool, overwrite: bool) -> Stamp | None:
         return Stamp(_record(read_config(folder)["provenance"], folder))
     check_free(folder, "ask to overwrite it")
     if checkpoint.exists():
-        raise InputError("holds an unfinished run; resume it, or overwrite it", str(folder))
+        raise InputError(
+            "holds an unfinished run; go on with --resume, or start anew with --overwrite",
+            str(folder),
+        )
     return None
 
 
@@ -143,7 +146,9 @@ def _read_stamp(path: Path) -> Stamp:
     try:
         saved = torch.load(path, "cpu", weights_only=True, mmap=True)
     except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
-        raise InputError("is cut short or damaged; start anew with overwrite", str(path)) from error
+        raise InputError(
+            "is cut short or damaged; start anew with --overwrite", str(path)
+        ) from error
     saved = current_checkpoint(saved, str(path))
     generators = [[state.clone() for state in own] for own in saved.get("generators") or ()]
     epoch, batch = saved.get("position", (0, 0))
@@ -153,7 +158,10 @@ def _read_stamp(path: Path) -> Stamp:
 
 def _record(stored: dict[str, Json], path: Path) -> dict[str, Json]:
     if "run" not in stored:
-        raise InputError("was not written by train, so it cannot go on; overwrite it", str(path))
+        raise InputError(
+            "was not written by train, so it cannot be resumed; start anew with --overwrite",
+            str(path),
+        )
     return stored["run"]
 
 

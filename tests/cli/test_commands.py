@@ -90,7 +90,7 @@ def test_flags_win_over_the_config_file(run, tmp_path):
         ("train ner --train data.jsonl --out m --val 1.5", "below 1"),
         ("train ner --train data.jsonl --out data.jsonl/m", "cannot write here"),
         ("train ner --train data.jsonl --out m --precision 7", "Precision"),
-        ("train ner --config data.jsonl", "data.jsonl:2: is no valid YAML"),
+        ("train ner --config data.jsonl", "data.jsonl:2: is not valid YAML"),
         (
             "train ner --train data.jsonl --out m --model agcn --set attention=flase",
             "true or false",
@@ -99,8 +99,8 @@ def test_flags_win_over_the_config_file(run, tmp_path):
         ("train ner --train data.jsonl --out m --set max_pieces=1e2", "a whole number"),
         ("train ner --train data.jsonl --out m --parser random", "ask to reparse"),
         ("train ner --train data.jsonl --out m --lr 1e30 --batch-size 4", "diverged in epoch 1"),
-        ("predict m data.jsonl", "no folder"),
-        ("evaluate . data.jsonl", "no model folder"),
+        ("predict m data.jsonl", "not a folder"),
+        ("evaluate . data.jsonl", "not a model folder"),
     ],
 )
 def test_a_mistake_is_one_message_and_status_2(run, line, message):
@@ -227,7 +227,7 @@ def test_a_config_means_what_it_spells(run, tmp_path, backbone_folder):
     plan = json.loads((tmp_path / "s/study.json").read_text())
     assert (plan["seeds"], [arm["name"] for arm in plan["arms"]]) == ([7], ["plain", "no", "1.10"])
     twice = compare("arms:\n  a: {model: gcn}\n  a: {model: gat}", 2)
-    assert "study.yaml:7: is no valid YAML ('a' occurs twice)" in twice
+    assert "study.yaml:7: is not valid YAML ('a' occurs twice)" in twice
     assert "write 'models'" in compare("model: gcn", 2)
 
 

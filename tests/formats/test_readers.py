@@ -236,8 +236,10 @@ def test_brat_events_gaps_and_stray_lines(save, tmp_path):
         (1, 2, "Same"),
     ]
     symmetric, stray, gap = (str(warning.message) for warning in caught)
-    assert stray.endswith("a.ann:7: a line that is no annotation was left out (and 1 more like it)")
-    assert "a.ann:6: 'Same' holds both ways" in symmetric
+    assert stray.endswith(
+        "a.ann:7: a line that is not an annotation was left out (and 1 more like it)"
+    )
+    assert "a.ann:6: 'Same' holds in both directions" in symmetric
     assert "a.ann:2: a discontinuous span" in gap
 
 
@@ -274,5 +276,5 @@ def test_docbin(save):
     assert document.relations == (Relation(0, 1, "leads", 0.5),)
     assert document.frames == (Frame(1, [Span(2, 3, "ORG")]),)
     assert document.char_span(document.entities[1]) == (11, 16)
-    with pytest.raises(InputError, match="no readable DocBin"):
+    with pytest.raises(InputError, match="DocBin cannot be read"):
         read(save(data[:-20]))

@@ -33,7 +33,7 @@ def test_any_table_reads_like_its_csv(samples, save, tmp_path, name, format):
     assert detect_format(path) == format
     assert read(frame) == read(frame.convert_dtypes()) == read(path) == expected
     assert read(save(gzip.compress(path.read_bytes()), "packed")) == expected
-    with pytest.raises(InputError, match="no readable"):
+    with pytest.raises(InputError, match="cannot be read"):
         read(save(path.read_bytes()[:-50]))
 
 
@@ -120,7 +120,7 @@ def test_a_workbook_may_declare_no_entities(tmp_path):
         for name in old.namelist():
             declared = b'<!DOCTYPE worksheet [<!ENTITY e "Ben">]><worksheet'
             new.writestr(name, old.read(name).replace(b"<worksheet", declared))
-    with pytest.raises(InputError, match="no readable workbook"):
+    with pytest.raises(InputError, match="workbook cannot be read"):
         read(tmp_path / "a.xlsx")
 
 

@@ -69,7 +69,7 @@ def test_a_list_that_numpy_has_cut_short_is_refused(save):
 
 
 def test_sentences_that_are_mixed_up_are_named(save):
-    with pytest.warns(InputWarning, match="id comes again"):
+    with pytest.warns(InputWarning, match="id occurs again"):
         read(save("sentence_id,word,tag\n0,a,O\n1,b,O\n0,c,B-X\n", "data.csv"))
 
 

@@ -263,7 +263,7 @@ def test_words_without_text_are_joined_and_frames_are_named(save, format):
 
 def test_brat_needs_a_new_folder(tmp_path):
     documents = [Document(["Mia"], entities=[Span(0, 1, "PER")], id="a")] * 2
-    with pytest.raises(InputError, match="brat is a folder"):
+    with pytest.raises(InputError, match="brat is written as a folder"):
         written(documents, "brat")
     write(documents, tmp_path, "brat")
     assert (tmp_path / "a.ann").read_text() == "T1\tPER 0 3\tMia\n"

@@ -115,7 +115,7 @@ def test_gold_entities_are_kept_with_a_warning_or_replaced(tagger):
     with warnings.catch_warnings(action="error"):
         [found] = task.predict(sentence(), entities=tagger, replace_entities=True)
     assert [span.label for span in found.entities] == ["PERSON", "FIRM"]
-    with pytest.raises(InputError, match="name a model"):
+    with pytest.raises(InputError, match="needs a model"):
         task.predict(sentence(), replace_entities=True)
 
 

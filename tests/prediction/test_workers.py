@@ -46,7 +46,7 @@ def test_rows_keep_their_order_ids_and_faults(folder):
     assert workers._loaded.cache_info().misses == 1
     assert columns["id"] == ["d0", "bad", "7", "d1", "", ""]
     assert [json.loads(line)["id"] for line in columns["document"] if line] == ["d0", "d1"]
-    reasons = ["", "<e1>", "over the limit", "", "is no JSON (", "no JSON object"]
+    reasons = ["", "<e1>", "over the limit", "", "is not JSON (", "not a JSON object"]
     for reason, fault, line in zip(reasons, columns["fault"], columns["document"], strict=True):
         assert (reason in fault, bool(fault), bool(line)) == (True, bool(reason), not reason)
 

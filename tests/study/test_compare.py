@@ -224,7 +224,7 @@ def test_models_on_the_studys_trees_are_tested_on_others(compare):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"task": "parsing"}, "cannot be to find them"),
+        ({"task": "parsing"}, "cannot compare parsers"),
         ({"seeds": 0}, "seeds must be"),
         ({"devices": 2}, "once for each device"),
         ({"test": 0}, "needs test data"),

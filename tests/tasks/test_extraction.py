@@ -225,7 +225,7 @@ def test_a_study_with_a_teacher_scores_as_the_task_does(tmp_path, backbone_folde
     ("options", "message"),
     [
         ({"entity_types": []}, "needs entity_types"),
-        ({"graph": "local"}, "share their tree"),
+        ({"graph": "local"}, "cannot prune the tree"),
         ({"max_width": 0}, "max_width must be"),
     ],
 )

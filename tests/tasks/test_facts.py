@@ -12,7 +12,7 @@ from syntaxre.processing.edges import LABELLED
 from tests import support
 from tests.support import sentence, stories, story
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*gold facts are no candidates")
+pytestmark = pytest.mark.filterwarnings("ignore:.*gold facts are not candidates")
 
 
 def task(model="plain", **options):

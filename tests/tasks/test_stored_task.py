@@ -96,7 +96,7 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
 def test_the_wrong_class_or_folder_is_refused(folder):
     with pytest.raises(InputError, match="holds a relation model"):
         SRLTask.from_pretrained(folder)
-    with pytest.raises(InputError, match="no model folder"):
+    with pytest.raises(InputError, match="not a model folder"):
         syntaxre.load(folder / "nothing")
 
 

@@ -65,7 +65,7 @@ def test_each_side_has_the_pruned_tree_of_its_pair():
         own = {(i % words, j % words) for i, j in arcs if i // words == view and i != j}
         kept = [(word, head) for word, head in enumerate(heads) if head is not None]
         assert own == {*kept, *(arc[::-1] for arc in kept)}
-    with pytest.raises(InputError, match="share this encoder's graph"):
+    with pytest.raises(InputError, match="cannot prune the tree"):
         subject("late", graph="local")
 
 

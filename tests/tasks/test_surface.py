@@ -155,5 +155,5 @@ def test_a_share_that_cannot_be_used_is_refused():
         support.task(surface_share=2)
     task = support.task("relation", "plain", surface_share=0.5)
     loader = torch.utils.data.DataLoader(corpus(4), 2, collate_fn=task.collate)
-    with pytest.raises(InputError, match="surface_share needs a DataModule"):
+    with pytest.raises(InputError, match="surface model has no data"):
         support.trainer(max_steps=1).fit(task, loader)

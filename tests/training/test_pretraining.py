@@ -152,7 +152,7 @@ def test_an_overlap_is_reported(train):
         ({"treebank": []}, "has no sentences"),
         ({"treebank": TREEBANK, "lr": 0.0}, "frozen backbone"),
         ({"treebank": TREEBANK, "treebank_epochs": 0, "treebank_weight": 0}, "not both 0"),
-        ({"treebank_parser": "random"}, "need a treebank"),
+        ({"treebank_parser": "random"}, "there is no treebank"),
     ],
 )
 def test_refusals(train, options, message):

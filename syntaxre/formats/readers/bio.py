@@ -105,7 +105,8 @@ def read(file: File, *, nested: bool = False) -> Iterator[Document]:
             )
     if longest == 1 and count > 2:
         file.report.note(
-            "every sentence has one word; is each line followed by a blank?", file.name
+            "every sentence has one word; if every line is followed by a blank one, remove those",
+            file.name,
         )
 
 

@@ -78,7 +78,7 @@ def _annotations(file: File) -> tuple[dict[str, Mention], dict[Hashable, str], l
         with file.report.guard(file.at(number)) as where:
             if not (match := _ANNOTATION.match(line)):
                 if line.strip():
-                    file.report.note("a line that is no annotation was left out", where)
+                    file.report.note("a line that is not an annotation was left out", where)
                 continue
             id, rest = match.groups()
             if id in mentions or id in triggers:
@@ -102,7 +102,8 @@ def _annotations(file: File) -> tuple[dict[str, Mention], dict[Hashable, str], l
             else:
                 chains += [Link(head, tail, kind, where) for head, tail in pairwise(parts)]
                 file.report.note(
-                    f"{kind!r:.40} holds both ways, and is listed one way; train it as symmetric",
+                    f"{kind!r:.40} holds in both directions, and was read in one; "
+                    "train it with --symmetric",
                     where,
                 )
     return mentions, triggers, links + ([*_equivalents(chains)] if chains else [])

@@ -56,7 +56,7 @@ def read(file: File) -> Iterator[Document]:
         with file.report.guard(where):
             found = mentions.pop(id, []), links.pop(id, [])
             if len(texts) != 2:
-                raise InputError("expected an id, a title and an abstract, parted by tabs")
+                raise InputError("expected an id, a title and an abstract, separated by tabs")
             yield standoff.document(" ".join(texts), *found, file.report, where, id=id)
     for id, orphans in (links | mentions).items():
         with file.report.guard(orphans[0].where if orphans else file.name):
@@ -85,7 +85,9 @@ def _rows(path: Path | None, file: File) -> Iterator[tuple[str, list[str]]]:
 
 def _mention(cells: list[str], where: str) -> Mention:
     if len(cells) != 6:
-        raise InputError("expected an id, T1, a type, a start, an end and the text, parted by tabs")
+        raise InputError(
+            "expected an id, T1, a type, a start, an end and the text, separated by tabs"
+        )
     bounds = integer(cells[3], "a start"), integer(cells[4], "an end")
     return Mention(cells[1], [bounds], label(cells[2]), cells[5], where)
 
@@ -93,5 +95,5 @@ def _mention(cells: list[str], where: str) -> Mention:
 def _link(cells: list[str], where: str) -> standoff.Link:
     ends = dict(cell.strip().partition(":")[::2] for cell in cells[2:][-2:])
     if ends.keys() != {"Arg1", "Arg2"}:
-        raise InputError("expected an id, a type, Arg1:T1 and Arg2:T2, parted by tabs")
+        raise InputError("expected an id, a type, Arg1:T1 and Arg2:T2, separated by tabs")
     return standoff.Link(ends["Arg1"], ends["Arg2"], label(cells[1]), where)

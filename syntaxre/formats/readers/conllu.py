@@ -72,8 +72,8 @@ def named_columns(block: Block, names: Sequence[str]) -> dict[str, list[str]]:
     for number, (row, id) in enumerate(zip(block.rows, columns.get("ID", ()), strict=False), 1):
         if id != str(number):
             raise InputError(
-                f"expected word {number}, got {id!r:.20}; number the words from 1, and part "
-                "sentences by one blank line",
+                f"expected word {number}, got {id!r:.20}; number the words from 1, and put "
+                "one blank line between sentences",
                 row.where,
             )
     return columns
@@ -89,7 +89,7 @@ def document(
         raise InputError("the file has no FORM column; merge it with its treebank first")
     for row, head in zip(block.rows, filled("HEAD") or (), strict=False):
         if not head.isdecimal():
-            raise InputError(f"the head {head!r:.20} is no number; mend column HEAD", row.where)
+            raise InputError(f"the head {head!r:.20} is not a number; mend column HEAD", row.where)
     entities = []
     for name, column in columns.items():
         if _ENTITY_COLUMN.fullmatch(name) and all(map(_TAG.fullmatch, column)):

@@ -41,7 +41,9 @@ def _unbroken(lines: Iterator[Line]) -> Iterator[Line]:
     last = 0
     for line in lines:
         if last not in (0, line.number - 1):
-            raise InputError("after a lost line, the sentences and trees are out of step; mend it")
+            raise InputError(
+                "the sentences and their trees no longer match after a bad line; mend that line"
+            )
         last = line.number
         yield line
 

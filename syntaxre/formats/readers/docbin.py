@@ -45,7 +45,7 @@ def _docs(file: File) -> Iterator["Doc"]:
         raise
     except Exception as error:  # spaCy passes on whatever zlib, msgpack and numpy raise
         raise InputError(
-            f"this is no readable DocBin ({error!s:.80}); save it again with DocBin.to_disk",
+            f"this DocBin cannot be read ({error!s:.80}); save it again with DocBin.to_disk",
             file.name,
         ) from None
 
@@ -122,7 +122,10 @@ def _scored_pairs(
                 if score == 1 and 0 <= head < size and 0 <= tail < size:
                     yield (head, tail), name
                 elif score >= 0.5:
-                    report.note("a relation in doc._.rel is no gold, and was left out", where)
+                    report.note(
+                        "a relation in doc._.rel is a prediction and not gold, and was left out",
+                        where,
+                    )
     except (AttributeError, TypeError, ValueError):
         report.note("doc._.rel does not map pairs of tokens to scores, and was left out", where)
 

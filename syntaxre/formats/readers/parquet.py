@@ -43,7 +43,9 @@ def _records(file: File) -> Iterator[tuple[str, Json]]:
         )
         yield from tables.records(names, cells, file.report)
     except (ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
-        raise InputError(f"this is no readable Parquet ({error!s:.80}); save it again") from None
+        raise InputError(
+            f"this Parquet file cannot be read ({error!s:.80}); save it again"
+        ) from None
 
 
 def _features(metadata: dict[bytes, bytes]) -> object:

@@ -54,7 +54,7 @@ def _document(id: str, lines: Sequence[Line], file: File, where: str) -> Documen
             else:
                 raise InputError(
                     "expected a mention (id, start, end, text, type) or a relation (id, type, two "
-                    "concepts), parted by tabs"
+                    "concepts), separated by tabs"
                 )
             for name in (name for name, cell in unread if cell):
                 file.report.note(f"{name} was left out", at)

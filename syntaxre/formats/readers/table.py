@@ -98,7 +98,7 @@ def _rows(file: File, layout: _Layout, has_offsets: bool) -> Iterator[tuple[str,
                 continue
             if any(bare[width:]) or (len(cells) < width and layout.delimiter == _ALIGNED):
                 raise InputError(
-                    f"expected {width} cells, got {len(cells)}; part them by the same "
+                    f"expected {width} cells, got {len(cells)}; separate them by the same "
                     "delimiter throughout, and quote a cell that holds it"
                 )
             yield where, cells

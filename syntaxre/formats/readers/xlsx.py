@@ -103,5 +103,5 @@ def _explained() -> Iterator[None]:
         raise
     except Exception as error:  # openpyxl passes on whatever zipfile and its XML parser raise
         raise InputError(
-            f"this is no readable workbook ({error!s:.80}); save it again as xlsx or CSV"
+            f"this workbook cannot be read ({error!s:.80}); save it again as xlsx or CSV"
         ) from None

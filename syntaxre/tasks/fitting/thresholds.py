@@ -30,7 +30,9 @@ _CANDIDATES = [round(1 / (1 + math.exp(-k / 2)), 3) for k in sorted(range(-8, 9)
 def check_choosable(task: "Task", data: DataModule) -> None:
     """Raise before training, and not after it."""
     if not data.documents["val"]:
-        raise InputError("the threshold is chosen on validation data; give some as val")
+        raise InputError(
+            "the threshold is chosen on validation data; give some with --val (in Python, val=)"
+        )
     own, task.decision_threshold = task.decision_threshold, _CANDIDATES[-1]  # which it may refuse
     task.decision_threshold = own
 

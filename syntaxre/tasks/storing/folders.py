@@ -107,7 +107,10 @@ def _load_weights(task: "Task", folder: Path) -> None:
     if stray:
         raise InputError(f"{misfit} (they differ in {min(stray)})", str(folder))
     if new:
-        message = f"{folder} has no weights for {', '.join(sorted(new))}; train before use"
+        message = (
+            f"{folder} has no weights for {', '.join(sorted(new))}; "
+            "those start untrained, so train the task before you use it"
+        )
         warnings.warn(message, InputWarning, stacklevel=4)
 
 
