@@ -141,8 +141,8 @@ def check(
                 f"positive, which reach {found['reachable']:.1f}% of the gold relations"
             )
             if "marking" in found:
-                gain = "several times faster, at some cost in accuracy"
-                print(f"with so many pairs a sentence, --marking packed is {gain}")
+                marking = f"--marking {found['marking']}"
+                print(f"with so many pairs a sentence, train relation is faster with {marking}")
         for message in report["warnings"]:
             print(printable(f"warning: {message}"))
         for fault in report["faults"]:

@@ -46,8 +46,8 @@ def check(
     Returns:
         ``counts``; ``lengths`` in words; ``labels`` with their counts; ``candidates``, with the
         percentage of gold relations that they make ``reachable``, and a ``marking`` if one is
-        advised; ``placed``, the percentage of each kind of gold that lies on the words of the text
-        alone; ``warnings``; and ``faults``, each with ``where`` and ``problem``.
+        advised for `RelationTask`; ``placed``, the percentage of each kind of gold that lies on the
+        words of the text alone; ``warnings``; and ``faults``, each with ``where`` and ``problem``.
 
     Examples:
         >>> report = check("corpus/train")
@@ -199,7 +199,7 @@ class _Tally:
         missed += self.counts["unplaced relations"]
         crowded = total > _PAIRS_A_SENTENCE * self.counts["sentences"]
         return {
-            **({"marking": "packed"} if crowded else {}),
+            **({"marking": "subject"} if crowded else {}),
             "pairs": pairs,
             "negative": negative,
             "count": total,

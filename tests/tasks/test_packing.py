@@ -82,13 +82,13 @@ def test_a_backbone_that_goes_by_order_is_refused(family, settings):
         RelationTask(encoder, ["a"], marking="packed")
 
 
-def test_check_advises_it_for_crowded_sentences():
+def test_check_advises_a_shared_pass_for_crowded_sentences():
     crowded = CROWDED.replace(relations=[Relation(0, 1, "owns")])
     advice = [
         syntaxre.check([d], type_pairs="all")["candidates"].get("marking")
         for d in (sentence(), crowded)
     ]
-    assert advice == [None, "packed"]
+    assert advice == [None, "subject"]
 
 
 def test_the_last_feature_is_the_maximum_between_the_entities():
