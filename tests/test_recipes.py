@@ -21,6 +21,7 @@ ARMS = {
     "fusion-tacred": 4,
     "semeval": 6,
     "cdr": 3,
+    "scierc-pairs": 3,
     "semeval-bert": 2,
     "ewt-roles": 5,
     "taught-roles": 3,
