@@ -27,6 +27,7 @@ BACKBONES = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
     "distilroberta": "distilbert/distilroberta-base",
     "roberta": "FacebookAI/roberta-base",
+    "modernbert": "answerdotai/ModernBERT-base",
 }
 TASKS = {"conll04": "extraction", "scierc": "extraction", "semeval": "relation", "roles": "srl"}
 
