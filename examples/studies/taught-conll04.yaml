@@ -1,5 +1,5 @@
 # Needs the folder "conll04": see docs/corpora.md.
-# For 300 sentences, add: --limit 300 --epochs 5 --out studies/taught-conll04-300
+# For 300 sentences, add: --limit 300 --epochs 5 --precision bf16-mixed --out studies/taught-conll04-300
 task: extraction
 train: conll04/train.json
 val: 0

@@ -1,5 +1,5 @@
 # Needs the folder "scierc": see docs/corpora.md.
-# For 300 sentences, add: --limit 300 --epochs 5 --out studies/taught-scierc-300
+# For 300 sentences, add: --limit 300 --epochs 5 --precision bf16-mixed --out studies/taught-scierc-300
 task: extraction
 train: scierc/train.json
 val: 0
