@@ -21,8 +21,8 @@ def test_any_json_record_keeps_its_meta(samples, save, name):
 @pytest.mark.parametrize(
     ("given", "kept", "message"),
     [
-        ("page 3", {"value": "page 3"}, "no object"),
-        ([1, 2], {"value": [1, 2]}, "no object"),
+        ("page 3", {"value": "page 3"}, "not an object"),
+        ([1, 2], {"value": [1, 2]}, "not an object"),
         ({"a": float("nan"), "b": np.int64(2)}, {"a": None, "b": 2}, "NaN in meta"),
         ({"day": date(2020, 1, 2)}, {"day": "2020-01-02"}, "kept as text"),
         ({(1, 2): 3}, {"value": "{(1, 2): 3}"}, "kept as text"),
