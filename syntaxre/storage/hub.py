@@ -29,8 +29,7 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
     except Exception as error:  # a bad name, or any fault of its HTTP library
         raise InputError(
             f"is not a folder, and could not be fetched from the Hub ({_reason(error)}); "
-            "check the name and the "
-            "network, and for a private model log in with hf auth login",
+            "check the name and the network, and for a private model log in with hf auth login",
             os.fspath(name),
         ) from error
 

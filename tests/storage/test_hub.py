@@ -18,9 +18,9 @@ trainer(max_epochs=1).fit(model, syntaxre.RelationDataModule(corpus(20)))
 assert model.push_to_hub("ode/firms").endswith("/ode/firms")
 for name in ("ode/firms", "ode/firms@main"):
     assert syntaxre.load(name).predict(corpus(3)) == model.eval().predict(corpus(3))
-with pytest.raises(syntaxre.InputError, match="ode/none: is no folder, and the Hub"):
+with pytest.raises(syntaxre.InputError, match="ode/none: is not a folder, and could not"):
     syntaxre.load("ode/none")
-with pytest.raises(syntaxre.InputError, match="did not take"):
+with pytest.raises(syntaxre.InputError, match="upload to the Hub failed"):
     model.push_to_hub("other/firms")
 with pytest.raises(syntaxre.InputError, match="is public, so nothing was uploaded"):
     model.push_to_hub("ode/public")

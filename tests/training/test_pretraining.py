@@ -146,7 +146,7 @@ def test_an_overlap_is_reported(train):
     ("options", "message"),
     [
         ({"treebank": [sentence(heads=None, deprels=None)]}, "no labelled tree to teach with"),
-        ({"treebank": "de_gsd"}, "none of the treebanks en, en_ewt, pt"),
+        ({"treebank": "de_gsd"}, "nor one of the treebanks en, en_ewt, pt"),
         ({"treebank": TREEBANK, "treebank_masked": "flase"}, "true or false"),
         ({"treebank": TREEBANK, "treebank_mask": True}, "did you mean treebank_masked"),
         ({"treebank": []}, "has no sentences"),
