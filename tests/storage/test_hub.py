@@ -18,7 +18,7 @@ trainer(max_epochs=1).fit(model, syntaxre.RelationDataModule(corpus(20)))
 assert model.push_to_hub("ode/firms").endswith("/ode/firms")
 for name in ("ode/firms", "ode/firms@main"):
     assert syntaxre.load(name).predict(corpus(3)) == model.eval().predict(corpus(3))
-with pytest.raises(syntaxre.InputError, match="ode/none: is not a folder, and could not"):
+with pytest.raises(syntaxre.InputError, match="ode/none: is not a folder, and .* from the Hub"):
     syntaxre.load("ode/none")
 with pytest.raises(syntaxre.InputError, match="upload to the Hub failed"):
     model.push_to_hub("other/firms")
