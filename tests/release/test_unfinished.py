@@ -7,6 +7,7 @@ import torch
 
 import syntaxre
 from tests.release import stored, unfinished
+from tests.release.test_stored import FORMATS
 
 SAMPLES = sorted(Path(__file__).parent.glob("unfinished-*"))
 
@@ -34,9 +35,10 @@ def test_a_study_goes_on_from_its_run_and_its_epoch(expected, capsys):
     assert [arm["name"] for arm in study.results["arms"]] == ["plain", "gcn", "gcn, random trees"]
 
 
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
 @pytest.mark.parametrize("name", stored.MODELS)
-def test_a_finished_run_is_known_for_the_same(name, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "samples"))
+def test_a_finished_run_is_known_for_the_same(folder, name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "samples"))
     task, model = name.split("-")
     options = {**stored.SHARED, **stored.MODELS[name], "model": model, "epochs": 3}
     syntaxre.train(task, "train.jsonl", name, resume=True, **options)
