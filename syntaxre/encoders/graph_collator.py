@@ -32,7 +32,7 @@ class GraphCollator:
 
     The batch has ``input_ids``, ``attention_mask`` and ``word_ids``, each ``[batch, pieces]``;
     ``word_mask``, ``[batch, words]``; and the words' ``graph``. The words of a pair's second text
-    follow those of the first. Pairs get ``token_type_ids`` if the model takes them.
+    follow those of the first. It also has ``token_type_ids`` if the model takes them.
 
     Args:
         tokenizer: The model's own.
@@ -74,7 +74,8 @@ class GraphCollator:
         texts = [first] if second is None else [first, second]
         if not all(isinstance(text, Document) for text in texts):
             raise InputError(
-                "expected parsed documents; parse strings first, as with SpacyParser()"
+                "expected a parsed document or a pair of them; parse strings first, as with "
+                "SpacyParser(), and give a label in a row: collator.encode(document) | {'label': 1}"
             )
         texts = [*map(on_enhanced_arcs, texts)] if self.enhanced else texts
         template = self._templates[len(texts) - 1]

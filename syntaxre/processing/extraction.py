@@ -73,7 +73,10 @@ class ExtractionProcessor(RelationProcessor):
 
     def __post_init__(self) -> None:
         if isinstance(self.entity_types, str) or not self.entity_types:
-            raise InputError("extraction needs entity_types; label the entities of the data")
+            raise InputError(
+                "extraction needs entity_types: pass data.entity_types, and if that is empty, "
+                "label the entities of the data"
+            )
         self.entity_types = [*self.spans.labels]
         super().__post_init__()
 

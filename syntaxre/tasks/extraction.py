@@ -35,11 +35,16 @@ class ExtractionTask(PairTask):
     In prediction, the processor makes a second pass for those of the entities that it has found.
     Predictions replace a document's entities and relations.
 
+    ``batch["labels"]`` is ``[sentences, first word, width - 1]``: 0 for no entity, 1 + the index
+    in ``entity_types``, or -100 past the sentence's end. A validation batch has no pairs, nor has
+    a training batch without candidates; ``pairs`` is then None.
+
     Args:
         labels: The relations' labels, such as ``data.labels``.
         entity_types: The entities' labels, such as ``data.entity_types``.
         max_width: The most words in an entity.
         nested: Let entities nest and overlap. If false, the likelier of two is kept.
+            ``data.span_options()`` gives both as `train` chooses them.
 
     Other arguments are `RelationTask`'s. The ``threshold`` is that of the relations.
 
