@@ -168,7 +168,8 @@ class File:
         """The line as text, if it is in Unicode or in the code page of a Western Excel."""
         if "\0" in text:
             self._faults[number] = "binary data is no text; save the file as UTF-8"
-        elif not text.isascii() and _NOT_UTF8.search(text):
+            return text.encode(errors="replace").decode()
+        if not text.isascii() and _NOT_UTF8.search(text):
             # A line alone is too short to judge. Other code pages cannot be told apart safely.
             data = self._sample + text.encode(errors="surrogateescape")
             match = from_bytes(data, threshold=_MOST_MESS, cp_isolation=["cp1252"]).best()

@@ -89,8 +89,8 @@ def test_rows_survive_arrow_with_their_labels(tokenizer, tmp_path):
         GraphCollator(tokenizer, DEPRELS),
     )
     rows = Dataset.from_dict({"label": [0, 1, 2, 3], "note": [*"abcd"]})
-    rows.map(lambda row: collator.encode(documents[row["label"]])).save_to_disk(tmp_path / "rows")
-    stored, direct = Dataset.load_from_disk(tmp_path / "rows"), collator(documents)
+    rows.map(lambda row: collator.encode(documents[row["label"]])).save_to_disk(str(tmp_path))
+    stored, direct = Dataset.load_from_disk(str(tmp_path)), collator(documents)
     for dataset in (stored, stored.with_format("numpy")):
         batch = collator([*dataset])
         assert batch.pop("labels").tolist() == [0, 1, 2, 3]

@@ -194,6 +194,12 @@ def test_a_handler_that_raises_is_called_once(save):
     assert len(faults) == 1
 
 
+def test_a_binary_line_among_text_is_a_fault_of_its_own(save):
+    faults, path = [], save(b"Mia left.\nb\x80\x00\nOde stayed.\n")
+    assert [d.text for d in stream(path, on_fault=faults.append)] == ["Mia left.", "Ode stayed."]
+    assert [fault.where for fault in faults] == [f"{path}:2"]
+
+
 def assert_documents_or_placed_faults(source, format=None):
     faults = []
     documents = [*stream(source, format, on_fault=faults.append)]
