@@ -28,7 +28,7 @@ from syntaxre.processing.markings import Marking, marking_named
 from syntaxre.scoring.tally import Report
 from syntaxre.tasks import inference
 from syntaxre.tasks.auxiliary.base import Auxiliary
-from syntaxre.tasks.fitting import checks, optimization, validation
+from syntaxre.tasks.fitting import checks, optimization, spawning, validation
 from syntaxre.tasks.fitting.tuning import Tuning
 from syntaxre.tasks.storing import checkpoints, folders
 from syntaxre.tasks.storing.arguments import received_arguments
@@ -137,6 +137,7 @@ class Task(LightningModule):
         self.auxiliaries = torch.nn.ModuleList()
         for auxiliary in auxiliaries:
             self.add_auxiliary(auxiliary)
+        self.register_load_state_dict_pre_hook(spawning.receive_settled)
 
     # The hooks
 
@@ -218,6 +219,10 @@ class Task(LightningModule):
             self.provenance, self.parser, self.reports = data.provenance(), data.parser, {}
             self.adapt(data, self.trainer.world_size * self.trainer.accumulate_grad_batches)
             checks.check_before_fit(self, data)
+
+    def teardown(self, stage: str) -> None:
+        if stage == "fit":
+            spawning.send_settled(self)
 
     def on_fit_start(self) -> None:
         if not self.training:  # a loaded model; Lightning would leave its dropout off

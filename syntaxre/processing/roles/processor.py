@@ -106,8 +106,8 @@ class SRLProcessor(TaggingProcessor):
                 warnings.warn(message, InputWarning, stacklevel=2)
 
     def adopt(self, settings: Mapping[str, Json]) -> None:
-        if self.lexicon == {}:
-            self.lexicon = settings.get("lexicon") or {}
+        if self.lexicon is not None:
+            self.lexicon = settings.get("lexicon") or self.lexicon
             vars(self).pop("senses", None)
         if self.finds_predicates is None:
             self.finds_predicates = settings.get("finds_predicates")
