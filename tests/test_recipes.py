@@ -20,6 +20,7 @@ ARMS = {
     "fusion-roles": 3,
     "fusion-tacred": 4,
     "semeval": 6,
+    "semeval-500": 3,
     "cdr": 3,
     "scierc-pairs": 3,
     "semeval-bert": 2,
