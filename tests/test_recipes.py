@@ -21,6 +21,7 @@ ARMS = {
     "fusion-tacred": 4,
     "semeval": 6,
     "semeval-500": 3,
+    "semeval-500-distilroberta": 3,
     "cdr": 3,
     "scierc-pairs": 3,
     "semeval-bert": 2,
