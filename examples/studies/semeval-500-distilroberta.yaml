@@ -6,6 +6,6 @@ out: studies/semeval-500-distilroberta
 backbone: distilbert/distilroberta-base
 limit: 500
 precision: bf16-mixed
-seeds: 5
+seeds: 3
 models: [agcn+]
 test-parsers: none
