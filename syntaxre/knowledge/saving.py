@@ -16,7 +16,6 @@ from syntaxre.escaping import printable
 from syntaxre.files import claiming_output, replacing_file, replacing_files
 from syntaxre.formats.cells import formula_guarded
 from syntaxre.formats.extras import require
-from syntaxre.knowledge.page import page
 from syntaxre.knowledge.parts import Edge, Edges, Node, Nodes
 from syntaxre.text.annotations import Json
 
@@ -46,6 +45,8 @@ def save(nodes: Nodes, edges: Edges, path: str | os.PathLike[str]) -> None:
     suffix, target = check_target(path), Path(path)
     with claiming_output(target), (replacing_file if suffix else replacing_files)(target) as draft:
         if suffix == ".html":
+            from syntaxre.knowledge.page import page  # an export is served without jinja2
+
             draft.write_text(page(nodes, edges), encoding="utf-8")
         else:
             {".graphml": _graphml, ".ttl": _turtle, "": _neo4j}[suffix](nodes, edges, draft)

@@ -1,11 +1,16 @@
 import json
 import pickle
+import re
+import shlex
 import subprocess
 import sys
 from functools import cache
+from importlib.metadata import distribution, packages_distributions
+from pathlib import Path
 
 import pytest
 import torch
+from packaging.requirements import Requirement
 
 import syntaxre
 from syntaxre import GCN, InputError, Marking, RelationTask, SoftHead, WordEncoder
@@ -39,6 +44,22 @@ DOCUMENTS = [*corpus(5), sentence(padding=150)]  # the last is read in windows
 
 
 @pytest.fixture(scope="module")
+def absent():
+    """The modules here that the manual's install without torch does not bring."""
+    page = (Path(__file__).parents[3] / "docs/deployment.md").read_text(encoding="utf-8")
+    [line] = re.findall(r"(?m)^pip install (onnxruntime .*)", page)
+    wanted, served = [*map(Requirement, shlex.split(line))], {"syntaxre", "setuptools"}
+    while wanted:
+        if (package := distribution(wanted.pop().name)).name not in served:
+            served.add(package.name)
+            needs = map(Requirement, package.requires or ())
+            wanted += [n for n in needs if not n.marker or n.marker.evaluate({"extra": ""})]
+    modules = {name for name, owners in packages_distributions().items() if not served & {*owners}}
+    assert {"torch", "jinja2"} <= modules
+    return " ".join(modules - sys.stdlib_module_names)
+
+
+@pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     @cache
     def exported(case):
@@ -57,7 +78,7 @@ def exported(tmp_path_factory):
 
 @pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
 @pytest.mark.parametrize("case", CASES)
-def test_it_predicts_and_scores_as_its_task(exported, case):
+def test_it_predicts_and_scores_as_its_task(exported, absent, case):
     task, export = exported(case)
     likely = [
         [SoftHead(1, "obj", 0.6)],
@@ -84,7 +105,6 @@ sys.modules.update(dict.fromkeys(sys.argv.pop().split()))
 from syntaxre.cli.main import main
 main()
 """
-    absent = "torch transformers pytorch_lightning torchmetrics spacy scipy matplotlib onnx"
     syntaxre.write(documents, data := export.folder / "data.jsonl")
     printed = [
         subprocess.check_output([sys.executable, "-c", code, *command, export.folder, data, absent])
