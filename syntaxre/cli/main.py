@@ -63,6 +63,10 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         print(printable(f"error: {error}; check the path and the free space"), file=sys.stderr)
         sys.exit(2)
+    except ModuleNotFoundError as error:  # an export may be served with few of our requirements
+        remedy = "install that package, or syntaxre with all its requirements"
+        print(printable(f"error: {error}; {remedy}"), file=sys.stderr)
+        sys.exit(2)
     finally:
         logging.disable(logging.NOTSET)
 

@@ -41,6 +41,13 @@ CASES = {
     "parsing-plain": {"family": "distilbert", "pos_tags": ["NOUN", "VERB"]},
 }
 DOCUMENTS = [*corpus(5), sentence(padding=150)]  # the last is read in windows
+WITHOUT_MODULES = """
+import sys
+sys.modules.update(dict.fromkeys(sys.argv.pop().split()))
+from syntaxre.cli.main import main
+main()
+"""
+SERVED = sys.executable, "-c", WITHOUT_MODULES
 
 
 @pytest.fixture(scope="module")
@@ -99,20 +106,21 @@ def test_it_predicts_and_scores_as_its_task(exported, absent, case):
     assert len(pickled := pickle.dumps(export)) < 1000
     assert pickle.loads(pickled).predict(given[:1]) == export.predict(given[:1])
 
-    code = """
-import sys
-sys.modules.update(dict.fromkeys(sys.argv.pop().split()))
-from syntaxre.cli.main import main
-main()
-"""
     syntaxre.write(documents, data := export.folder / "data.jsonl")
     printed = [
-        subprocess.check_output([sys.executable, "-c", code, *command, export.folder, data, absent])
+        subprocess.check_output([*SERVED, *command, export.folder, data, absent])
         for command in (["predict"], ["evaluate", "--json"])
     ]
     assert_alike([*map(json.loads, printed[0].splitlines())], [*map(to_dict, export.predict(data))])
     assert json.loads(printed[1]) == task.evaluate(documents)
     assert b"syntaxre/nn" not in (export.folder / "model.onnx").read_bytes()
+
+
+def test_raw_text_that_needs_an_absent_parser_gets_one_line(absent):
+    command = [*SERVED, "predict", Path(__file__).parents[2] / "release/export-1/relation", absent]
+    run = subprocess.run(command, input="<e1>A</e1> is <e2>B</e2>", capture_output=True, text=True)
+    [message] = run.stderr.splitlines()
+    assert (run.returncode, "spacy" in message, "install" in message) == (2, True, True)
 
 
 def test_int8_prints_both_scores_and_replaces_no_model(tmp_path, backbone_folder, capsys):
