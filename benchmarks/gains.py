@@ -20,6 +20,8 @@ ROWS = [
     ("taught-scierc-300", "taught", "SciERC, 300 sentences: teacher (DistilRoBERTa)"),
     ("taught-crossre", "taught", "CrossRE, another domain: teacher (MiniLM)"),
     ("taught-semeval", "taught", "SemEval, 500 pairs: teacher (MiniLM)"),
+    ("semeval-500", "agcn+", "SemEval, 500 pairs: A-GCN (MiniLM)"),
+    ("semeval-500-distilroberta", "agcn+", "SemEval, 500 pairs: A-GCN (DistilRoBERTa)"),
     ("semeval", "agcn+", "SemEval, whole: A-GCN (MiniLM)"),
     ("scierc-pairs", "agcn", "SciERC, all pairs of gold entities: A-GCN (MiniLM)"),
     ("cdr", "agcn+", "CDR facts, 100 abstracts: A-GCN (MiniLM)"),
