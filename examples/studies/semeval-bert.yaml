@@ -10,7 +10,8 @@ lr: 3.0e-5
 new-lr: 3.0e-5
 batch-size: 32
 epochs: 5
-seeds: 1
+precision: bf16-mixed
+seeds: 3
 control: false
 test-parsers: none
 threshold: 0.5

@@ -17,6 +17,9 @@ def suggest(
     model: options.Model,
     files: Inputs = None,
     count: Annotated[int, typer.Option(min=1, help="How many documents to choose.")] = 100,
+    annotated: Annotated[
+        list[str] | None, typer.Option(help="Files whose texts are left out. May be repeated.")
+    ] = None,
     format: options.Format = None,
     parser: options.Parser = None,
     entities: Entities = None,
@@ -31,10 +34,12 @@ def suggest(
     skip_faults: options.SkipFaults = False,
 ) -> None:
     """Choose the unlabelled documents that are most worth annotating, with the model's guesses."""
-    check_output(out, files, *model_inputs(locals()))
+    check_output(out, files, annotated, *model_inputs(locals()))
     opened, arguments = open_model(locals() | {"soft_heads": None, "reparse": None})
     with SkippedFaults(skip_faults) as faults:
         pool = documents_in(files or ["-"], format, None, faults.on_fault, "test")
+        if annotated:
+            arguments["annotated"] = documents_in(annotated, None, None, faults.on_fault, "train")
         chosen = syntaxre.suggest(opened, pool, count, **arguments, skip_faults=faults.on_fault)
     if len(chosen) < count:
         print(

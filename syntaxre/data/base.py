@@ -31,10 +31,10 @@ from syntaxre.prediction.chunks import by_document
 from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import Opaque
 from syntaxre.processing.examples import Example, Purpose
+from syntaxre.storage.known_texts import checksums_of, remember, text_checksum
 from syntaxre.storage.migrations import as_read_in_format_1
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document, on_enhanced_arcs
-from syntaxre.text.fingerprints import text_digest, texts_of
 from syntaxre.text.labels import find_negative, label_set, labels_of, near_duplicates
 from syntaxre.text.schemes import scheme_mismatch
 
@@ -217,7 +217,7 @@ class DataModule(LightningDataModule):
     def _hold_out_new(
         self, documents: list[Document], share: float
     ) -> tuple[list[Document], list[Document]]:
-        new = [d for d in documents if text_digest(d.words) not in self.trained_on]
+        new = [d for d in documents if text_checksum(d.words) not in self.trained_on]
         if len(new) < len(documents) and len({*map(wording, new)}) < 2:
             message = (
                 "the parent model was trained on these documents, so none is held out for "
@@ -261,8 +261,8 @@ class DataModule(LightningDataModule):
             "soft_heads": any(document.soft_heads is not None for document in training),
             "fine_words": not self.annotated_words,
             "calibration": None if self.annotated_words else {},
-            "texts": texts_of(training),
-            "held_out": texts_of(self.documents["val"]),
+            "texts": remember(self.trained_on | checksums_of(training)),
+            "held_out": remember(checksums_of(self.documents["val"])),
             "data": {split: self.source_name(split) for split in self.sources},
         }
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from syntaxre.errors import InputError
+from syntaxre.storage.known_texts import text_checksum
 from syntaxre.text.document import Document
-from syntaxre.text.fingerprints import text_digest
 
 _ORDINARY_OVERLAP = 0.2  # public corpora repeat a few short sentences across their splits
 
@@ -76,7 +76,7 @@ def leaks(splits: Mapping[str, Sequence[Document]], earlier: Collection[int] = (
     seen = {*_keys(splits["train"])}
     for split in ("val", "test"):
         keys = _keys(splits[split])
-        count = sum(key in seen or text_digest([key]) in earlier for key in keys)
+        count = sum(key in seen or text_checksum([key]) in earlier for key in keys)
         if count > _ORDINARY_OVERLAP * len(keys):
             yield (
                 f"{count:,} of the {len(keys):,} {split} documents have the words of a training "

@@ -157,6 +157,7 @@ class ExportedModel:
             for name in files.FILES:
                 if name != files.WEIGHTS and (path := current_file(self.folder, name)).exists():
                     shutil.copyfile(path, staging / name)
+            files.migrate_config(staging)  # an older one holds checksums of the training texts
             written = [path.name for path in staging.iterdir()]
         files.remove_stale(Path(folder), written)
 

@@ -2,23 +2,26 @@
 
 import heapq
 import math
+import warnings
 from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any
 
-from syntaxre.errors import InputError, SkippedFaults
+from syntaxre.errors import InputError, InputWarning, SkippedFaults
 from syntaxre.prediction.chunks import Inputs, as_documents, by_document, chunks
 from syntaxre.prediction.predictor import Predictor, Runtime
 from syntaxre.processing.fields import field_named
+from syntaxre.storage.known_texts import checksums_of, recall, text_checksum
 from syntaxre.text.document import Document
-from syntaxre.text.fingerprints import TEXTS, text_digest, texts_in
 from syntaxre.text.records import numbered
 
 _SHORTLIST = 5  # documents for each that is wanted
 _BOLD = 0.02  # a threshold at which the near misses show
 
 
-def suggest(model: Runtime, inputs: Inputs, count: int, **options: Any) -> list[Document]:
+def suggest(
+    model: Runtime, inputs: Inputs, count: int, *, annotated: Inputs | None = None, **options: Any
+) -> list[Document]:
     """The ``count`` documents that are most worth annotating, best first, with the model's guesses.
 
     They are those whose answers the model is least sure of, that share few words with each other,
@@ -28,6 +31,7 @@ def suggest(model: Runtime, inputs: Inputs, count: int, **options: Any) -> list[
         model: A `Task` or an `ExportedModel`.
         inputs: As for `Task.predict`. A document without an id gets its line or its number.
         count: How many to choose. There are fewer if the inputs have fewer new texts.
+        annotated: More texts to leave out. Give those of training, if that was on another machine.
         options: Those of `Predictor`.
 
     Examples:
@@ -46,7 +50,7 @@ def suggest(model: Runtime, inputs: Inputs, count: int, **options: Any) -> list[
         bold.processor.set_threshold(min(_BOLD, model.processor.threshold))
     shortlist: list[tuple[float, int, int, Document]] = []  # a heap, with the least doubt on top
     listed: set[int] = set()
-    seen = {own for key in TEXTS for own in texts_in(model.provenance.get(key, ""))}
+    seen = _seen(model, annotated)
     with SkippedFaults(options.pop("skip_faults", False)) as faults:
         predictor = Predictor(bold, **options)
 
@@ -55,18 +59,30 @@ def suggest(model: Runtime, inputs: Inputs, count: int, **options: Any) -> list[
             return [(_doubt(own, kind), given) for given, own in zip(some, found, strict=True)]
 
         named = (d.replace(id=id) for id, d in numbered(as_documents(inputs, faults.on_fault)))
-        new = (d for d in named if d.words and text_digest(d.words) not in seen)
+        new = (d for d in named if d.words and text_checksum(d.words) not in seen)
         scored = (
             own for chunk in chunks(new) for own in by_document(doubted, chunk, faults.on_fault)
         )
         for number, (doubt, document) in enumerate(scored):
-            if (digest := text_digest(document.words)) not in listed:
+            if (digest := text_checksum(document.words)) not in listed:
                 listed.add(digest)
                 heapq.heappush(shortlist, (doubt, -number, digest, document))
             if len(shortlist) > _SHORTLIST * count:
                 listed.remove(heapq.heappop(shortlist)[2])
     ranked = [(doubt, document) for doubt, *_, document in sorted(shortlist, reverse=True)]
     return [*Predictor(model, **options).stream(_unlike(ranked, count))]
+
+
+def _seen(model: Runtime, annotated: Inputs | None) -> set[int]:
+    known = [recall(model.provenance.get(key)) for key in ("texts", "held_out")]
+    if None in known and annotated is None:
+        message = (
+            "only the machine that trained this model knows its texts; to leave those out, name "
+            "their files with --annotated (in Python, annotated=)"
+        )
+        warnings.warn(message, InputWarning, stacklevel=3)
+    given = () if annotated is None else as_documents(annotated)
+    return checksums_of(given).union(*filter(None, known))
 
 
 def _doubt(found: Document, kind: str) -> float:

@@ -4,14 +4,16 @@ The tables here are history: they hold the defaults of a release, and never chan
 """
 
 from ast import literal_eval
+from base64 import urlsafe_b64decode
 from collections import Counter
 from dataclasses import replace
 
+from syntaxre.storage.known_texts import remember, unpacked
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.labels import settle_negative
 
-FORMAT = 2
+FORMAT = 3
 Record = dict[str, Json]
 
 # The defaults of 0.2.0, the last release of format 1.
@@ -64,8 +66,20 @@ _PROCESSORS = {
 
 def migrated_config(config: Record) -> Record:
     """The ``syntaxre.json`` of a model folder or an export."""
-    if config["format"] == FORMAT:
-        return config
+    if config["format"] == 1:
+        config = _config_from_1(config)
+    return _config_from_2(config) if config["format"] == 2 else config
+
+
+def _config_from_2(config: Record) -> Record:
+    """The checksums of its texts move to the cache."""
+    provenance = dict(config["provenance"])
+    for key in {"texts", "held_out"} & provenance.keys():
+        provenance[key] = remember(unpacked(urlsafe_b64decode(provenance[key])))
+    return config | {"format": 3, "provenance": provenance}
+
+
+def _config_from_1(config: Record) -> Record:
     saved = {name: value for name, value in config["arguments"].items() if name[0] != "_"}
     theirs = config.get("own_arguments", _NEW_IN_0_2)
     is_spans = config["task"] == "ner" and saved.get("spans") and "spans" not in theirs
@@ -75,7 +89,7 @@ def migrated_config(config: Record) -> Record:
     known = {*defaults, "labels"} - {*theirs, *_NEW_IN_0_3}
     ours = {k: v for k, v in saved.items() if k in known}
     new: Record = config | {
-        "format": FORMAT,
+        "format": 2,
         "task": task,
         "class": config["subclass"] or config["provenance"].get("run", {}).get("class"),
         "arguments": defaults | ours,
@@ -92,8 +106,8 @@ def migrated_config(config: Record) -> Record:
 def migrated_checkpoint(checkpoint: Record) -> Record:
     """A Lightning checkpoint of a task, with the record of its run if `train` wrote it."""
     header = checkpoint["syntaxre"]
-    if header["format"] == FORMAT:
-        return checkpoint
+    if header["format"] > 1:
+        return checkpoint | {"syntaxre": migrated_config(header)}
     arguments = {k: v for k, v in checkpoint["hyper_parameters"].items() if k != "encoder"}
     config = migrated_config({**header, "arguments": arguments, "own_arguments": []})
     run = {"run": _run(checkpoint["settings"], config)} if "settings" in checkpoint else {}
@@ -102,8 +116,8 @@ def migrated_checkpoint(checkpoint: Record) -> Record:
 
 def migrated_study(plan: Record) -> Record:
     """The ``study.json`` of a study."""
-    if plan["format"] == FORMAT:
-        return plan
+    if plan["format"] > 1:
+        return plan | {"format": FORMAT}
     task = plan["shared"]["task"]
     defaults = _TRAINING | _ANY_TASK | _TASKS.get(task, {})
     if task == "ner":

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import struct
 from collections.abc import Collection
 from pathlib import Path
 
@@ -83,7 +84,7 @@ def read_config(folder: str | os.PathLike[str]) -> dict[str, Json]:
     check_format(config, str(path))
     try:
         config = revealed(migrated_config(config), path)
-    except (AttributeError, LookupError, TypeError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError, struct.error) as error:
         raise damaged(path / CONFIG, repr(error)) from error
     if fault := first_fault(config):
         raise damaged(path / CONFIG, fault)
@@ -108,6 +109,12 @@ def write_config(draft: Path, config: dict[str, Json], weights: str, folder: Pat
     }
     sums = {"sha256": checksum(draft / weights), "checksums": others}
     (draft / CONFIG).write_text(json.dumps(hidden(config, folder) | sums, indent=1) + "\n", "utf-8")
+
+
+def migrate_config(draft: Path) -> None:
+    """Rewrite a copied ``syntaxre.json`` in today's format."""
+    config = migrated_config(read_json(draft, CONFIG))
+    (draft / CONFIG).write_text(json.dumps(config, indent=1) + "\n", "utf-8")
 
 
 def check_weights(folder: Path, config: dict[str, Json], name: str = WEIGHTS) -> None:

@@ -39,6 +39,8 @@ class _Provenance(BaseModel):
     data: dict[str, str | None] = {}
     entity_types: list[str] = []
     run: _Run | None = None
+    texts: str | None = None
+    held_out: str | None = None
     fine_words: bool = False
     calibration: dict[str, _Curve] | None = None
     curve: list[dict[str, float]] = []

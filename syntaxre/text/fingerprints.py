@@ -1,15 +1,11 @@
 """Digests by which stored models, runs and studies know their data. They may never change."""
 
-import base64
 import hashlib
-import struct
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 
 from syntaxre.text.annotations import Frame, Span
 from syntaxre.text.document import Document
 
-TEXTS = ("texts", "held_out")  # the keys of a model's provenance that hold `texts_of`
 _FIELDS = (
     *("words", "heads", "deprels", "entities", "relations", "frames", "text", "id", "pos"),
     *("soft_heads", "sentence_starts", "provisional"),
@@ -47,31 +43,6 @@ def fingerprint_fields(splits: Mapping[str, Sequence[Document]], fields: Sequenc
         for document in documents:
             total.update(ascii([_field(document, field) for field in fields]).encode())
     return total.hexdigest()[:16]
-
-
-def text_digest(words: Iterable[str]) -> int:
-    """32 bits for a text, whatever its case and however it is split."""
-    return zlib.crc32("".join(words).casefold().encode(errors="replace"))
-
-
-def texts_of(documents: Iterable[Document]) -> str:
-    """The `text_digest` of each document and of each of its sentences, packed into a string."""
-    parts = (
-        d.words[s.start : s.end] for d in documents for s in (Span(0, len(d.words)), *d.sentences)
-    )
-    return _packed({*map(text_digest, parts)})
-
-
-def texts_in(packed: str) -> set[int]:
-    return {digest for (digest,) in struct.iter_unpack(">I", base64.urlsafe_b64decode(packed))}
-
-
-def merged_texts(first: str, second: str) -> str:
-    return _packed(texts_in(first) | texts_in(second))
-
-
-def _packed(digests: set[int]) -> str:
-    return base64.urlsafe_b64encode(struct.pack(f">{len(digests)}I", *sorted(digests))).decode()
 
 
 def _field(document: Document, name: str) -> object:

@@ -1,6 +1,7 @@
 """Training that starts from one of our own models."""
 
 import os
+import warnings
 from collections.abc import Collection, Mapping
 from copy import deepcopy
 from pathlib import Path
@@ -9,11 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from syntaxre.data.base import DataModule
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.introspection import arguments_of
 from syntaxre.nn.heads.biaffine import Biaffine
 from syntaxre.processing.surface import BIAS
 from syntaxre.storage.hub import is_hub_name, model_folder
+from syntaxre.storage.known_texts import recall, remember
 from syntaxre.storage.model_folder import digest_of, read_config
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.ner import NERTask
@@ -21,7 +23,6 @@ from syntaxre.tasks.pairs import PairTask
 from syntaxre.tasks.span_ner import SpanNERTask
 from syntaxre.tasks.storing.description import describe_task
 from syntaxre.text.annotations import Json
-from syntaxre.text.fingerprints import TEXTS, merged_texts
 from syntaxre.text.labels import find_negative
 
 Options = dict[str, Json]
@@ -90,6 +91,17 @@ class Parent:
             options |= {"parser": self.task.own_parser(), "reparse": provenance["reparse"]}
         return options
 
+    def trained_on(self, data: DataModule) -> set[int]:
+        """The checksums of the model's training texts, which ``data`` must not hold out."""
+        checksums, share = recall(self.task.provenance.get("texts")), data.sources["val"]
+        if checksums is None and isinstance(share, float) and share:
+            message = (
+                f"only the machine that trained {self.record['model']} knows its texts; if --train "
+                "has some of them, give new ones as --val, or the validation score is too high"
+            )
+            warnings.warn(message, InputWarning, stacklevel=2)
+        return checksums or set()
+
     def arguments(
         self, data: DataModule, derived: Options, given: Options, *, widen: bool
     ) -> Options:
@@ -146,8 +158,8 @@ class Parent:
     def hand_down(self, provenance: Options) -> None:
         """Add what the model has seen to a trained child's provenance."""
         own = self.task.provenance
-        for key in TEXTS:
-            provenance[key] = merged_texts(own.get(key, ""), provenance.get(key, ""))
+        held_out = (recall(record.get("held_out")) or () for record in (own, provenance))
+        provenance["held_out"] = remember(set[int]().union(*held_out))
         if "entity_types" in provenance:
             provenance["entity_types"] = sorted(
                 {*own.get("entity_types", ()), *provenance["entity_types"]}

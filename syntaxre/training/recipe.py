@@ -30,7 +30,6 @@ from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.span_ner import SpanNERTask
 from syntaxre.tasks.storing.arguments import check_type, saveable, taken_by
 from syntaxre.text.annotations import Json
-from syntaxre.text.fingerprints import texts_in
 from syntaxre.training.options import TrainerOptions, TreebankOptions
 from syntaxre.training.parent import Parent
 
@@ -136,7 +135,7 @@ class Recipe:
         if parent and "parser" not in own and not isinstance(own.get("trees"), TreeSource):
             own = parent.data_options() | own
         data = data_of(self.task, own, self.options.get("soft_heads"))
-        data.trained_on = texts_in(parent.task.provenance.get("texts", "")) if parent else set()
+        data.trained_on = parent.trained_on(data) if parent else set()
         labels = data.labels
         if parent.task.encoder.needs_trees if parent else self.model != "plain":
             data.tree_source.default_for(d for split in data.corpus.values() for d in split)

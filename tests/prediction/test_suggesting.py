@@ -8,7 +8,7 @@ import pytest
 import syntaxre
 from syntaxre import Document, Example, Processor, Span
 from syntaxre.cli.main import main
-from syntaxre.text.fingerprints import texts_of
+from syntaxre.storage.known_texts import checksums_of, remember
 from tests import support
 
 
@@ -23,9 +23,10 @@ class Scripted(Processor):
 
 
 def model(trained_on=()):
+    texts = remember(checksums_of(map(Document.from_text, trained_on)))
     return SimpleNamespace(
         processor=Scripted(SimpleNamespace(needs_trees=False), ["X"]),
-        provenance={"parser": None, "texts": texts_of(map(Document.from_text, trained_on))},
+        provenance={"parser": None, "texts": texts},
         **dict.fromkeys(["parser", "metric", "folder"]),
         field="entities",
         device="cpu",
