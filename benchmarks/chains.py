@@ -51,7 +51,7 @@ def chain(name: str, *stages: tuple[str, dict]) -> None:
     report(name, seconds, [*map(facts, documents)])
 
 
-even = {"threshold": 0.5, "surface_share": 0}
+even = {"threshold": 0.5}
 chain("extraction", ("extraction", {"epochs": args.epochs, "batch_size": 4, **even}))
 chain(
     "ner and relation",

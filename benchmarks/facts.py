@@ -72,7 +72,6 @@ def merged(documents: list[Document], threshold: float) -> list[list[Fact]]:
 def sentence_level() -> dict:
     splits = syntaxre.FactDataModule([d for own in training for d in own], 0.15).documents
     options = {"marking": "packed", "pairs": "listed", "epochs": args.epochs, "threshold": 0.5}
-    options["surface_share"] = 0
     with TemporaryDirectory() as out:
         pairs = [*map(by_sentence, splits["train"])]
         model = syntaxre.train("relation", pairs, out, val=0, backbone=MINILM, **options)

@@ -16,7 +16,6 @@ train, dev, test = (
 )
 RULES = {"symmetric": ["COMPARE", "CONJUNCTION"], "type_pairs": "all", "pairs": "all"}
 SHARED = {"backbone": MINILM, "lr": 1.5e-4, "new_lr": 1e-3, "threshold": "auto", **RULES}
-SHARED["surface_share"] = 0
 MARKINGS = {
     "punctuation": {"epochs": args.pair_epochs, "batch_size": 32},
     "subject": {"epochs": args.subject_epochs, "batch_size": 4},

@@ -46,7 +46,7 @@ unlabelled = [document.replace(entities=(), relations=()) for document in pool]
 scores: dict[str, list[float]] = {}
 for seed in range(args.seeds):
     drawn = random.Random(seed).sample(pool, 2 * args.count)
-    first, options = drawn[: args.count], {"val": None, "seed": seed, "surface_share": 0}
+    first, options = drawn[: args.count], {"val": None, "seed": seed}
     with TemporaryDirectory() as scratch:
         parent = Path(scratch, "first")
         model = syntaxre.train(

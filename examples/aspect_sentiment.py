@@ -41,7 +41,7 @@ class AspectProcessor(Processor):
         batch["labels"] = np.array(self.label_ids(batch["gold"]))
         return batch
 
-    def decode(self, logits, batch, run):
+    def decode(self, logits, batch, threshold):
         weights = np.exp(logits - logits.max(1, keepdims=True))
         return [(self.labels[row.argmax()], float(row.max() / row.sum())) for row in weights]
 

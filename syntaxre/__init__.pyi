@@ -69,6 +69,7 @@ from .processing.base import Processor as Processor
 from .processing.batch import Batch as Batch
 from .processing.collator import Collator as Collator
 from .processing.examples import Example as Example
+from .processing.examples import Stage as Stage
 from .processing.extraction import ExtractionProcessor as ExtractionProcessor
 from .processing.facts import FactProcessor as FactProcessor
 from .processing.markings.base import Marking as Marking

@@ -3,14 +3,25 @@
 import inspect
 import pkgutil
 import sys
+from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from syntaxre.errors import InputError
 
 
-def is_built_in(cls: type) -> bool:
-    return cls.__module__.startswith("syntaxre.")
+def is_built_in(definition: object) -> bool:
+    """Whether a class or a function is ours."""
+    return definition.__module__.startswith("syntaxre.")
+
+
+def overridden(cls: type, methods: Sequence[str]) -> str | None:
+    """The first of these methods that a class of the user's defines, as ``Class.method``."""
+    for base in takewhile(lambda base: not is_built_in(base), cls.__mro__):
+        if name := next((name for name in methods if callable(vars(base).get(name))), None):
+            return f"{base.__name__}.{name}"
+    return None
 
 
 def arguments_of(cls: type) -> dict[str, inspect.Parameter]:

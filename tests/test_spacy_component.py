@@ -6,6 +6,7 @@ from spacy.tokens import DocBin
 
 import syntaxre
 from syntaxre import SpacyParser
+from syntaxre.parsing.preparation import Preparation
 from tests import support
 
 TEXT = "Microsoft  opened an office in Paris.\n\nIt is small."
@@ -19,7 +20,7 @@ def nlp():
 def add(nlp, name, label, folder):
     task = support.task(name, "agcn" if nlp.has_pipe("parser") else "plain")
     task.classifier.bias.data[getattr(task.processor, "tags", task.labels).index(label)] = 99
-    task.provenance["parser"] = {"name": None, "version": None}  # so parsing again would raise
+    task.processor.preparation = Preparation({"name": None})  # so parsing again would raise
     task.save_pretrained(folder)
     nlp.add_pipe("syntaxre", name=name + "_model", config={"model": str(folder)})
 

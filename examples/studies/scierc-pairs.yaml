@@ -18,4 +18,3 @@ new-lr: 1.0e-3
 threshold: auto
 precision: bf16-mixed
 seeds: 3
-set: {surface_share: 0}

@@ -13,4 +13,3 @@ lr: 1.0e-4
 threshold: 0.15
 precision: 32-true
 seeds: 3
-set: {surface_share: 0}

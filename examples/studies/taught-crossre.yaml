@@ -14,7 +14,7 @@ lr: 3.0e-4
 new-lr: 2.0e-3
 threshold: 0.5
 seeds: 3
-set: {treebank_batch_size: 16, surface_share: 0}
+set: {treebank_batch_size: 16}
 control: false
 arms:
   taught: {model: plain}

@@ -13,5 +13,4 @@ lr: 1.0e-4
 threshold: 0.15
 precision: 32-true
 seeds: 3
-set: {surface_share: 0}
 symmetric: [COMPARE, CONJUNCTION]

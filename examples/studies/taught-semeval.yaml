@@ -13,7 +13,6 @@ new-lr: 2.0e-3
 threshold: 0.5
 precision: bf16-mixed
 seeds: 3
-set: {surface_share: 0}
 control: false
 arms:
   taught: {model: plain}

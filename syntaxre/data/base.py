@@ -5,17 +5,19 @@ import os
 import random
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, cast
+from typing import Any, ClassVar, NamedTuple, Protocol, cast
+from uuid import uuid4
 
 import torch
+from pytorch_lightning import Trainer
 from torch.utils.data import DataLoader
 
-from syntaxre.data.batches import LengthBuckets, batch_loader
+from syntaxre.data.batches import LengthBuckets, batch_loader, scored_loader
 from syntaxre.data.budget import LARGEST_BATCH, batch_size_for
 from syntaxre.data.either_lightning import LightningDataModule
 from syntaxre.data.splitting import hold_out, leaks, wording
@@ -25,15 +27,16 @@ from syntaxre.files import lock
 from syntaxre.formats import stream, to_dict
 from syntaxre.formats.downloads import for_split
 from syntaxre.parsing.parsers import Parser
+from syntaxre.parsing.preparation import Preparation
 from syntaxre.parsing.raw_text import Step, parsed_without_gold
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.prediction.chunks import by_document
+from syntaxre.prediction.sheets import with_examples
 from syntaxre.processing.base import Processor
 from syntaxre.processing.batch import Opaque
 from syntaxre.processing.examples import Example, Purpose
 from syntaxre.storage.known_texts import checksums_of, remember, text_checksum
-from syntaxre.storage.migrations import as_read_in_format_1
-from syntaxre.text.annotations import Json
+from syntaxre.storage.schema import Provenance
 from syntaxre.text.document import Document, on_enhanced_arcs
 from syntaxre.text.labels import find_negative, label_set, labels_of, near_duplicates
 from syntaxre.text.schemes import scheme_mismatch
@@ -48,6 +51,22 @@ class _Batching(Protocol):
 
     @property
     def processor(self) -> Processor: ...
+
+
+class Split(NamedTuple):
+    """What a task finds in ``train``, ``val`` or ``test``.
+
+    Attributes:
+        documents: Those that it accepts.
+        examples: Their examples, or a sample of them.
+        share: The part of all examples that those are.
+        skipped: How many bad records were left out, from reading on.
+    """
+
+    documents: list[Document]
+    examples: list[Example]
+    share: float
+    skipped: int
 
 
 class DataModule(LightningDataModule):
@@ -73,7 +92,7 @@ class DataModule(LightningDataModule):
         stratify: Hold out about the same share of every label, and not just at random.
         annotated_words: Let the gold spans cut the words of raw text, and hold its sentences
             together. Validation then flatters the model, since prediction has no such help.
-        num_workers: Processes that prepare batches.
+        num_workers: Processes that prepare the training batches.
         check_labels: Refuse labels that differ only in letter case or separators.
         skip_faults: Leave bad records out, each with a warning, instead of raising.
 
@@ -81,6 +100,8 @@ class DataModule(LightningDataModule):
         tree_source: Where the trees come from.
         skipped: How many bad records each split lost, once read.
         trained_on: The checksums of texts that the model knows already, and that are not held out.
+        revision: What each document passes through as it is read, if anything.
+        token: Tells it from other DataModules, also in another process.
 
     Examples:
         >>> rows = [{"text": "Mia runs Zorbo.", "meta": {"label": "business"}}]
@@ -132,7 +153,9 @@ class DataModule(LightningDataModule):
         self.sources = {"train": train, "val": val, "test": test}
         self.skipped: dict[str, int] = {}
         self.trained_on: set[int] = set()
-        self._size: tuple[Processor, int] | None = None
+        self.revision: Callable[[Document], Document] | None = None
+        self.token = uuid4().hex
+        self._splits: dict[str, tuple[Processor, str, Split]] = {}
         self.first_batch = 0, 0  # the epoch, and the batch in it
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
         self.stratify, self.annotated_words = stratify, annotated_words
@@ -238,58 +261,57 @@ class DataModule(LightningDataModule):
         labels = (label for d in self.documents[split] for label in labels_of(d, self.kind))
         return sum(label not in (negative, None) for label in labels)
 
-    def positives_learnt(self, task: _Batching) -> float:
-        """About how many of the training labels the task meets, in its sample if there is one."""
-        count = self.positives("train", task.processor.negative)
-        if not self.limit:
-            return count
-        with warnings.catch_warnings(action="ignore", category=InputWarning):  # the loader warns
-            whole = task.processor.examples(self.documents["train"], "train")
-        return count * self.training_size(task) / len(whole)
-
     def can_choose(self, negative: str | None) -> bool:
         """Whether there is enough validation data to choose an epoch or a threshold on."""
         return self.positives("val", negative) >= _ENOUGH_TO_CHOOSE
 
-    def provenance(self) -> dict[str, Json]:
-        """What a model keeps of its data."""
-        training = self.documents["train"]
+    def provenance(self) -> Provenance:
+        """What a model's history keeps of its data."""
         return {
-            **self.tree_source.record(),
-            "deprels": self.scheme_deprels,
-            "enhanced": self.enhanced,
-            "soft_heads": any(document.soft_heads is not None for document in training),
-            "fine_words": not self.annotated_words,
-            "calibration": None if self.annotated_words else {},
-            "texts": remember(self.trained_on | checksums_of(training)),
-            "held_out": remember(checksums_of(self.documents["val"])),
             "data": {split: self.source_name(split) for split in self.sources},
+            "texts": remember(self.trained_on | checksums_of(self.documents["train"])),
+            "held_out": remember(checksums_of(self.documents["val"])),
         }
+
+    def preparation(self) -> Preparation:
+        """What a model must know to give its input the same words and trees."""
+        return Preparation(
+            **self.tree_source.record(),
+            fine_words=not self.annotated_words,
+            enhanced=self.enhanced,
+            soft_heads=any(d.soft_heads is not None for d in self.documents["train"]),
+            deprels=self.scheme_deprels,
+        )
 
     def examples(self, task: _Batching, split: str) -> list[Example]:
         """The examples that ``task`` finds in ``train``, ``val`` or ``test``."""
-        documents, training = self.documents[split], split == "train"
-        examples = task.processor.examples(documents, "train" if training else "evaluate")
-        if documents and not examples:
+        return [*self.split(task, split).examples]
+
+    def split(self, task: _Batching, name: str) -> Split:
+        """A split as ``task`` sees it. It is built once, until the task's settings change."""
+        processor = task.processor
+        settings = repr(processor.settings() | {"threshold": None})
+        built_by, built_with, _ = self._splits.get(name, (None, None, None))
+        if built_by is not processor or built_with != settings:
+            self._splits[name] = processor, settings, self._built(processor, name)
+        return self._splits[name][2]
+
+    def _built(self, processor: Processor, name: str) -> Split:
+        purpose: Purpose = "train" if name == "train" else "evaluate"
+        # Answers find their document by its identity, and a list may hold one twice.
+        given = self.documents[name] if name == "train" else [*map(copy, self.documents[name])]
+        with SkippedFaults(self.skip_faults) as faults:
+            documents, examples = with_examples(processor, given, purpose, faults.on_fault)
+        if given and not examples:
             raise InputError(
-                f"the {split} data gives no examples; it needs documents with {self.kind}",
-                self.source_name(split),
+                f"the {name} data gives no examples; it needs documents with {self.kind}",
+                self.source_name(name),
             )
-        if training and self.limit:
-            return task.processor.sample(examples, self.limit, random.Random(self.seed))
-        return examples
-
-    def leave_out_faults(self, task: _Batching) -> None:
-        """With ``skip_faults``, drop the documents that the task refuses, as for their size."""
-        for split, documents in self.documents.items() if self.skip_faults else ():
-            purpose: Purpose = "train" if split == "train" else "evaluate"
-
-            def accepted(some: list[Document], purpose: Purpose = purpose) -> list[Document]:
-                with warnings.catch_warnings(action="ignore", category=InputWarning):
-                    task.processor.examples(some, purpose)
-                return some
-
-            documents[:] = self._without_faults(accepted, documents, split)
+        count = max(len(examples), 1)
+        if name == "train" and self.limit:
+            examples = processor.sample(examples, self.limit, random.Random(self.seed))
+        skipped = self.skipped.get(name, 0) + faults.count
+        return Split(documents, examples, len(examples) / count, skipped)
 
     def _without_faults(self, step: Step, documents: list[Document], split: str) -> list[Document]:
         if not self.skip_faults:
@@ -301,27 +323,40 @@ class DataModule(LightningDataModule):
 
     def training_size(self, task: _Batching) -> int:
         """The number of training examples."""
-        if self._size is None or self._size[0] is not task.processor:
-            with warnings.catch_warnings(
-                action="ignore", category=InputWarning
-            ):  # the loader warns
-                self._size = task.processor, len(self.examples(task, "train"))
-        return self._size[1]
+        return len(self.split(task, "train").examples)
 
     def training_batch(self, task: _Batching, batches_a_step: int = 1) -> int:
         """The ``batch_size``, or else the one that suits the number of training examples."""
         return self.batch_size or batch_size_for(self.training_size(task), batches_a_step)
 
     def train_dataloader(self) -> DataLoader[TensorBatch]:
-        return self._loader("train")
+        trainer, task = self._attached("train")
+        if trainer.current_epoch > self.first_batch[0] and trainer.train_dataloader is not None:
+            self._splits.pop("train", None)  # on a reload, a processor may draw other examples
+        examples = self.split(task, "train").examples
+        sampler = LengthBuckets(
+            [example.size for example in examples],
+            self.training_batch(task, trainer.world_size * trainer.accumulate_grad_batches),
+            shuffle=True,
+            costs=[*map(task.processor.cost, examples)],
+            # Processes must agree on the order, whatever their own seeds are.
+            seed=trainer.strategy.broadcast(torch.initial_seed()),
+            rank=trainer.global_rank,
+            processes=trainer.world_size,
+            first=self.first_batch,
+        )
+        # On resuming, workers draw the first batches before Lightning sets the epoch.
+        sampler.set_epoch(max(trainer.current_epoch, self.first_batch[0]))
+        pinned = trainer.strategy.root_device.type == "cuda"
+        return batch_loader(examples, task.processor, sampler, self.num_workers, pinned)
 
     def val_dataloader(self) -> DataLoader[TensorBatch] | list[TensorBatch]:
-        return self._loader("val") if self.documents["val"] else []
+        return self._scored_loader("val") if self.documents["val"] else []
 
     def test_dataloader(self) -> DataLoader[TensorBatch]:
-        return self._loader("test")
+        return self._scored_loader("test")
 
-    def predict_dataloader(self) -> Iterator[list[Json]]:
+    def predict_dataloader(self) -> Iterator[Opaque]:
         """The test documents as JSON records. Every process gets them all, in order."""
         documents, size = self.documents["test"], 16 * (self.batch_size or LARGEST_BATCH)
         for start in range(0, len(documents), size):
@@ -341,10 +376,8 @@ class DataModule(LightningDataModule):
                 )
             ]
         self.skipped[split] = faults.count
-        if documents and self.annotated_words and self.kind != "facts":
-            return [*map(as_read_in_format_1, documents)]
         if documents:
-            return documents
+            return [*map(self.revision, documents)] if self.revision else documents
         raise InputError(f"the {split} data holds no documents", self.source_name(split))
 
     def source_name(self, split: str) -> str | None:
@@ -368,7 +401,13 @@ class DataModule(LightningDataModule):
             return {name: [*map(on_enhanced_arcs, own)] for name, own in parsed.items()}
         return parsed
 
-    def _loader(self, split: str) -> DataLoader[TensorBatch]:
+    def _scored_loader(self, name: str) -> DataLoader[TensorBatch]:
+        trainer, task = self._attached(name)
+        documents, examples, *_ = self.split(task, name)
+        size, place = self.batch_size or LARGEST_BATCH, (trainer.global_rank, trainer.world_size)
+        return scored_loader(documents, examples, task.processor, size, *place)
+
+    def _attached(self, split: str) -> tuple[Trainer, _Batching]:
         if self.trainer is None:
             raise InputError(
                 "loaders need a Trainer, whose task makes the batches; without one, use "
@@ -376,26 +415,7 @@ class DataModule(LightningDataModule):
             )
         if not self.documents[split]:
             raise InputError(f"the DataModule has no {split} data; pass it as {split}=")
-        task = cast(_Batching, self.trainer.lightning_module)
-        training = split == "train"
-        examples = self.examples(task, split)
-        batches_a_step = self.trainer.world_size * self.trainer.accumulate_grad_batches
-        usual = batch_size_for(len(examples), batches_a_step) if training else LARGEST_BATCH
-        sampler = LengthBuckets(
-            [example.size for example in examples],
-            self.batch_size or usual,
-            shuffle=training,
-            costs=[*map(task.processor.cost, examples)],
-            # Processes must agree on the order, whatever their own seeds are.
-            seed=self.trainer.strategy.broadcast(torch.initial_seed()) if training else 0,
-            rank=self.trainer.global_rank,
-            processes=self.trainer.world_size,
-            first=self.first_batch if training else (0, 0),
-        )
-        # On resuming, workers draw the first batches before Lightning sets the epoch.
-        sampler.set_epoch(max(self.trainer.current_epoch, self.first_batch[0]))
-        pinned = self.trainer.strategy.root_device.type == "cuda"
-        return batch_loader(examples, task.processor, sampler, self.num_workers, pinned)
+        return self.trainer, cast(_Batching, self.trainer.lightning_module)
 
 
 def _one_process_at_a_time() -> AbstractContextManager[object]:

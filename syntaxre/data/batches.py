@@ -5,12 +5,17 @@ import random
 import signal
 import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import zip_longest
+from typing import Any
 
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
 from syntaxre.encoders.tensors import TensorBatch, as_tensors
+from syntaxre.prediction.sheets import Sheet, sheets_for
 from syntaxre.processing.base import Processor
 from syntaxre.processing.examples import Example
+from syntaxre.text.document import Document
 
 _BATCHES_A_POOL = 64
 _PIECES_A_STEP, _PIECES_AN_EXAMPLE = 2048, 128
@@ -19,9 +24,8 @@ _PIECES_A_STEP, _PIECES_AN_EXAMPLE = 2048, 128
 class LengthBuckets(DistributedSampler[list[int]]):
     """Yields the indices of each batch, so that little of it is padding.
 
-    All processes draw the same batches and deal them out. So that they take equally many steps,
-    training repeats a batch, and evaluation adds an empty one. It is a `DistributedSampler` so
-    that Lightning sets its epoch and does not wrap it.
+    All processes draw the same batches and deal them out, and repeat one to take equally many
+    steps. It is a `DistributedSampler` so that Lightning sets its epoch and does not wrap it.
 
     Args:
         sizes: Each example's length.
@@ -81,7 +85,7 @@ class LengthBuckets(DistributedSampler[list[int]]):
             rng.shuffle(batches)
         done = self.first[1] if self.first[0] == self.epoch else 0
         for i in range(self.rank, len(self) * self.num_replicas, self.num_replicas)[done:]:
-            yield batches[i % len(batches)] if self.shuffle or i < len(batches) else []
+            yield batches[i % len(batches)]
 
 
 class _Batches(Dataset[TensorBatch]):
@@ -89,8 +93,7 @@ class _Batches(Dataset[TensorBatch]):
         self.examples, self.processor = examples, processor
 
     def __getitem__(self, indices: Sequence[int]) -> TensorBatch:
-        examples = [self.examples[i] for i in indices]
-        return as_tensors(self.processor.collate(examples)) if examples else {}
+        return as_tensors(self.processor.collate([self.examples[i] for i in indices]))
 
 
 def batch_loader(
@@ -100,7 +103,7 @@ def batch_loader(
     num_workers: int,
     pinned: bool = False,
 ) -> DataLoader[TensorBatch]:
-    """A loader of the sampler's batches. One that only keeps processes in step is ``{}``."""
+    """A loader of the sampler's batches."""
     return DataLoader(
         _Batches(examples, processor),
         None,
@@ -111,6 +114,36 @@ def batch_loader(
         pin_memory=pinned,
         worker_init_fn=_outlive_signals,
     )
+
+
+def scored_loader(
+    documents: Sequence[Document],
+    examples: Sequence[Example],
+    processor: Processor,
+    batch_size: int,
+    rank: int,
+    processes: int,
+) -> DataLoader[TensorBatch]:
+    """A loader whose batches have sheets. Each process has whole documents to score, and ``{}``
+    keeps it in step with those that have more batches.
+    """
+    asked = dict.fromkeys(id(example.document) for example in examples)
+    owners = {key: number % processes for number, key in enumerate(asked)}
+    shares = []
+    for process in range(processes):
+        share = [example for example in examples if owners[id(example.document)] == process]
+        sizes, costs = [e.size for e in share], [*map(processor.cost, share)]
+        scored = [d for d in documents if owners.get(id(d), 0) == process]
+        shares.append(sheets_for(scored, share, LengthBuckets(sizes, batch_size, costs=costs)))
+    dealt: Any = [sheet for step in zip_longest(*shares) for sheet in step]
+    sampler = DistributedSampler[int](dealt, processes, rank, shuffle=False)
+    return DataLoader(dealt, None, sampler=sampler, collate_fn=partial(scored_batch, processor))
+
+
+def scored_batch(processor: Processor, sheet: Sheet | None) -> TensorBatch:
+    if sheet is None or not sheet.examples:
+        return {}
+    return as_tensors(processor.collate([*sheet.examples.values()])) | {"sheet": sheet}
 
 
 def _outlive_signals(_: int) -> None:

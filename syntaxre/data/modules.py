@@ -4,7 +4,9 @@ from functools import cached_property
 
 from syntaxre.data.base import DataModule
 from syntaxre.knowledge.grouping import Grouping
+from syntaxre.parsing.preparation import Preparation
 from syntaxre.processing.concepts import LINKS
+from syntaxre.processing.spans import span_options
 from syntaxre.text.annotations import Json
 from syntaxre.text.bio import outermost
 from syntaxre.text.concepts import is_undirected
@@ -12,7 +14,6 @@ from syntaxre.text.document import Document
 from syntaxre.text.labels import find_negative, label_set
 from syntaxre.text.pairs import PairRules, related_types
 
-_MOST_WIDTH = 30  # one stray span should not set the cost of all sentences
 _STRAY_OVERLAPS = 0.01
 
 
@@ -32,8 +33,8 @@ class RelationDataModule(DataModule):
         """The entity labels in ``train``, sorted."""
         return label_set(self.corpus["train"], "entities")
 
-    def provenance(self) -> dict[str, Json]:
-        return {**super().provenance(), "entity_types": self.entity_types}
+    def preparation(self) -> Preparation:
+        return super().preparation()._replace(entity_types=self.entity_types)
 
     def type_pairs(self, negative: str | None = None) -> list[tuple[str | None, str | None]]:
         """The ``(head type, tail type)`` of the positive relations of the training documents."""
@@ -101,10 +102,7 @@ class NERDataModule(DataModule):
 
     def span_options(self) -> dict[str, Json]:
         """The ``max_width`` and ``nested`` that suit the entities of the training documents."""
-        rows = [document.entities for document in self.documents["train"]]
-        widest = max((span.end - span.start for row in rows for span in row), default=1)
-        nested = any(len(outermost(row)) < len({*row}) for row in rows)
-        return {"max_width": min(widest, _MOST_WIDTH), "nested": nested}
+        return span_options(self.documents["train"])
 
 
 class ExtractionDataModule(RelationDataModule, NERDataModule):

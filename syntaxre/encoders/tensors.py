@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 TensorBatch = Batch[Tensor, Graph]
 _PADDED = ("input_ids", "attention_mask", "word_ids")
+_STATES = ("states", "pair_states", "text_states", "attention_states")  # large, and never decoded
 
 
 def as_tensors(batch: ArrayBatch) -> TensorBatch:
@@ -38,8 +39,8 @@ def as_arrays(value: Any) -> Any:
     """A tensor, or those in a tuple or a batch, on the host and with half precision widened."""
     if isinstance(value, Tensor):
         return (value.float() if value.is_floating_point() else value).numpy(force=True)
-    if isinstance(value, dict):  # no decoder reads the states, which are large
-        return {name: as_arrays(own) for name, own in value.items() if "states" not in name}
+    if isinstance(value, dict):
+        return {name: as_arrays(own) for name, own in value.items() if name not in _STATES}
     return tuple(map(as_arrays, value)) if isinstance(value, tuple) else value
 
 

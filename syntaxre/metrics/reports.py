@@ -32,7 +32,7 @@ def empty_report(metric: AnyMetric, monitor: str) -> Report | None:
             return None
 
 
-def parts_of(metric: AnyMetric) -> list[Metric]:
+def _parts_of(metric: AnyMetric) -> list[Metric]:
     return [module for module in metric.modules() if isinstance(module, Metric)]
 
 
@@ -45,11 +45,11 @@ def lower_is_better(metric: AnyMetric, monitor: str) -> bool:
 def on_this_process(metric: AnyMetric) -> Iterator[None]:
     """An empty metric, before and after, that adds nothing from other processes."""
     metric.reset()
-    for part in parts_of(metric):
+    for part in _parts_of(metric):
         part._to_sync = False
     try:
         yield
     finally:
-        for part in parts_of(metric):
+        for part in _parts_of(metric):
             part._to_sync = part.sync_on_compute
         metric.reset()

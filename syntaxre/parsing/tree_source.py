@@ -19,7 +19,6 @@ from syntaxre.text.annotations import Json
 from syntaxre.text.controls import TreeControl
 from syntaxre.text.document import Document
 from syntaxre.text.labels import label_set
-from syntaxre.text.schemes import scheme_mismatch
 
 _IDLE = (
     "the documents keep their own trees; to have the parser's, ask to reparse with --reparse "
@@ -124,12 +123,5 @@ class TreeSource:
         return label_set(own if len(own) >= len(others) else others, "deprels")
 
     def record(self) -> dict[str, Json]:
-        """What a model's ``provenance`` keeps of it."""
+        """Its part of a model's `Preparation`."""
         return {"parser": parser_record(self.parser, used=self.used), "reparse": self.reparse}
-
-
-def mismatch(provenance: dict[str, Json], documents: Sequence[Document]) -> str | None:
-    """A warning, if the documents' trees are not of the kind that a model was trained on."""
-    if provenance.get("soft_heads") and any(d.words and not d.soft_heads for d in documents):
-        return "the model was trained on soft edges, but these trees have no soft heads"
-    return scheme_mismatch(provenance["deprels"], documents)

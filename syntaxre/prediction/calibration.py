@@ -1,20 +1,16 @@
-"""Scores as the probability of being right, by Platt scaling on validation data.
+"""Scores as the probability of being right, by Platt scaling on validation data."""
 
-A model's ``provenance["calibration"]`` has a curve for each kind of annotation that it fills.
-"""
-
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from syntaxre.prediction.mistakes import claims, fact_claims
-from syntaxre.processing.base import Processor
+from syntaxre.processing.base import Curves, Processor
 from syntaxre.text.annotations import Fact, Frame, Json, Relation, Span
 from syntaxre.text.document import Document
 
-Calibration = Mapping[str, Mapping[str, Json]]
 Scored = TypeVar("Scored", Span, Relation, Fact)
 
 _NEGATIVE = "negative pairs"
@@ -25,7 +21,7 @@ _LEAST_SLOPE = 0.05  # the order of the answers is kept
 
 
 def calibrated(
-    document: Document, curves: Calibration | None, fills: Collection[str], negative: str | None
+    document: Document, curves: Curves | None, fills: Collection[str], negative: str | None
 ) -> Document:
     """The prediction with calibrated scores. A relation's score covers its entities too, and
     an argument's its predicate.

@@ -1,4 +1,4 @@
-"""Scores from whole documents, where a model's own metric cannot give one."""
+"""The scores of a model that gets nothing but the text, and of one without its own metric."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -6,52 +6,38 @@ from dataclasses import replace
 from typing import cast
 
 from syntaxre.parsing.raw_text import as_raw, is_raw, with_gold
-from syntaxre.prediction.mistakes import Mistakes
 from syntaxre.processing.base import Processor
 from syntaxre.processing.fields import field_named
 from syntaxre.scoring.facts import FactTally
-from syntaxre.scoring.spans import RoleTally
-from syntaxre.scoring.tally import Report, Tally
-from syntaxre.scoring.triples import Facts, TripleTally
+from syntaxre.scoring.tally import Item, Report, Tally
 from syntaxre.text.annotations import Span
 from syntaxre.text.concepts import claim_of
 from syntaxre.text.document import Document
 
 
-class DocumentScore:
+class FieldTally(Tally):
     """Micro-F1 over the items of a ``field``."""
 
     def __init__(self, processor: Processor, field: str) -> None:
-        self.field, self.rules = field_named(field), (processor.negative, processor.symmetric)
-        self.tally = Tally(label for label in processor.labels if label != processor.negative)
+        super().__init__(label for label in processor.labels if label != processor.negative)
+        self.field, self.negative, self.symmetric = field, processor.negative, processor.symmetric
+
+    def _row(self, document: Document) -> list[Item]:
+        items = field_named(self.field).counted(document, self.negative, self.symmetric)
+        return [(label, place) for place, label in items.elements()]
+
+
+class EndToEnd:
+    """For a model whose entities come from another model."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally, self.field = tally, field_named(tally.field)
 
     def add(self, gold: Document, found: Document) -> None:
-        sides = (self.field.counted(document, *self.rules) for document in (found, gold))
-        self.tally.count(*([(label, at) for at, label in side.elements()] for side in sides))
+        self.tally.compare([found], [gold])
 
     def report(self) -> Report:
         return self.tally.report()
-
-    def of(
-        self, pairs: Iterable[tuple[Document, Document]], mistakes: Mistakes | None
-    ) -> Report | None:
-        """The score of gold documents, each with its prediction; None if there is no gold."""
-        for pair in pairs:
-            self.add(*pair)
-            if mistakes:
-                mistakes.add(*pair)
-        return self.report() if self.tally.has_gold else None
-
-
-class EndToEnd(DocumentScore):
-    """For a model that gets nothing but the text: its entities come from another model."""
-
-    tally: TripleTally
-
-    def __init__(self, processor: Processor, entity_types: Iterable[str]) -> None:
-        self.field = field_named("triples")
-        rules = processor.negative, entity_types, processor.symmetric
-        self.tally = TripleTally(processor.labels, *rules)
 
     def merged(self, gold: Iterable[Document]) -> Iterable[Document]:
         """The gold, with all that belongs to one text in one document."""
@@ -65,10 +51,6 @@ class EndToEnd(DocumentScore):
         """The two in the same terms."""
         return with_gold(found, gold, ["entities"]) if is_raw(gold) else gold, found
 
-    def add(self, gold: Document, found: Document) -> None:
-        self.tally.count_unplaced([gold])
-        self.tally.update([Facts.of(found)], [Facts.of(gold)])
-
 
 class FactsEndToEnd(EndToEnd):
     """A concept that the grouping has made stands for the gold one that most of its mentions have.
@@ -76,11 +58,7 @@ class FactsEndToEnd(EndToEnd):
     If two stand for the same, a fact that both have is right once, and once a false alarm.
     """
 
-    tally: FactTally  # type: ignore[assignment]
-
-    def __init__(self, processor: Processor) -> None:
-        self.field = field_named("facts")
-        self.tally = FactTally(processor.labels, processor.negative, processor.symmetric)
+    tally: FactTally
 
     def compared(self, gold: Document, found: Document) -> tuple[Document, Document]:
         def extent(document: Document, span: Span) -> range:
@@ -111,9 +89,6 @@ class FactsEndToEnd(EndToEnd):
         ]
         return gold, found.replace(entities=spans, facts=facts)
 
-    def add(self, gold: Document, found: Document) -> None:
-        self.tally.update([found.facts], [gold])
-
     def report(self) -> Report:
         """Gold sentences cannot tell how far apart two concepts are that gold lacks."""
         return {k: v for k, v in super().report().items() if k not in ("within_f1", "across_f1")}
@@ -122,10 +97,8 @@ class FactsEndToEnd(EndToEnd):
 class RolesEndToEnd(EndToEnd):
     """The arguments of a predicate that was not found are missed."""
 
-    tally: RoleTally  # type: ignore[assignment]
-
-    def __init__(self, processor: Processor) -> None:
-        self.field, self.tally = field_named("frames"), RoleTally(processor.labels)
+    def __init__(self, tally: Tally) -> None:
+        super().__init__(tally)
         self.predicates, self.senses = Tally(), Counter[bool]()
 
     def merged(self, gold: Iterable[Document]) -> Iterable[Document]:
@@ -153,15 +126,12 @@ class RolesEndToEnd(EndToEnd):
         return with_gold(found.replace(frames=()), gold, ["frames"]), found
 
     def add(self, gold: Document, found: Document) -> None:
-        self.tally.count_unplaced([gold])
+        super().add(gold, found)
         self.predicates.count(*([("", f.predicate) for f in d.frames] for d in (found, gold)))
-        unpaired = {frame.predicate: frame for frame in found.frames}
+        senses = {frame.predicate: frame.sense for frame in found.frames}
         for frame in gold.frames:
-            own = unpaired.pop(frame.predicate, None)
-            self.tally.update([own.arguments if own else ()], [frame.arguments])
-            if own and own.sense and frame.sense:
-                self.senses[own.sense == frame.sense] += 1
-        self.tally.update([f.arguments for f in unpaired.values()], [()] * len(unpaired))
+            if (sense := senses.pop(frame.predicate, None)) and frame.sense:
+                self.senses[sense == frame.sense] += 1
 
     def report(self) -> Report:
         report = super().report() | {"predicate_f1": self.predicates.report()["f1"]}

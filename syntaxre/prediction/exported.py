@@ -2,9 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import RLock
 from typing import Any, Self
@@ -17,11 +17,13 @@ from syntaxre.formats.extras import require
 from syntaxre.introspection import import_named
 from syntaxre.parsing.parsers import Parser
 from syntaxre.prediction.chunks import Inputs
+from syntaxre.prediction.comparing import FieldTally
 from syntaxre.prediction.predictor import Labelled, Predictor, own_parser
+from syntaxre.prediction.sheets import count_batch
 from syntaxre.processing.base import Arrays, Processor
 from syntaxre.processing.batch import ArrayBatch
-from syntaxre.processing.description import PROCESSORS, rebuild_processor
-from syntaxre.processing.examples import Answer, Example
+from syntaxre.processing.description import PROCESSORS, rebuild_processor, restore
+from syntaxre.processing.examples import Answer
 from syntaxre.scoring.attachment import AttachmentTally
 from syntaxre.scoring.facts import FactTally
 from syntaxre.scoring.relations import PairTally, SemEvalTally
@@ -29,6 +31,7 @@ from syntaxre.scoring.spans import RoleTally, SpanTally
 from syntaxre.scoring.tally import Report
 from syntaxre.scoring.triples import TripleTally
 from syntaxre.storage import model_folder as files
+from syntaxre.storage.schema import Provenance
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
@@ -73,11 +76,12 @@ class ExportedModel:
         self.folder, self.threads = Path(folder).absolute(), threads
         config, tokenizer = files.read_config(folder), files.read_tokenizer(self.folder)
         self.name, self.reports = config["task"], config["scores"]
-        self.provenance: dict[str, Json] = config["provenance"]
+        self.provenance: Provenance = config["provenance"]
         try:
             record = config["export"]["processor"]
             cls = _processor_class(record, task, self.folder)
             self.processor = rebuild_processor(cls, record, tokenizer)
+            restore(self.processor, config)
             self.field, self._tally = config["export"]["field"], config["export"]["tally"]
             self.metric = self._new_tally()
         except (KeyError, TypeError) as error:
@@ -132,19 +136,23 @@ class ExportedModel:
         )
         return tuple(found) if len(found) > 1 else found[0]
 
-    def answer(self, examples: Sequence[Example], *, scored: bool = False) -> list[Answer]:
-        batch = self.processor.collate(examples)
-        predictions = self.processor.decode(self.run(batch), batch, self.run)
-        if scored:
-            self.metric.update(*self.processor.to_score(predictions, batch["gold"]))
-            self._counted = True
-        return predictions
+    def predicting(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def outputs(self, batch: ArrayBatch) -> tuple[Arrays, ArrayBatch]:
+        return self.run(batch), batch
+
+    def decode(self, logits: Arrays, batch: ArrayBatch) -> list[Answer]:
+        return self.processor.decode(logits, batch, batch["threshold"])
+
+    def score(self, predictions: list[Answer], batch: ArrayBatch) -> None:
+        count_batch(self.metric, self.field, self.processor, predictions, batch)
 
     @contextmanager
-    def scoring(self) -> Iterator[Callable[[], Report | None]]:
+    def scoring(self) -> Iterator[Callable[[], Report]]:
         with _SCORING:
-            self.metric, self._counted = self._new_tally(), False
-            yield lambda: self.metric.report() if self._counted or self.metric.has_gold else None
+            self.metric = self._new_tally()
+            yield self.metric.report
 
     def save_pretrained(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Copy the export."""
@@ -188,8 +196,9 @@ class ExportedModel:
         return session
 
     def _new_tally(self) -> Any:
-        tally = self._tally
-        return tally and TALLIES[tally["name"]](self.processor.labels, **tally["options"])
+        if self._tally is None:  # the metric was code of the user's
+            return FieldTally(self.processor, self.field)
+        return TALLIES[self._tally["name"]](self.processor.labels, **self._tally["options"])
 
 
 def graph_inputs(batch: ArrayBatch) -> dict[str, np.ndarray]:

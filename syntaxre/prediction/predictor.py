@@ -1,4 +1,4 @@
-"""The one loop of prediction: chunks, parsing, batches by length, order and faults."""
+"""The one loop of prediction: chunks, parsing, batches by length, stages, order and faults."""
 
 import os
 import warnings
@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from syntaxre import formats
 from syntaxre.errors import InputError, InputWarning, OnFault, SkippedFaults
@@ -17,18 +17,38 @@ from syntaxre.parsing.language import check_english
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser, recorded_parser
 from syntaxre.parsing.raw_text import as_raw, is_raw, parsed_without_gold
 from syntaxre.parsing.spacy_parser import SpacyParser
-from syntaxre.parsing.tree_source import TreeSource, mismatch
+from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.prediction.calibration import calibrated
 from syntaxre.prediction.chunks import Inputs, as_documents, by_document, chunks
-from syntaxre.prediction.comparing import DocumentScore, EndToEnd, FactsEndToEnd, RolesEndToEnd
+from syntaxre.prediction.comparing import EndToEnd, FactsEndToEnd, RolesEndToEnd
 from syntaxre.prediction.entities import Entities, EntitySource, entity_finder
 from syntaxre.prediction.mistakes import Mistakes
 from syntaxre.prediction.overlap import has_spare_core, with_results
+from syntaxre.prediction.sheets import (
+    Sheet,
+    compares_documents,
+    count_batch,
+    sheets_for,
+    with_examples,
+)
 from syntaxre.processing.base import Processor
-from syntaxre.processing.examples import Answer, Answers, Example, Purpose, Target, by_length
+from syntaxre.processing.batch import ArrayBatch
+from syntaxre.processing.examples import (
+    Answer,
+    Answers,
+    Example,
+    Purpose,
+    Stage,
+    by_example,
+    by_length,
+)
 from syntaxre.processing.fields import field_named
-from syntaxre.scoring.tally import Report, count_unplaced
+from syntaxre.scoring.facts import FactTally
+from syntaxre.scoring.spans import RoleTally
+from syntaxre.scoring.tally import Report
+from syntaxre.scoring.triples import TripleTally
 from syntaxre.storage.model_folder import model_files
+from syntaxre.storage.schema import Provenance
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document, on_enhanced_arcs
 
@@ -42,7 +62,7 @@ class Runtime(Protocol):
     """What a `Predictor` needs of a model. A `Task` is one, and explains these members."""
 
     processor: Processor
-    provenance: dict[str, Json]
+    provenance: Provenance
     parser: Parser | None
     metric: Any
 
@@ -52,8 +72,11 @@ class Runtime(Protocol):
     def folder(self) -> Path | None: ...
     @property
     def device(self) -> object: ...
-    def answer(self, examples: Sequence[Example], *, scored: bool = ...) -> list[Answer]: ...
-    def scoring(self) -> AbstractContextManager[Callable[[], Report | None]]: ...
+    def predicting(self) -> AbstractContextManager[object]: ...
+    def outputs(self, batch: ArrayBatch) -> tuple[Any, Any]: ...
+    def decode(self, logits: Any, batch: Any) -> list[Answer]: ...
+    def score(self, predictions: list[Answer], batch: Any) -> None: ...
+    def scoring(self) -> AbstractContextManager[Callable[[], Report]]: ...
 
 
 class Predictor:
@@ -119,7 +142,7 @@ class Predictor:
         self.entities: Entities | None = None
         if self.processor.reads_entities:
             find = entity_finder(entities, self._parser, str(model.device))
-            known = self.processor.known_types(model.provenance.get("entity_types", ()))
+            known = self.processor.known_types(self.processor.preparation.entity_types)
             self.entities = Entities(find, known, replace_entities, type_map or {}, all_pairs)
         elif entities or replace_entities or type_map or all_pairs:
             raise InputError("the options for entities and pairs are for relation models")
@@ -151,9 +174,8 @@ class Predictor:
             if chain:
                 report = self._score_chain(chain, gold, faults.on_fault, mistakes)
             else:
-                score = self._score_items if self.model.metric is None else self._score_batches
                 parsed = self._parsed(gold, faults.on_fault, self._labelled)
-                report = score(parsed, faults.on_fault, mistakes)
+                report = self._score(parsed, faults.on_fault, mistakes)
         if report is None:
             raise InputError("the input has no gold for this model to be scored on")
         if "labels" in report and not any(row["gold"] for row in report["labels"].values()):
@@ -164,52 +186,75 @@ class Predictor:
         return report | ({"skipped": faults.count} if faults.count else {})
 
     def answered(
-        self,
-        documents: list[Document],
-        purpose: Purpose,
-        *,
-        scored: bool = False,
-        on_fault: OnFault | None = None,
+        self, documents: list[Document], purpose: Purpose, *, scored: bool = False
     ) -> list[tuple[Document, Answers]]:
-        """Each parsed document with its ``(target, prediction)`` pairs."""
+        """Each parsed document with its ``(target, prediction)`` pairs.
 
-        def with_examples(some: list[Document]) -> list[tuple[Document, list[Example]]]:
-            own: dict[int, list[Example]] = {id(document): [] for document in some}
-            for example in self.processor.examples(some, purpose):
-                own[id(example.document)].append(example)
-            return [(document, own[id(document)]) for document in some]
+        With ``scored``, the model's metric counts them too.
+        """
+        return self.answers(documents, self.processor.examples(documents, purpose), scored=scored)
 
-        kept = [*by_document(with_examples, documents, on_fault)]
-        examples = [example for _, own in kept for example in own]
-        found: dict[int, list[tuple[Target, Answer]]] = {}
-        pieces, on_cpu = self.batch_size * _PIECES_AN_EXAMPLE, str(self.model.device) == "cpu"
-        rows = self.processor.count_rows
-        for indices in by_length(
-            examples, pieces, _PIECES_AN_EXAMPLE, tight=on_cpu, count_rows=rows
-        ):
-            batch = [examples[i] for i in indices]
-            predictions = self.model.answer(batch, scored=scored)
-            if len(predictions) != (wanted := sum(len(example.targets) for example in batch)):
-                raise InputError(f"decode gave {len(predictions)} predictions for {wanted} targets")
-            remaining = iter(predictions)
-            found |= {id(e): [(target, next(remaining)) for target in e.targets] for e in batch}
-        return [(d, [pair for example in own for pair in found[id(example)]]) for d, own in kept]
+    def answers(
+        self, documents: list[Document], examples: Sequence[Example], *, scored: bool = False
+    ) -> list[tuple[Document, Answers]]:
+        """As `answered`, for documents whose examples are built already."""
+        model, found = self.model, dict[int, Answers]()
+        batches = self._batches(
+            examples, least=_PIECES_AN_EXAMPLE, tight=str(model.device) == "cpu"
+        )
+        with model.predicting():
+            for sheet in sheets_for(documents, examples, batches):
+                predictions: list[Answer] = []
+                if sheet.examples:
+                    batch = [*sheet.examples.values()]
+                    predictions = self._predictions(batch, sheet if scored else None)
+                elif scored and compares_documents(model.metric, model.field):
+                    count_batch(model.metric, model.field, self.processor, [], {"sheet": sheet})
+                found |= {id(document): answers for document, answers in sheet.filled(predictions)}
+        return [(document, found[id(document)]) for document in documents]
+
+    def completed(self, predictions: Sequence[Answer]) -> list[Answer]:
+        """A batch's predictions, with each `Stage` among them run to its end."""
+        examples = [e for stage in predictions if isinstance(stage, Stage) for e in stage.examples]
+        found: dict[int, Answers] = {}
+        for numbers in self._batches(examples):
+            batch = [examples[number] for number in numbers]
+            with self.model.predicting():
+                found.update(zip(numbers, by_example(batch, self._predictions(batch)), strict=True))
+        answers = (found[number] for number in range(len(examples)))
+        return [
+            first.merge([next(answers) for _ in first.examples])
+            if isinstance(first, Stage)
+            else first
+            for first in predictions
+        ]
+
+    def outputs(self, examples: Sequence[Example]) -> tuple[Any, Any]:
+        """The model's logits for these examples, and the batch that it read."""
+        return self.model.outputs(self.processor.collate(examples))
+
+    def _predictions(self, examples: list[Example], sheet: Sheet | None = None) -> list[Answer]:
+        logits, batch = self.outputs(examples)
+        batch["threshold"] = self.processor.threshold
+        predictions = self.completed([*self.model.decode(logits, batch)])
+        if sheet:
+            self.model.score(predictions, batch | {"sheet": sheet})
+        return predictions
+
+    def _batches(self, examples: Sequence[Example], **options: Any) -> Iterator[list[int]]:
+        pieces = self.batch_size * _PIECES_AN_EXAMPLE
+        return by_length(examples, pieces, count_rows=self.processor.count_rows, **options)
 
     def _predicted(self, documents: list[Document]) -> list[Document]:
-        found = (self.processor.annotate(*own) for own in self.answered(documents, "predict"))
-        return [_with_sentences(self._calibrated(document)) for document in found]
-
-    def _compared(self, document: Document, answers: Answers) -> tuple[Document, Document]:
-        gold, found = self.processor.compared(document, answers)
-        return gold, self._calibrated(found)
+        answered = self.answered(documents, "predict")
+        return [_with_sentences(self._calibrated(self.processor.annotate(*a))) for a in answered]
 
     def _calibrated(self, found: Document) -> Document:
-        curves = self.model.provenance.get("calibration")
-        return calibrated(found, curves, self.fills, self.processor.negative)
+        return calibrated(found, self.processor.calibration, self.fills, self.processor.negative)
 
     def _raw(self, documents: list[Document], parse: Step) -> list[Document]:
         """The words and trees of input, on which the annotations to be replaced have no say."""
-        fine = self.model.provenance.get("fine_words", False)
+        fine = self.processor.preparation.fine_words
         # Facts are about the entities and relations that are replaced, and would pass for found.
         gold = ["unplaced", *["facts"] * bool({"entities", "relations"} & {*self.fills})]
         gold += ["frames"] * self.find_predicates
@@ -221,43 +266,39 @@ class Predictor:
 
     def _labelled(self, documents: list[Document], parse: Step) -> list[Document]:
         """The same words and trees, with the gold on them."""
-        fine = self.model.provenance.get("fine_words", False)
+        fine = self.processor.preparation.fine_words
         return parsed_without_gold(documents, parse, self.fills, fine=fine)
 
     def _prepared(self, documents: list[Document]) -> list[Document]:
         documents = self.entities(documents) if self.entities else documents
         return self.processor.prepare(documents, self._parse)
 
-    def _score_batches(
+    def _score(
         self, gold: Iterable[list[Document]], on_fault: OnFault | None, mistakes: Mistakes | None
     ) -> Report | None:
-        """By the model's own metric."""
+        processor, has_examples = self.processor, False
         with self.model.scoring() as report:
             for chunk in gold:
-                answered = self.answered(chunk, "evaluate", scored=True, on_fault=on_fault)
-                kept = [document for document, _ in answered]
-                count_unplaced(self.model.metric, kept)
-                for own in answered if mistakes else ():
-                    cast(Mistakes, mistakes).add(*self._compared(*own))
-            return report()
-
-    def _score_items(
-        self, gold: Iterable[list[Document]], on_fault: OnFault | None, mistakes: Mistakes | None
-    ) -> Report | None:
-        """For an export whose metric was code of the user's."""
-        answered = (own for c in gold for own in self.answered(c, "evaluate", on_fault=on_fault))
-        score = DocumentScore(self.processor, self.model.field)
-        return score.of((self._compared(*own) for own in answered), mistakes)
+                documents, examples = with_examples(processor, chunk, "evaluate", on_fault)
+                answered = self.answers(documents, examples, scored=True)
+                has_examples |= bool(examples)
+                if mistakes:
+                    for wanted, found in (processor.compared(*pair) for pair in answered):
+                        mistakes.add(wanted, self._calibrated(found))
+            is_scored = has_examples or getattr(self.model.metric, "has_gold", False)
+            return report() if is_scored else None
 
     def _end_to_end(self) -> EndToEnd | None:
         """How to score, if the model is to have nothing but the text."""
+        rules = self.processor
         if self.find_predicates:
-            return RolesEndToEnd(self.processor)
+            return RolesEndToEnd(RoleTally(rules.labels))
         if self.entities is None or self.entities.find is None:
             return None
         if "facts" in self.fills:
-            return FactsEndToEnd(self.processor)
-        return EndToEnd(self.processor, self.model.provenance.get("entity_types", ()))
+            return FactsEndToEnd(FactTally(rules.labels, rules.negative, rules.symmetric))
+        types = rules.preparation.entity_types
+        return EndToEnd(TripleTally(rules.labels, rules.negative, types, rules.symmetric))
 
     def _score_chain(
         self,
@@ -271,9 +312,12 @@ class Predictor:
             found = [document for chunk in parsed for document in self._predicted(chunk)]
             return [score.compared(*own) for own in zip(some, found, strict=True)]
 
-        gold = score.merged(gold)
-        pairs = (pair for chunk in chunks(gold) for pair in by_document(compared, chunk, on_fault))
-        return score.of(pairs, mistakes)
+        for chunk in chunks(score.merged(gold)):
+            for pair in by_document(compared, chunk, on_fault):
+                score.add(*pair)
+                if mistakes:
+                    mistakes.add(*pair)
+        return score.report() if score.tally.has_gold else None
 
     def _parsed(
         self,
@@ -283,13 +327,11 @@ class Predictor:
         then: Step = list,
     ) -> Iterator[list[Document]]:
         """Chunks with the words and trees that the model needs, each of a bounded workload."""
-        provenance, needs_trees = self.model.provenance, self.processor.collator.needs_trees
-        reparse = self.reparse
-        if reparse is None:
-            reparse = needs_trees and provenance.get("reparse", False)
-        parses = self.parser or needs_trees or reparse or provenance["parser"]
-        trees = TreeSource(self.parser or self._parse if parses else None, reparse=bool(reparse))
-        warned, is_enhanced = not needs_trees, needs_trees and provenance.get("enhanced")
+        training, needs_trees = self.processor.preparation, self.processor.collator.needs_trees
+        reparse = needs_trees and training.reparse if self.reparse is None else self.reparse
+        parses = self.parser or needs_trees or reparse or training.parser
+        trees = TreeSource(self.parser or self._parse if parses else None, reparse=reparse)
+        warned, is_enhanced = not needs_trees, needs_trees and training.enhanced
 
         def parse(some: list[Document]) -> list[Document]:
             parsed = split(some, partial(trees.parse, words_only=not needs_trees))
@@ -302,7 +344,7 @@ class Predictor:
             else:
                 ready = by_document(then, parsed, on_fault)
             for chunk in chunks(ready, self.processor.workload):
-                if not warned and (warning := mismatch(provenance, chunk)):
+                if not warned and (warning := training.mismatch(chunk)):
                     warnings.warn(warning, InputWarning, stacklevel=3)
                     warned = True
                 yield chunk
@@ -319,7 +361,7 @@ class Predictor:
 
     def _parse(self, documents: list[Document]) -> Sequence[Document]:
         parser = self._parser()
-        assumed = self.parser is None and not self.model.provenance["parser"]
+        assumed = self.parser is None and not self.processor.preparation.parser
         if assumed and getattr(parser, "name", None) == DEFAULT_PARSER:
             check_english(documents)
         return parser(documents)
@@ -335,6 +377,6 @@ def _with_sentences(found: Document) -> Document:
 def own_parser(model: Runtime) -> Parser:
     """The parser of a model's training, which is loaded once."""
     if model.parser is None:
-        record = model.provenance["parser"] or {"name": model.processor.default_parser}
+        record = model.processor.preparation.parser or {"name": model.processor.default_parser}
         model.parser = recorded_parser(record)
     return model.parser

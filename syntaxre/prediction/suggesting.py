@@ -44,15 +44,14 @@ def suggest(
     kind = field_named(model.field).fills[-1]
     if kind not in ("relations", "facts", "frames", "entities"):
         raise InputError("suggestions need a model of relations, facts, roles or entities")
-    bold = copy(model)
-    bold.processor = copy(model.processor)
-    if bold.processor.has_threshold:
-        bold.processor.set_threshold(min(_BOLD, model.processor.threshold))
     shortlist: list[tuple[float, int, int, Document]] = []  # a heap, with the least doubt on top
     listed: set[int] = set()
     seen = _seen(model, annotated)
     with SkippedFaults(options.pop("skip_faults", False)) as faults:
-        predictor = Predictor(bold, **options)
+        predictor = Predictor(model, **options)
+        predictor.processor = bold = copy(predictor.processor)
+        if bold.has_threshold:
+            bold.set_threshold(min(_BOLD, bold.threshold))
 
         def doubted(some: list[Document]) -> list[tuple[float, Document]]:
             found = predictor.stream(some)
@@ -74,7 +73,7 @@ def suggest(
 
 
 def _seen(model: Runtime, annotated: Inputs | None) -> set[int]:
-    known = [recall(model.provenance.get(key)) for key in ("texts", "held_out")]
+    known = [recall(model.provenance.get("texts")), recall(model.provenance.get("held_out"))]
     if None in known and annotated is None:
         message = (
             "only the machine that trained this model knows its texts; to leave those out, name "

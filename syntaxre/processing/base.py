@@ -1,13 +1,15 @@
 """What every processor shares."""
 
 import random
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser
+from syntaxre.parsing.preparation import Preparation
 from syntaxre.processing.batch import IGNORED, ArrayBatch
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose
@@ -15,7 +17,7 @@ from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 
 Arrays = Any  # a model's output: one array, or a tuple of them
-Run = Callable[[ArrayBatch], Arrays]
+Curves = Mapping[str, Mapping[str, Json]]
 
 
 class Processor:
@@ -35,6 +37,10 @@ class Processor:
         negative: The label that means "nothing here", which scores leave out.
         symmetric: The labels of relations that hold both ways.
         threshold: See `Task.decision_threshold`.
+        calibration: For each kind of annotation, the curve from its scores to their precision.
+            With None, a relation's score does not cover its entities either.
+        preparation: How the training data got its words and trees.
+        left_open: The settings that were not given, and so follow from the training data.
         has_threshold: Whether `decode` has a negative class to apply a threshold to.
         reads_entities: Whether its input needs entities, which another model may find.
         gives_probabilities: Whether its scores are such as training can calibrate.
@@ -56,6 +62,9 @@ class Processor:
     negative: str | None = None
     symmetric: Collection[str] = ()
     threshold = EVEN
+    calibration: Curves | None = MappingProxyType({})
+    preparation = Preparation()
+    left_open: frozenset[str] = frozenset()
     reads_entities: ClassVar[bool] = False
     gives_probabilities: ClassVar[bool] = False
     default_parser: ClassVar[str] = DEFAULT_PARSER
@@ -63,11 +72,18 @@ class Processor:
     def __init__(self, collator: Collator, labels: list[str]) -> None:
         self.collator, self.labels = collator, labels
 
+    def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
+        """The settings that suit these training documents. It changes nothing."""
+        return {}
+
     def adapt(self, documents: Sequence[Document]) -> None:
         """Settle what was left to follow from the training documents."""
+        self.adopt(self.settings_from(documents))
 
     def adopt(self, settings: Mapping[str, Json]) -> None:
-        """Settle the same from the `settings` of a checkpoint, in a task that was not fitted."""
+        """Take those of the settings that were `left_open`, as from a checkpoint."""
+        for name in self.left_open & settings.keys():
+            setattr(self, name, settings[name])
 
     def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
         """Parsed documents as `examples` needs them for prediction."""
@@ -89,13 +105,13 @@ class Processor:
         """The collator's batch, with what the head needs and the ``gold`` of each target."""
         raise self._lacks("collate")
 
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Answer]:
-        """A prediction for each target of the batch.
+    def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Answer]:
+        """A prediction for each target of the batch, or a `Stage` that will give it.
 
         Args:
             logits: What the task's `forward` returned, in numpy.
             batch: The batch, in numpy.
-            run: Gives the logits of a further batch, for a task that takes two passes.
+            threshold: See `Task.decision_threshold`.
         """
         raise self._lacks("decode")
 
@@ -104,7 +120,7 @@ class Processor:
         raise self._lacks("annotate")
 
     def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
-        """A batch's predictions and ``gold`` as the task's metric takes them."""
+        """A batch's predictions and ``gold``, for a metric that is not given whole documents."""
         return predictions, gold
 
     def counted_gold(self, document: Document) -> Document:

@@ -1,25 +1,38 @@
 """What passes from a processor to a model."""
 
-from typing import Generic, Self, TypedDict, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, TypedDict, TypeVar
 
 import numpy as np
 
 from syntaxre.processing.edges import Edges
-from syntaxre.processing.examples import Answer, Target
 from syntaxre.text.document import Document
 
 IGNORED = -100  # the target that cross_entropy skips
 TEXT, PADDING = 0, -1  # in a batch's ``groups``
+MOST_WIDTH = 30  # of spans, by default: one stray span should not set the cost of all sentences
 
 Array = TypeVar("Array")
 Trees = TypeVar("Trees")
 
 
-class Opaque(list[Answer]):
-    """Plain values. With a ``to`` of their own, Lightning does not search them for tensors."""
+class Opaque:
+    """Plain values in a batch. It is no list, since Lightning would search one for tensors."""
 
-    def to(self, *_: object, **__: object) -> Self:
-        return self
+    def __init__(self, values: Iterable[Any]) -> None:
+        self.values = [*values]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Opaque | list) and self.values == [*other]
+
+    def __getitem__(self, index: int) -> Any:
+        return self.values[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.values)
+
+    def __len__(self) -> int:
+        return len(self.values)
 
 
 class Batch(TypedDict, Generic[Array, Trees], total=False):
@@ -50,10 +63,8 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         sides: ``[pairs, 2]`` with the marking ``subject``: the head's side and the tail's. The five
             keys above are then of sides, with the subject in the head's place.
         object_types: ``[sides]``, the id of each object's type, or -100.
-        side_logits: ``[2, pairs, labels]``, which `forward` leaves here for the loss.
-        type_logits: The same for the objects' types, ``[sides, types]``.
         swapped: ``[pairs]``, true where the two changed places, to be read in text order.
-        surface_ids: ``[pairs, features]``, their hashed surface features, if those have a share.
+        surface_ids: ``[pairs, features]``, hashed features, for a model with a surface model.
         stitch: ``[sentences, words]``, each word's place among the flattened views of its windows.
         sentence_mask: ``[sentences, words]``, true at real words.
         predicates: ``[sentences]``, for roles: each row's predicate among its words.
@@ -79,9 +90,13 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         pos: ``[sentences, words]``, the ids of gold parts of speech.
         gold: Each target's right answer, for `Task.score`.
         targets: The targets themselves, where the processor's ``decode`` reads them.
+        sheet: In validation, the documents that the batch completes, for `Task.score`.
+        threshold: In prediction, the one to decode with.
         pair_labels: In extraction's training, the labels of the gold entities' pairs.
         pairs: Then their own batch, unless they share the rows of this one.
         states: The word states that the head read. `Task.encoded` leaves them here for the loss.
+        pair_states: Likewise ``[pairs, width]``, what the classifier of pairs read. With the
+            marking ``subject``, that is the head's side and then the tail's.
         attention_states: See `Encoder.watch_attention`; ``[rows, heads, pieces, width]`` each.
         text_states: Those of ``text_stitch``.
 
@@ -113,8 +128,6 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     marker_words: Array
     sides: Array
     object_types: Array
-    side_logits: Array
-    type_logits: Array
     swapped: Array
     surface_ids: Array
     stitch: Array
@@ -138,11 +151,14 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     labels: Array
     heads: Array
     pos: Array
-    gold: list[Answer]
-    targets: list[Target]
+    gold: Any
+    targets: Any
+    sheet: Any
+    threshold: float
     pair_labels: Array
     pairs: "Batch[Array, Trees]"
     states: Array
+    pair_states: Array
     attention_states: tuple[Array, Array]
     text_states: Array
 

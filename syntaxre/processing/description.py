@@ -1,10 +1,14 @@
 """A processor as plain data: its record in a model folder, and its rebuilding for an export."""
 
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
 from tokenizers import Tokenizer
 
 from syntaxre.alignment.aligner import Aligner
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
+from syntaxre.parsing.preparation import Preparation
 from syntaxre.plain import plain
 from syntaxre.processing.base import Processor
 from syntaxre.processing.collator import Collator
@@ -28,6 +32,29 @@ PROCESSORS: dict[str, type[Processor]] = {
 }
 _ALIGNER = ("special_ids", "pad_id", "unknown_id", "max_word_pieces")
 _COLLATOR = ("max_pieces", "budget", "needs_trees", "deprels")
+
+
+def record_of(processor: Processor) -> dict[str, Json]:
+    """The processor's parts of a model's JSON. An object among its settings is left out."""
+    settings = {}
+    for name, value in processor.settings().items():
+        with suppress(TypeError):
+            settings[name] = plain(value)
+    return {
+        "processor": settings,
+        "preparation": plain(processor.preparation._asdict()),
+        "calibration": plain(processor.calibration),
+    }
+
+
+def restore(processor: Processor, config: Mapping[str, Json], settings: Iterable[str] = ()) -> None:
+    """Give a processor what training has left in a model's JSON, and these of its settings."""
+    processor.preparation = Preparation(**config["preparation"])
+    processor.calibration, now = config["calibration"], record_of(processor)["processor"]
+    stored = {name: config["processor"][name] for name in settings if name in now}
+    for name in (name for name in stored if stored[name] != now[name]):
+        setattr(processor, name, stored[name])
+    processor.adopt(stored)
 
 
 def describe_processor(processor: Processor) -> dict[str, Json]:

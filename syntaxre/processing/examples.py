@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from syntaxre.errors import InputWarning
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 from syntaxre.text.trees import restrict, restrict_soft
@@ -38,6 +38,34 @@ class Example(NamedTuple):
     context: Span
     size: int
     targets: Sequence[Target]
+
+
+class Stage(NamedTuple):
+    """What `Processor.decode` gives for a target that needs the model once more.
+
+    The `Predictor` has these examples collated, run and decoded like any others. Which
+    they are must not depend on the threshold.
+
+    Attributes:
+        examples: What else to ask.
+        merge: Makes the target's prediction from each example's ``(target, prediction)`` pairs.
+
+    Examples:
+        >>> example = Example(Document(["Mia", "runs"]), Span(0, 2), size=2, targets=["topic"])
+        >>> Stage([example], lambda answers: dict(answers[0])).merge([[("topic", "sport")]])
+        {'topic': 'sport'}
+    """
+
+    examples: Sequence[Example]
+    merge: Callable[[list[Answers]], Answer]
+
+
+def by_example(examples: Sequence[Example], predictions: Sequence[Answer]) -> list[Answers]:
+    """A batch's predictions as each example's ``(target, prediction)`` pairs."""
+    if len(predictions) != (wanted := sum(len(example.targets) for example in examples)):
+        raise InputError(f"decode gave {len(predictions)} predictions for {wanted} targets")
+    remaining = iter(predictions)
+    return [[(target, next(remaining)) for target in example.targets] for example in examples]
 
 
 def by_length(

@@ -3,19 +3,22 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate, combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from syntaxre.decoding.thresholds import EVEN
 from syntaxre.errors import InputError
-from syntaxre.processing.base import Arrays, Run
+from syntaxre.processing.base import Arrays
 from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.examples import (
     Answer,
     Answers,
     Example,
     Purpose,
+    Stage,
     by_length,
     excerpt,
     warn_of,
@@ -25,12 +28,11 @@ from syntaxre.processing.spans import SpanProcessor
 from syntaxre.processing.surface import WIDTH
 from syntaxre.processing.tagging import Tagged
 from syntaxre.scoring.triples import Facts, mention
-from syntaxre.text.annotations import Relation, Span, Unplaced
+from syntaxre.text.annotations import Json, Relation, Span, Unplaced
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import Pair, maybe_related, sentence_index
 
 _PIECES_A_STEP = 1024  # of one sentence's pairs in training; more become further examples
-_PIECES_A_PASS = 8192  # of pairs in prediction
 
 Link = tuple[Span, str, Span]
 
@@ -56,7 +58,8 @@ class ExtractionProcessor(RelationProcessor):
 
     Its targets are `Sentence`s, and their answers `Extracted`. A batch is that of a
     `SpanProcessor`. In training it also has the gold entities' pairs, with ``pair_labels``: in
-    its own rows if the marking allows, and else as the batch ``pairs``.
+    its own rows if the marking allows, and else as the batch ``pairs``. In prediction, the pairs
+    of the entities that it has found are a second `Stage`, with a `RelationProcessor`'s batches.
 
     Examples:
         >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
@@ -67,8 +70,8 @@ class ExtractionProcessor(RelationProcessor):
 
     pairs: str | None = "all"
     entity_types: list[str] = field(default_factory=list)
-    max_width: int = 1
-    nested: bool = True
+    max_width: int | None = None
+    nested: bool | None = None
     reads_entities = False
 
     def __post_init__(self) -> None:
@@ -77,7 +80,9 @@ class ExtractionProcessor(RelationProcessor):
                 "extraction needs entity_types: pass data.entity_types, and if that is empty, "
                 "label the entities of the data"
             )
-        self.entity_types = [*self.spans.labels]
+        spans = self.spans
+        self.entity_types, self.left_open = [*spans.labels], spans.left_open
+        self.max_width, self.nested = spans.max_width, spans.nested
         super().__post_init__()
 
     @property
@@ -85,6 +90,9 @@ class ExtractionProcessor(RelationProcessor):
         return SpanProcessor(
             self.collator, self.entity_types, self.max_width, self.nested, self.context
         )
+
+    def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
+        return super().settings_from(documents) | self.spans.settings_from(documents)
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         note_facts(documents := [*documents], purpose)
@@ -105,13 +113,15 @@ class ExtractionProcessor(RelationProcessor):
         return examples
 
     def count_rows(self, example: Example) -> int:
-        return 1  # `decode` bounds the passes of its pairs
+        return 1 if isinstance(example.targets[0], Sentence) else super().count_rows(example)
 
     def cost(self, example: Example) -> int:
         passes = example.targets[0].pairs
         return sum(max(RelationProcessor.cost(self, own), own.size) for own in passes)
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
+        if not isinstance(examples[0].targets[0], Sentence):
+            return super().collate(examples)
         targets: list[Sentence] = [example.targets[0] for example in examples]
         batch = self.spans.collate([target.tagging for target in targets])
         batch["gold"], batch["targets"] = Opaque(t.gold for t in targets), Opaque(targets)
@@ -135,33 +145,19 @@ class ExtractionProcessor(RelationProcessor):
             "targets": batch["targets"],
         }
 
-    def surface_batch(self, examples: Sequence[Example]) -> ArrayBatch:
-        return super().surface_batch([own for e in examples for own in e.targets[0].pairs])
-
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Extracted]:
-        """The entities that the spans' logits give, and the relations that a second pass finds."""
-        answers, passes = [], []
-        found = self.spans.decode(logits[0], batch, run)
+    def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Answer]:
+        """Each sentence's entities, as a stage for their pairs; or in that stage, the labels."""
+        if "targets" not in batch:
+            return super().decode(logits[1], batch, threshold)
+        stages = []
+        found = self.spans.decode(logits[0], batch, EVEN)
         for target, spans in zip(batch["targets"], found, strict=True):
             first = target.tagging.targets[0].sentence.start
             entities = [Span(first + start, first + end, k, p) for start, end, k, p in spans]
-            answers.append(answer := Extracted(entities, []))
-            passes += [(*own, answer) for own in self._second_passes(target.tagging, entities)]
-        examples = [example for example, _, _ in passes]
-        for indices in by_length(examples, _PIECES_A_PASS, count_rows=self.marking.count_rows):
-            pairs = super().collate([examples[i] for i in indices])
-            chosen = iter(super().decode(run(pairs)[1], pairs, run))
-            for example, numbers, answer in (passes[i] for i in indices):
-                for pair in example.targets:
-                    unwanted = self.negative, *self._mirrored(pair, example.document)
-                    answer.relations.extend(
-                        Relation(numbers[pair.head], numbers[pair.tail], label, score)
-                        for label, score in next(chosen).items()
-                        if label not in unwanted
-                    )
-        for answer in answers:
-            answer.relations.sort(key=lambda relation: (relation.head, relation.tail))
-        return answers
+            passes = [*self._second_passes(target.tagging, entities)]
+            merge = partial(self._extracted, entities, passes)
+            stages.append(Stage([example for example, _ in passes], merge))
+        return stages
 
     def to_score(self, predictions: list[Answer], gold: list[Answer]) -> tuple[Answer, Answer]:
         facts = []
@@ -238,6 +234,18 @@ class ExtractionProcessor(RelationProcessor):
                 if min(starts[p.head], starts[p.tail]) < half
             ]
             yield from ((example, numbers) for example in self._passes(alone, pairs))
+
+    def _extracted(
+        self, entities: list[Span], passes: list[tuple[Example, list[int]]], found: list[Answers]
+    ) -> Extracted:
+        relations = [
+            Relation(numbers[pair.head], numbers[pair.tail], label, score)
+            for (example, numbers), answers in zip(passes, found, strict=True)
+            for pair, labels in answers
+            for label, score in labels.items()
+            if label not in (self.negative, *self._mirrored(pair, example.document))
+        ]
+        return Extracted(entities, sorted(relations, key=lambda link: (link.head, link.tail)))
 
     def _out_of_reach(self, sentence: Example, links: list[Link]) -> Iterator[Link]:
         windows = [own.targets[0].sentence for own, _ in self._windows(sentence)] if links else []

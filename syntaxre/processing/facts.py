@@ -13,12 +13,12 @@ from syntaxre.decoding.thresholds import EVEN
 from syntaxre.errors import InputError
 from syntaxre.knowledge.grouping import Aliases, Grouping
 from syntaxre.parsing.parsers import Parser
-from syntaxre.processing.base import Arrays, Processor, Run
+from syntaxre.processing.base import Arrays, Processor
 from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.concepts import Candidates, linked, pair_arrays, window_arrays
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
-from syntaxre.processing.relation import check_pair_rules
+from syntaxre.processing.relation import as_type_pairs, check_pair_rules, widened
 from syntaxre.text.annotations import Fact, Json, Span
 from syntaxre.text.concepts import Concept, claim_of, concepts_in, evidence_for, fact_types
 from syntaxre.text.document import Document
@@ -57,9 +57,8 @@ class FactProcessor(Processor):
 
     def __post_init__(self) -> None:
         check_pair_rules(self.labels, self.symmetric, self.type_pairs)
-        self._is_open, self.grouping = self.type_pairs == "seen", Grouping()
-        listed = None if isinstance(self.type_pairs, str) else self.type_pairs
-        self.type_pairs = None if listed is None else {(head, tail) for head, tail in listed}
+        self.left_open = frozenset(["type_pairs"] if self.type_pairs == "seen" else [])
+        self.type_pairs, self.grouping = as_type_pairs(self.type_pairs), Grouping()
         self.symmetric = frozenset(self.symmetric)
         self.negative = find_negative({*self.labels} - {"Other", "other"}) or NO_RELATION
         if self.negative not in self.labels:
@@ -70,16 +69,14 @@ class FactProcessor(Processor):
     def has_threshold(self) -> bool:
         return True
 
-    def adapt(self, documents: Sequence[Document]) -> None:
-        if self._is_open:
-            seen = [own for own in fact_types(documents) if own[2] != self.negative]
-            pairs = {own[:2] for own in seen} | {(t, h) for h, t, k in seen if k in self.symmetric}
-            self.type_pairs = pairs if any(map(any, pairs)) else None
-        self._is_open = False
+    def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
+        seen = [types for types in fact_types(documents) if types[2] != self.negative]
+        pairs = {(h, t) for h, t, _ in seen} | {(t, h) for h, t, k in seen if k in self.symmetric}
+        return {"type_pairs": widened(self.type_pairs, pairs)}
 
     def adopt(self, settings: Mapping[str, Json]) -> None:
-        if self._is_open and settings.get("type_pairs") is not None:
-            self.type_pairs = {(head, tail) for head, tail in settings["type_pairs"]}
+        super().adopt(settings)
+        self.type_pairs = as_type_pairs(self.type_pairs)
 
     def with_options(self, aliases: Aliases | None = None, **options: Any) -> Self:
         """``aliases`` are the `Grouping`'s, which gives concepts to mentions that have none."""
@@ -123,7 +120,7 @@ class FactProcessor(Processor):
         batch["gold"] = Opaque(example.document for example in examples)
         return batch
 
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[list[Found]]:
+    def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[list[Found]]:
         """Every label that outscores the negative one. A symmetric one has its two sides' mean."""
         negative = self.labels.index(str(self.negative))
         all_leads, answers = logits.astype(float) - logits[:, negative, None], []
@@ -134,7 +131,7 @@ class FactProcessor(Processor):
             reverse = leads[[rows.get((tail, head), i) for (head, tail), i in rows.items()]]
             chances = np.exp(-np.logaddexp(0, -np.where(both_ways, (leads + reverse) / 2, leads)))
             chances[:, negative], found = 0, dict[tuple[str, str, str], float]()
-            for row, column in np.argwhere(chances > self.threshold).tolist():
+            for row, column in np.argwhere(chances > threshold).tolist():
                 fact = Fact(ids[pairs[row][0]], ids[pairs[row][1]], self.labels[column])
                 found[claim_of(fact, self.symmetric)] = float(chances[row, column])
             answers.append([(*claim, score) for claim, score in found.items()])

@@ -11,7 +11,7 @@ from syntaxre.decoding.likely_heads import head_probabilities
 from syntaxre.decoding.spanning_tree import best_tree
 from syntaxre.errors import InputError
 from syntaxre.parsing.parsers import Parser, parse_where
-from syntaxre.processing.base import Arrays, Processor, Run
+from syntaxre.processing.base import Arrays, Processor
 from syntaxre.processing.batch import IGNORED, ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
@@ -95,7 +95,7 @@ class ParsingProcessor(Processor):
         batch["pos"] = pad_rows([[ids.get(tag, IGNORED) for tag in row] for row in tags], IGNORED)
         return batch
 
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Parsed]:
+    def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Parsed]:
         """From the arcs' scores, and the parts of the labels' scores that `readout` gives."""
         arcs, label_parts, pos = logits[0], logits[1:5], logits[5] if self.pos_tags else None
         lengths, soft_heads = batch["sentence_mask"].sum(1).tolist(), batch["targets"][0].soft_heads

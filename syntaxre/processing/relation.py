@@ -10,7 +10,7 @@ import numpy as np
 
 from syntaxre.decoding.thresholds import EVEN, best_classes
 from syntaxre.errors import InputError, InputWarning
-from syntaxre.processing.base import Arrays, Processor, Run
+from syntaxre.processing.base import Arrays, Processor
 from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
@@ -35,6 +35,8 @@ from syntaxre.text.pairs import (
 from syntaxre.text.pruning import check_graph
 
 _STATES_A_PIECE = 32  # about what a piece costs in the backbone
+
+TypePair = tuple[str | None, str | None]
 
 
 @dataclass
@@ -71,9 +73,13 @@ class RelationProcessor(Processor):
 
     def __post_init__(self) -> None:
         self._check()
-        self._open = {"pairs": self.pairs is None, "type_pairs": self.type_pairs == "seen"}
-        listed = None if isinstance(self.type_pairs, str) else self.type_pairs
-        self.type_pairs = None if listed is None else {(head, tail) for head, tail in listed}
+        is_open = {
+            "pairs": self.pairs is None,
+            "type_pairs": self.type_pairs == "seen",
+            "surface_share": self.surface_share is None,  # a checkpoint may have a surface model
+        }
+        self.left_open |= {name for name in is_open if is_open[name]}
+        self.type_pairs = as_type_pairs(self.type_pairs)
         self.symmetric = frozenset(self.symmetric)
         self.negative, self.pairs = settle_negative(
             self.labels, self.negative, self.pairs, self.multi_label
@@ -108,22 +114,19 @@ class RelationProcessor(Processor):
     def has_threshold(self) -> bool:
         return self.negative is not None
 
-    def adapt(self, documents: Sequence[Document]) -> None:
-        if self._open["pairs"] and self.pairs == "listed" and not self.is_directed:
-            self.pairs = "listed" if lists_its_negatives(documents, str(self.negative)) else "all"
-        if self._open["type_pairs"]:
-            seen = related_types(documents, self.negative)
-            # Without types, every pair is a candidate, whatever types a later input has.
-            self.type_pairs = seen if any(name for pair in seen for name in pair) else None
-        self._open = dict.fromkeys(self._open, False)
+    def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
+        is_listed = self.pairs == "listed" and (
+            self.is_directed or lists_its_negatives(documents, str(self.negative))
+        )
+        seen = related_types(documents, self.negative)
+        return {
+            "pairs": "listed" if is_listed else "all",
+            "type_pairs": widened(self.type_pairs, seen),
+        }
 
     def adopt(self, settings: Mapping[str, Json]) -> None:
-        if self._open["pairs"]:
-            self.pairs = settings.get("pairs", self.pairs)
-        if self._open["type_pairs"] and settings.get("type_pairs") is not None:
-            self.type_pairs = {(head, tail) for head, tail in settings["type_pairs"]}
-        if self.surface_share is None:
-            self.surface_share = settings.get("surface_share")
+        super().adopt(settings)
+        self.type_pairs = as_type_pairs(self.type_pairs)
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples: list[Example] = []
@@ -151,7 +154,7 @@ class RelationProcessor(Processor):
         fate = "are not trained on" if purpose == "train" else "count as missed"
         cause = "by sentence_gap or type_pairs, or as they relate an entity to itself"
         warn_of(unreached, f"gold pairs are not candidates ({cause}), and {fate}")
-        warn_of(several, "pairs have several labels, which only multi_label can predict")
+        warn_of(several, "pairs have several labels; to predict them all, set multi_label=true")
         warn_of(lone, "documents have one entity and so no pair; mark <e2>...</e2> too")
         cut = [e.document for e in examples if e.size > self.collator.budget]
         warn_of(cut, "pairs lie in more text than fits, and are read in a window around them")
@@ -168,20 +171,16 @@ class RelationProcessor(Processor):
         )
         return batch
 
-    def surface_batch(self, examples: Sequence[Example]) -> ArrayBatch:
-        """What the surface model is fitted on: the pairs of a batch, without their text."""
-        return self._shown(examples)[1]
-
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Answer]:
+    def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Answer]:
         negative = self.labels.index(self.negative) if self.negative in self.labels else None
         if not self.multi_label:
-            best = (part.tolist() for part in best_classes(logits, negative, self.threshold))
+            best = (part.tolist() for part in best_classes(logits, negative, threshold))
             return [{self.labels[i]: p} for i, p in zip(*best, strict=True)]
         leads = logits - logits[:, negative, None]
         answers = []
         for row in np.exp(-np.logaddexp(0, -leads)).tolist():
             scores = {k: p for k, p in zip(self.labels, row, strict=True) if k != self.negative}
-            chosen = {label: p for label, p in scores.items() if p > self.threshold}
+            chosen = {label: p for label, p in scores.items() if p > threshold}
             answers.append(chosen or {str(self.negative): 1 - max(scores.values(), default=0)})
         return answers
 
@@ -318,6 +317,16 @@ def check_pair_rules(labels: Sequence[str], symmetric: Collection[str], type_pai
         raise InputError(f"the symmetric label {unknown[0]!r} is not among {labels}")
     if isinstance(type_pairs, str) and type_pairs not in ("seen", "all"):
         raise InputError("type_pairs must be seen, all, or a list of (head type, tail type)")
+
+
+def as_type_pairs(type_pairs: Json) -> set[TypePair] | None:
+    """None allows all, as ``seen`` does until there is data."""
+    return None if type_pairs is None or isinstance(type_pairs, str) else {*map(tuple, type_pairs)}
+
+
+def widened(known: Json, seen: set[TypePair]) -> set[TypePair] | None:
+    """Without types, every pair is a candidate, whatever types a later input has."""
+    return {*(known or ()), *seen} if any(map(any, seen)) else None
 
 
 def note_facts(documents: Sequence[Document], purpose: Purpose) -> None:

@@ -7,15 +7,17 @@ import numpy as np
 
 from syntaxre.decoding.thresholds import EVEN, best_classes
 from syntaxre.errors import InputError, InputWarning
-from syntaxre.processing.base import Arrays, Run
-from syntaxre.processing.batch import IGNORED, ArrayBatch, Opaque
+from syntaxre.processing.base import Arrays
+from syntaxre.processing.batch import IGNORED, MOST_WIDTH, ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Example, Purpose, warn_of
 from syntaxre.processing.tagging import Found, NERProcessor, Tagged, from_sentence_start
-from syntaxre.text.annotations import Span
+from syntaxre.text.annotations import Json, Span
+from syntaxre.text.bio import outermost
 from syntaxre.text.document import Document
 
 _ALWAYS_KEPT = 16
+_USUAL_WIDTH = 10  # until there is data
 
 
 class SpanProcessor(NERProcessor):
@@ -36,15 +38,21 @@ class SpanProcessor(NERProcessor):
         self,
         collator: Collator,
         labels: list[str],
-        max_width: int,
-        nested: bool,
+        max_width: int | None,
+        nested: bool | None,
         context: int,
         threshold: float = EVEN,
     ) -> None:
         super().__init__(collator, labels, threshold=threshold)
-        if max_width < 1 or context < 0:
+        if (max_width is not None and max_width < 1) or context < 0:
             raise InputError("max_width must be 1 or more, and context 0 or more")
-        self.max_width, self.nested, self.context = max_width, nested, context
+        given = {"max_width": max_width, "nested": nested}
+        self.left_open = frozenset(name for name in given if given[name] is None)
+        self.max_width, self.nested = max_width or _USUAL_WIDTH, nested is None or nested
+        self.context = context
+
+    def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
+        return span_options(documents)
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples = []
@@ -73,10 +81,10 @@ class SpanProcessor(NERProcessor):
         batch["gold"] = Opaque(from_sentence_start(target.spans, target) for target in targets)
         return batch
 
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[list[Found]]:
+    def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[list[Found]]:
         """Each sentence's spans in order. Unless ``nested``, the likelier of two overlapping."""
         sizes = batch["sentence_mask"].sum(1)
-        best, chances = best_classes(logits, 0, self.threshold)
+        best, chances = best_classes(logits, 0, threshold)
         rows: list[list[Found]] = [[] for _ in sizes]
         for row, start, extra in np.argwhere(
             (best > 0) & self._fits(sizes, best.shape[1])
@@ -100,6 +108,14 @@ class SpanProcessor(NERProcessor):
 
     def _fits(self, sizes: np.ndarray, words: int) -> np.ndarray:
         return np.arange(words)[:, None] + np.arange(self.max_width) < sizes[:, None, None]
+
+
+def span_options(documents: Sequence[Document]) -> dict[str, Json]:
+    """The ``max_width`` and ``nested`` that suit the documents' entities."""
+    rows = [document.entities for document in documents]
+    widest = max((span.end - span.start for row in rows for span in row), default=1)
+    nested = any(len(outermost(row)) < len({*row}) for row in rows)
+    return {"max_width": min(widest, MOST_WIDTH), "nested": nested}
 
 
 def _likeliest(spans: list[Found], words: int) -> list[Found]:

@@ -1,4 +1,4 @@
-"""A pair's surface features: its types, its distance, and the words between and around it."""
+"""A pair's surface features, for the stored models that have a surface model."""
 
 import zlib
 from collections.abc import Iterator

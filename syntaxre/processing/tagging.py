@@ -10,7 +10,7 @@ from syntaxre.alignment.aligner import pad_rows
 from syntaxre.decoding.bio_paths import TagPaths
 from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError, InputWarning
-from syntaxre.processing.base import Arrays, Processor, Run
+from syntaxre.processing.base import Arrays, Processor
 from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
@@ -19,8 +19,7 @@ from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 from syntaxre.text.pairs import sentence_index
 
-# A prediction's start, end, label and score. Lightning cannot pass frozen dataclasses on.
-Found = tuple[int, int, str, float]
+Found = tuple[int, int, str, float]  # a prediction's start, end, label and score
 
 
 class Tagged(NamedTuple):
@@ -78,10 +77,10 @@ class TaggingProcessor(Processor):
         batch["gold"] = Opaque(from_sentence_start(target.spans, target) for target in targets)
         return batch
 
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[Answer]:
+    def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Answer]:
         """From the emissions and the CRF's three tables, as the task's ``readout`` gives them."""
         logits, *tables = logits
-        best = TagPaths(*tables, outside=handicap(self.threshold)).best
+        best = TagPaths(*tables, outside=handicap(threshold)).best
         rows = zip(logits, batch["sentence_mask"], strict=True)
         return [self._found(*best(emissions[real])) for emissions, real in rows]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from syntaxre.scoring.tally import Tally
+from syntaxre.text.document import Document
 
 Arcs = Sequence[tuple[int | None, str]]
 
@@ -12,7 +13,7 @@ Arcs = Sequence[tuple[int | None, str]]
 class AttachmentTally(Tally):
     """The rules of `AttachmentScore`."""
 
-    name = "attachment"
+    name, field = "attachment", "heads"
 
     def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__(map(_universal, labels), **options)
@@ -27,6 +28,9 @@ class AttachmentTally(Tally):
             [(_universal(label), (i, head)) for i, ((head, label), _) in enumerate(pairs)],
             [(_universal(label), (i, head)) for i, (_, (head, label)) in enumerate(pairs)],
         )
+
+    def _row(self, document: Document) -> Arcs:
+        return [*zip(document.heads or (), document.deprels or (), strict=True)]
 
     def _figures(self) -> dict[str, np.ndarray]:
         result = super()._figures()

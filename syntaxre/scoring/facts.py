@@ -1,6 +1,7 @@
 """Counting the facts of documents."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ _PARTS = ("within", "across", "pair")
 class FactTally(Tally):
     """The rules of `FactF1`."""
 
-    name, kind = "fact-f1", "facts"
+    name, field, kind = "fact-f1", "facts", "facts"
 
     def __init__(
         self,
@@ -45,10 +46,8 @@ class FactTally(Tally):
             ]
             self._add("part_counts", counted(*sides, labels=_PARTS))
 
-    def count_unplaced(self, documents: Sequence[Document]) -> None:
-        """A document without words gives no example, and so would not be counted."""
-        empty = [document for document in documents if not document.words]
-        FactTally.update(self, [()] * len(empty), empty)
+    def _rows(self, predicted: Sequence[Document], gold: Sequence[Document]) -> tuple[Any, Any]:
+        return [document.facts for document in predicted], gold
 
     def _figures(self) -> dict[str, np.ndarray]:
         parts = zip(_PARTS, scores(self._total("part_counts")), strict=True)

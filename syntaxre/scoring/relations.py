@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from syntaxre.scoring.tally import Item, Tally, check_paired, scores
+from syntaxre.scoring.tally import Item, Tally, aligned, check_paired, scores
+from syntaxre.scoring.triples import Facts, Mention
+from syntaxre.text.document import Document
 from syntaxre.text.labels import DIRECTION
 
 # For each pair: its label, its several labels, or None if it got no answer.
@@ -26,7 +28,7 @@ SEMEVAL_RELATIONS = (
 class PairTally(Tally):
     """The rules of `MicroF1`."""
 
-    kind = "relations"
+    field = kind = "relations"
 
     def __init__(
         self, labels: Iterable[str] = (), negative: str | None = None, **options: object
@@ -38,6 +40,17 @@ class PairTally(Tally):
         """Add pairs. Each has a label, several labels, or None for no answer."""
         check_paired(predicted, gold)
         self.count(self._items(predicted), self._items(gold))
+
+    def _rows(
+        self, predicted: Sequence[Document], gold: Sequence[Document]
+    ) -> tuple[Answers, Answers]:
+        return aligned(*super()._rows(predicted, gold))
+
+    def _row(self, document: Document) -> dict[tuple[Mention, Mention], list[str]]:
+        labels: dict[tuple[Mention, Mention], list[str]] = {}
+        for head, label, tail in Facts.of(document).triples:
+            labels.setdefault((head, tail), []).append(label)
+        return labels
 
     def _items(self, answers: Answers) -> list[Item]:
         return [

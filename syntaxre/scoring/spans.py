@@ -1,16 +1,19 @@
 """Counting entities and semantic roles."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
-from syntaxre.scoring.tally import Item, Tally, check_paired
+from syntaxre.scoring.tally import Item, Tally, aligned, check_paired
 from syntaxre.text.annotations import Span
 from syntaxre.text.bio import role_arguments
+from syntaxre.text.document import Document
 
 
 class SpanTally(Tally):
     """The rules of `SpanF1`."""
 
-    name, kind = "span-f1", "entities"
+    name, field, kind = "span-f1", "entities", "entities"
 
     def update(self, predicted: Sequence[Iterable[Span]], gold: Sequence[Iterable[Span]]) -> None:
         """Add the spans of each sentence, or of each predicate."""
@@ -32,13 +35,24 @@ class SpanTally(Tally):
 class RoleTally(SpanTally):
     """The rules of `RoleF1`."""
 
-    name, kind = "role-f1", "roles"
+    name, field, kind = "role-f1", "frames", "roles"
 
     def __init__(self, labels: Iterable[str] = (), **options: object) -> None:
         super().__init__((label.removeprefix("C-") for label in labels), **options)
 
     def units(self, spans: Iterable[Span]) -> Iterable[tuple[str, Hashable]]:
         return role_units(spans)
+
+    def _rows(self, predicted: Sequence[Document], gold: Sequence[Document]) -> tuple[Any, Any]:
+        return aligned(*super()._rows(predicted, gold))
+
+    def _row(self, document: Document) -> dict[tuple[int, int], Sequence[Span]]:
+        """The arguments by predicate, and by the number of its frame, as it may have several."""
+        arguments, seen = {}, Counter[int]()
+        for frame in document.frames:
+            seen[frame.predicate] += 1
+            arguments[frame.predicate, seen[frame.predicate]] = frame.arguments
+        return arguments
 
 
 def role_units(spans: Iterable[Span]) -> list[tuple[str, tuple[tuple[int, int], ...]]]:

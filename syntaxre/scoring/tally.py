@@ -1,7 +1,7 @@
 """Precision, recall and F1 from counts per label."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence, Sized
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,14 @@ Report = dict[str, Json]
 
 
 class Tally:
-    """Micro-averaged F1, from 0 to 100. Subclasses turn their input into calls of `count`.
+    """Micro-averaged F1, from 0 to 100. A subclass's `update` turns its input into items.
 
     Args:
         labels: The labels to report one by one. Others count too, together as ``(unseen)``.
     """
 
     name = "micro-f1"
+    field = ""  # what a task must fill, for `compare` to score it
     kind = ""  # of the `Unplaced` gold that it counts
     negative: str | None = None
 
@@ -35,13 +36,29 @@ class Tally:
         """Add ``(label, identity)`` items. A prediction is correct if gold has the same item."""
         self._add("counts", counted(predicted, gold, labels=self.labels))
 
+    def update(self, predicted: Sequence[Any], gold: Sequence[Any]) -> None:
+        """Add rows of ``(label, identity)`` items."""
+        for row in zip(predicted, gold, strict=True):
+            self.count(*row)
+
+    def compare(self, predicted: Sequence[Document], gold: Sequence[Document]) -> None:
+        """Add gold documents, each with its prediction. `Unplaced` gold counts as missed."""
+        self.update(*self._rows(predicted, gold))
+        self._count_unplaced(gold)
+
     @staticmethod
     def group(label: str) -> str:
         """The class under which ``label`` is counted."""
         return label
 
-    def count_unplaced(self, documents: Sequence[Document]) -> None:
-        """Add the documents' `Unplaced` gold, as missed."""
+    def _rows(self, predicted: Sequence[Document], gold: Sequence[Document]) -> tuple[Any, Any]:
+        """The documents as `update` takes them."""
+        return [*map(self._row, predicted)], [*map(self._row, gold)]
+
+    def _row(self, document: Document) -> Any:
+        return getattr(document, self.field)
+
+    def _count_unplaced(self, documents: Sequence[Document]) -> None:
         self._miss("counts", self.labels, unplaced_labels(documents, self.kind))
 
     def _miss(self, table: str, rows: Sequence[str], labels: Iterable[str | None]) -> None:
@@ -121,7 +138,9 @@ def check_paired(predicted: Sized, gold: Sized) -> None:
         raise ValueError(f"got {len(predicted)} predictions for {len(gold)} gold answers")
 
 
-def count_unplaced(metric: object, documents: Sequence[Document]) -> None:
-    """Have a metric count the documents' `Unplaced` gold. Only our own know how."""
-    if isinstance(metric, Tally):
-        metric.count_unplaced(documents)
+def aligned(
+    predicted: Sequence[Mapping[Any, Any]], gold: Sequence[Mapping[Any, Any]]
+) -> tuple[list[Any], list[Any]]:
+    """The two sides' values, row by row and key by key. A missing one is empty."""
+    keys = [(row, key) for row in zip(predicted, gold, strict=True) for key in {**row[0], **row[1]}]
+    return [row[0].get(key, ()) for row, key in keys], [row[1].get(key, ()) for row, key in keys]

@@ -51,7 +51,7 @@ class Facts(NamedTuple):
 class TripleTally(Tally):
     """The rules of `ExtractionF1`."""
 
-    name, kind = "extraction-f1", "relations"
+    name, field, kind = "extraction-f1", "triples", "relations"
 
     def __init__(
         self,
@@ -79,8 +79,11 @@ class TripleTally(Tally):
         )
         self._add("entity_counts", counted(*entities, labels=[*self.entity_types, UNSEEN]))
 
-    def count_unplaced(self, documents: Sequence[Document]) -> None:
-        super().count_unplaced(documents)
+    def _row(self, document: Document) -> Facts:
+        return Facts.of(document)
+
+    def _count_unplaced(self, documents: Sequence[Document]) -> None:
+        super()._count_unplaced(documents)
         self._miss("relation_counts", self.labels, unplaced_labels(documents, "relations"))
         types = [*self.entity_types, UNSEEN]
         self._miss("entity_counts", types, unplaced_labels(documents, "entities"))

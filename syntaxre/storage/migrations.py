@@ -6,6 +6,7 @@ The tables here are history: they hold the defaults of a release, and never chan
 from ast import literal_eval
 from base64 import urlsafe_b64decode
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from syntaxre.storage.known_texts import remember, unpacked
@@ -62,6 +63,9 @@ _PROCESSORS = {
     "trees": "ParsingProcessor",
     "triples": "ExtractionProcessor",
 }
+# What a provenance of format 1 or 2 meant by leaving these out.
+_PREPARATION: Record = dict.fromkeys(["reparse", "fine_words", "enhanced", "soft_heads"], False)
+_PREPARATION |= {"parser": None, "deprels": [], "entity_types": []}
 
 
 def migrated_config(config: Record) -> Record:
@@ -72,11 +76,13 @@ def migrated_config(config: Record) -> Record:
 
 
 def _config_from_2(config: Record) -> Record:
-    """The checksums of its texts move to the cache."""
+    """What prediction needs leaves the provenance, and the texts' checksums move to the cache."""
     provenance = dict(config["provenance"])
     for key in {"texts", "held_out"} & provenance.keys():
         provenance[key] = remember(unpacked(urlsafe_b64decode(provenance[key])))
-    return config | {"format": 3, "provenance": provenance}
+    preparation = {name: provenance.pop(name, usual) for name, usual in _PREPARATION.items()}
+    parts = {"preparation": preparation, "calibration": provenance.pop("calibration", None)}
+    return config | {"format": 3, "provenance": provenance, **parts}
 
 
 def _config_from_1(config: Record) -> Record:
@@ -129,8 +135,18 @@ def migrated_study(plan: Record) -> Record:
     return earliest | plan | {"format": FORMAT, "defaults": defaults, "arms": arms}
 
 
-def as_read_in_format_1(document: Document) -> Document:
-    """Triples without the names that occur twice, as an unfinished run or a study had them."""
+def has_twin_controls(defaults: Mapping[str, Json]) -> bool:
+    """Whether a study's controls have the size of their arms, as they have since format 2."""
+    return not defaults.get("narrow_controls")
+
+
+def revision_for(options: Mapping[str, Json], field: str) -> Callable[[Document], Document] | None:
+    """What gives a stored run or study with these options the documents that it began with."""
+    return _as_read_in_format_1 if options.get("annotated_words") and field != "facts" else None
+
+
+def _as_read_in_format_1(document: Document) -> Document:
+    """Triples without the names that occur twice."""
     named = all(
         document.span_text(s).split() == " ".join(s.concepts).split() for s in document.entities
     )

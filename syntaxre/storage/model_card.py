@@ -19,7 +19,7 @@ def write_card(folder: Path, config: dict[str, Json]) -> None:
 def _card(config: dict[str, Json]) -> str:
     """What the model is, what it learned from, and what it scored."""
     encoder, provenance = config["encoder"], config["provenance"]
-    parser = provenance["parser"]
+    parser = config["preparation"]["parser"]
     taught = provenance.get("run", {}).get("trainer", {}).get("treebank")
     parent = provenance.get("run", {}).get("encoder", {}).get("parent")
     role = "Parser" if parser and parser.get("used") else "Parser, for raw text only"
@@ -32,7 +32,7 @@ def _card(config: dict[str, Json]) -> str:
         "Backbone": _public(encoder["backbone"]["name"]),
         role: parser and f"{_public(parser['name'] or 'custom')} {parser['version'] or ''}",
         lesson: taught and f"{taught['sentences']:,} sentences",
-        **{f"Data, {split}": name for split, name in provenance["data"].items()},
+        **{f"Data, {split}": name for split, name in provenance.get("data", {}).items()},
         **{
             f"Score, {split}": ", ".join(
                 [
@@ -42,7 +42,7 @@ def _card(config: dict[str, Json]) -> str:
             )
             for split, report in config["scores"].items()
         },
-        **_calibration(provenance.get("calibration")),
+        **_calibration(config["calibration"]),
         "Warning": provenance.get("failure"),
         "Labels": ", ".join(config["arguments"].get("labels", ())),
     }

@@ -3,10 +3,44 @@
 from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
+from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
 from syntaxre.text.annotations import Json
 
 _OWN_ATTENTION = (None, "eager", "sdpa")
+
+
+class RunRecord(TypedDict):
+    """Each owner's settings in a run of `train`, and the names of those that were ``given``."""
+
+    data: dict[str, Json]
+    processor: dict[str, Json]
+    encoder: dict[str, Json]
+    task: dict[str, Json]
+    trainer: dict[str, Json]
+    given: list[str]
+
+
+class Provenance(TypedDict, total=False):
+    """A model's history. No prediction depends on it.
+
+    Attributes:
+        data: The names of each split's files.
+        texts: The digest by which `recall` finds the checksums of the training texts.
+        held_out: The same for the validation texts.
+        run: The settings of `train`.
+        curve: Each epoch's losses and validation score.
+        seconds: The time of training, in a study.
+        failure: Why it has learnt nothing.
+    """
+
+    data: dict[str, str | None]
+    texts: str
+    held_out: str
+    run: RunRecord
+    curve: list[dict[str, float]]
+    seconds: float
+    failure: str
 
 
 class _Parser(BaseModel):
@@ -14,15 +48,6 @@ class _Parser(BaseModel):
     version: str | None = None
     soft_heads: int = 0
     seed: int = 0
-
-
-class _Run(BaseModel):
-    data: dict[str, Json]
-    processor: dict[str, Json]
-    encoder: dict[str, Json]
-    task: dict[str, Json]
-    trainer: dict[str, Json]
-    given: list[str]
 
 
 class _Curve(BaseModel):
@@ -33,17 +58,14 @@ class _Curve(BaseModel):
     error_before: float
 
 
-class _Provenance(BaseModel):
+class _Preparation(BaseModel, extra="forbid"):
     parser: _Parser | None
+    reparse: bool
+    fine_words: bool
+    enhanced: bool
+    soft_heads: bool
     deprels: list[str]
-    data: dict[str, str | None] = {}
-    entity_types: list[str] = []
-    run: _Run | None = None
-    texts: str | None = None
-    held_out: str | None = None
-    fine_words: bool = False
-    calibration: dict[str, _Curve] | None = None
-    curve: list[dict[str, float]] = []
+    entity_types: list[str]
 
 
 class _Part(BaseModel):
@@ -69,7 +91,9 @@ class _Config(BaseModel):
     task: str
     cls: str | None = Field(alias="class")
     subclass: str | None
-    provenance: _Provenance
+    provenance: Provenance
+    preparation: _Preparation
+    calibration: dict[str, _Curve] | None
     arguments: dict[str, Json]
     own_arguments: dict[str, Json]
     processor: dict[str, Json]

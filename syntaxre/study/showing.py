@@ -11,7 +11,6 @@ from syntaxre.prediction.chunks import Inputs
 from syntaxre.processing.examples import Example
 from syntaxre.processing.fields import field_named
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.inference import on_device
 
 
 def show(
@@ -72,6 +71,7 @@ def show(
 
 
 def _attention(task: Task, example: Example, layer: int | None) -> list[list[float]]:
-    with on_device(task, task.processor.collate([example])) as batch:
+    batch = task.transfer_batch_to_device(task.collate([example]), task.device, 0)
+    with task.predicting():
         weights = task.encoder.attention_weights(batch)[:, 0]
     return (weights.mean(0) if layer is None else weights[layer]).tolist()

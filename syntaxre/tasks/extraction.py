@@ -32,7 +32,7 @@ class ExtractionTask(PairTask):
     """Finds the entities of each sentence, and then the relations among them, with one encoder.
 
     Logits are a pair ``(spans, pairs)``. In training, the pairs are those of the gold entities.
-    In prediction, the processor makes a second pass for those of the entities that it has found.
+    In prediction, a second stage has those of the entities that it has found.
     Predictions replace a document's entities and relations.
 
     ``batch["labels"]`` is ``[sentences, first word, width - 1]``: 0 for no entity, 1 + the index
@@ -42,9 +42,8 @@ class ExtractionTask(PairTask):
     Args:
         labels: The relations' labels, such as ``data.labels``.
         entity_types: The entities' labels, such as ``data.entity_types``.
-        max_width: The most words in an entity.
-        nested: Let entities nest and overlap. If false, the likelier of two is kept.
-            ``data.span_options()`` gives both as `train` chooses them.
+        max_width: As for `SpanNERTask`.
+        nested: Likewise.
 
     Other arguments are `RelationTask`'s. The ``threshold`` is that of the relations.
 
@@ -71,8 +70,8 @@ class ExtractionTask(PairTask):
         labels: Sequence[str],
         *,
         entity_types: Sequence[str] = (),
-        max_width: int = 10,
-        nested: bool = True,
+        max_width: int | None = None,
+        nested: bool | None = None,
         marking: str | Marking = "packed",
         features: PairFeatures | None = None,
         tanh: bool | None = None,
@@ -106,6 +105,7 @@ class ExtractionTask(PairTask):
             max_width=max_width,
             nested=nested,
         )
+        self.chooses_threshold = None if threshold is None else False
         self.build_head(features, tanh)
         self.metric = ExtractionF1(self.labels, processor.negative, entity_types, sorted(symmetric))
         self.spans = SpanClassifier(self.encoder.dim, len(entity_types), max_width)
@@ -114,7 +114,7 @@ class ExtractionTask(PairTask):
     def options_from(cls, data: DataModule, given: Mapping[str, Json]) -> dict[str, Json]:
         found = cast(ExtractionDataModule, data)
         own = {"entity_types": found.entity_types, **found.span_options()}
-        return pair_options(found, given) | {k: given.get(k, v) for k, v in own.items()}
+        return pair_options(cls, found, given) | {k: given.get(k, v) for k, v in own.items()}
 
     def forward(self, batch: TensorBatch) -> ExtractionLogits:
         words, pieces = self.encoder(batch)
@@ -123,9 +123,10 @@ class ExtractionTask(PairTask):
             pairs = self.pair_logits(words, pieces, batch)
         if "stitch" in batch:
             batch["states"] = stitched(words, batch["stitch"])
-            spans = self.spans(self.dropout(batch["states"]))
+            spans = self.spans(self.dropout(batch["states"]), self.processor.max_width)
         if "pairs" in batch:
             pairs = ExtractionTask.forward(self, batch["pairs"]).pairs
+            batch["pair_states"] = batch["pairs"].pop("pair_states")
         return ExtractionLogits(spans, pairs)
 
     def loss(self, logits: ExtractionLogits, batch: TensorBatch) -> Tensor:
@@ -136,10 +137,11 @@ class ExtractionTask(PairTask):
             head = self.pair_features, self.hidden, self.classifier, self.both_sides
             idle = (weights for part in head if part is not None for weights in part.parameters())
             return (total + 0 * sum(weights.sum() for weights in idle)) / len(batch["labels"])
-        pairs = self.pairs_loss(logits.pairs, batch["pair_labels"], batch.get("pairs", batch))
+        pairs = self.pairs_loss(logits.pairs, batch["pair_labels"], batch)
         return (total + len(logits.pairs) * pairs) / len(batch["labels"])
 
     def readout(self, logits: ExtractionLogits, batch: TensorBatch) -> ExtractionLogits:
-        if "surface_ids" not in batch:
+        spans, pairs = logits
+        if pairs is None:
             return logits
-        return ExtractionLogits(logits[0], self.with_surface(cast(Tensor, logits[1]), batch))
+        return ExtractionLogits(spans, self.with_surface(pairs, batch.get("pairs", batch)))

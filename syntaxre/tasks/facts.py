@@ -73,6 +73,7 @@ class FactTask(Task):
             symmetric=symmetric,
             threshold=EVEN if threshold is None else threshold,
         )
+        self.chooses_threshold = None if threshold is None else False
         self.encoder.watch_attention()
         self.pairs = ConceptPairs(self.encoder.dim, BINS)
         self.classifier = nn.Linear(self.pairs.width, len(self.labels))
@@ -89,7 +90,8 @@ class FactTask(Task):
         # Where a backbone's attention is out of reach, the states' likeness stands in for it.
         queries, keys = batch.pop("attention_states", (pieces[:, None],) * 2)
         contexts = pair_contexts(pieces, queries, keys, batch)
-        return self.classifier(self.dropout(self.pairs(words, contexts, batch)))
+        batch["pair_states"] = self.dropout(self.pairs(words, contexts, batch))
+        return self.classifier(batch["pair_states"])
 
     def loss(self, logits: Tensor, batch: TensorBatch) -> Tensor:
         negative = self.labels.index(str(self.processor.negative))

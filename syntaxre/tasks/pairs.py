@@ -1,32 +1,26 @@
 """What relation classification and extraction share: the head for pairs, and its loss."""
 
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import torch
-from pytorch_lightning.utilities import move_data_to_device
 from torch import Tensor, nn
 from torch.nn import functional
 
-from syntaxre.data.base import DataModule
 from syntaxre.data.modules import RelationDataModule
 from syntaxre.encoders.base import Encoder
-from syntaxre.encoders.tensors import TensorBatch, as_tensors
+from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.encoders.word import WordEncoder
-from syntaxre.errors import InputError, InputWarning
-from syntaxre.nn.heads.sides import BothSides, type_loss
+from syntaxre.errors import InputError
+from syntaxre.introspection import overridden
+from syntaxre.nn.heads.sides import BothSides
 from syntaxre.nn.heads.surface import SurfaceScores
 from syntaxre.nn.pair_features import MarkerStates, MaxPooling, PairFeatures
-from syntaxre.processing.examples import Example
 from syntaxre.processing.markings import Marking, marking_named
 from syntaxre.processing.relation import RelationProcessor
 from syntaxre.tasks.base import Task
 from syntaxre.text.annotations import Json
 from syntaxre.text.labels import NO_RELATION, find_negative, flipped, is_directed, spelling_key
 from syntaxre.text.pairs import lists_its_negatives
-
-# The surface model's share, for fewer training relations than each of these.
-_SURFACE_SHARES = {500: 0.5, 4000: 0.25}
 
 
 class PairTask(Task):
@@ -53,18 +47,26 @@ class PairTask(Task):
             self.register_buffer("flips", flips, persistent=False)
 
     def pair_logits(self, words: Tensor, pieces: Tensor, batch: TensorBatch) -> Tensor:
-        """``[pairs, labels]``, from the encoder's output."""
-        features = self.pair_features(words, pieces, batch)  # [pairs, width]
-        logits = self.classifier(states := self.hidden(self.dropout(features)))
-        return logits if self.both_sides is None else self.both_sides(states, logits, batch)
+        """``[pairs, labels]``, from the encoder's output. It leaves ``batch["pair_states"]``."""
+        states = self.hidden(self.dropout(self.pair_features(words, pieces, batch)))
+        if self.both_sides is None:
+            batch["pair_states"] = states
+            return self.classifier(states)
+        batch["pair_states"] = functional.embedding(batch["sides"], states).flatten(1)
+        head, tail = self.both_sides(batch["pair_states"], self.classifier)
+        return (head + tail) / 2
 
     def pairs_loss(self, logits: Tensor, labels: Tensor, batch: TensorBatch) -> Tensor:
         """The mean over pairs. Of two sides, each must tell the label, and its object's type."""
-        if self.both_sides is None:
+        if self.both_sides is None or "pair_states" not in batch:
             return pair_loss(logits, labels, self.processor)
-        sides = self.unswapped(batch["side_logits"], batch)
-        head, tail = (pair_loss(own, labels, self.processor) for own in sides)
-        return head + tail + type_loss(batch)
+        states, pairs = batch["pair_states"], batch.get("pairs", batch)
+        head, tail = self.both_sides(states, self.classifier)
+        # The logits are the sides' mean, and whatever a subclass has added to that.
+        lead = self.unswapped((head - tail) / 2, pairs)
+        sides = pair_loss(logits + lead, labels, self.processor)
+        sides = sides + pair_loss(logits - lead, labels, self.processor)
+        return sides + self.both_sides.type_loss(states, pairs["object_types"][pairs["sides"]])
 
     def unswapped(self, logits: Tensor, batch: TensorBatch) -> Tensor:
         """The label of a pair that was read in the other order names the other direction."""
@@ -73,42 +75,20 @@ class PairTask(Task):
         return torch.where(batch["swapped"][:, None], logits[..., self.flips], logits)
 
     def with_surface(self, logits: Tensor, batch: TensorBatch) -> Tensor:
-        """The weighted mean of the network's logits and the surface model's."""
-        if self.surface_scores.weights is None or "surface_ids" not in batch:
+        """The weighted mean of the network's logits and those of a stored surface model."""
+        if not (share := self._surface_share()):
             return logits
-        share = self.processor.surface_share or 0.0
         surface = self.unswapped(self.surface_scores(batch["surface_ids"]), batch)
         return (1 - share) * logits + share * surface
 
-    def adapt(self, data: DataModule, batches_a_step: int = 1) -> None:
-        super().adapt(data, batches_a_step)
-        if self.processor.surface_share is None:
-            learnt = data.positives_learnt(self)
-            shares = (share for fewer, share in _SURFACE_SHARES.items() if learnt < fewer)
-            self.processor.surface_share = next(shares, 0.0)
+    def on_fit_start(self) -> None:
+        super().on_fit_start()
+        self._surface_share()
 
-    def setup(self, stage: str) -> None:
-        super().setup(stage)
-        if stage == "fit" and self.processor.surface_share:
-            if isinstance(data := self.trainer.datamodule, DataModule):  # type: ignore[attr-defined]
-                with warnings.catch_warnings(action="ignore", category=InputWarning):
-                    self.fit_surface(data.examples(self, "train"))  # the loader warns
-            elif self.surface_scores.weights is None:
-                raise InputError(
-                    "the surface model has no data; "
-                    "fit with a DataModule, call fit_surface first, or set surface_share=0"
-                )
-
-    def fit_surface(self, examples: Sequence[Example]) -> None:
-        """Fit the surface model to these training examples. ``fit`` does, from a DataModule."""
-        batch = as_tensors(self.processor.surface_batch(examples))
-        batch = move_data_to_device(batch, self.device)
-
-        def mean_loss(logits: Tensor) -> Tensor:
-            return pair_loss(self.unswapped(logits, batch), batch["labels"], self.processor)
-
-        if len(batch["labels"]):
-            self.surface_scores.fit(batch["surface_ids"], len(self.labels), mean_loss)
+    def _surface_share(self) -> float:
+        if self.processor.surface_share and self.surface_scores.weights is None:
+            raise InputError("this model has no surface model; leave surface_share out")
+        return self.processor.surface_share or 0.0
 
 
 def graph_for(encoder: Encoder, marking: Marking, graph: str | None) -> str:
@@ -138,9 +118,12 @@ def pair_loss(logits: Tensor, labels: Tensor, processor: RelationProcessor) -> T
     return adaptive_threshold_loss(logits, labels, processor.labels.index(str(processor.negative)))
 
 
-def pair_options(data: RelationDataModule, given: Mapping[str, Json]) -> dict[str, Json]:
-    """The arguments for pairs that follow from the data."""
-    options: dict[str, Json] = {"multi_label": given.get("multi_label", data.multi_label)}
+def pair_options(cls: type, data: RelationDataModule, given: Mapping[str, Json]) -> dict[str, Json]:
+    """The arguments of a class for pairs that follow from the data."""
+    takes_flags = not overridden(cls, ("loss", "step_loss", "training_step"))
+    options: dict[str, Json] = {
+        "multi_label": given.get("multi_label", takes_flags and data.multi_label)
+    }
     if isinstance(name := given.get("marking"), str) and marking_named(name).has_type_tokens:
         options["entity_types"] = given.get("entity_types", data.entity_types)
     usual = find_negative(data.labels)

@@ -60,9 +60,7 @@ class RelationTask(PairTask):
         context: Read on into the sentences around, up to this many pieces in all.
         threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
             By default training chooses it.
-        surface_share: The share of the decoded logits that comes from a logistic regression on
-            the pair's types, distance and nearby words. By default ``fit`` takes 0.5 for under 500
-            training relations, 0.25 for under 4,000, and else 0. `forward` is the network alone.
+        surface_share: For a stored model that has a surface model, its share of the decoded logits.
 
     Those from ``graph`` on go to the `RelationProcessor`. Other arguments are `Task`'s.
 
@@ -128,13 +126,14 @@ class RelationTask(PairTask):
             threshold=EVEN if threshold is None else threshold,
             surface_share=surface_share,
         )
+        self.chooses_threshold = None if threshold is None else False
         self.build_head(features, tanh)
         metric = metric or ("semeval" if processor.is_directed else "micro")
         self.metric = _METRICS[metric](self.labels, processor.negative)
 
     @classmethod
     def options_from(cls, data: DataModule, given: Mapping[str, Json]) -> dict[str, Json]:
-        return pair_options(cast(RelationDataModule, data), given)
+        return pair_options(cls, cast(RelationDataModule, data), given)
 
     def forward(self, batch: TensorBatch) -> Tensor:
         return self.unswapped(self.pair_logits(*self.encoded(batch), batch), batch)

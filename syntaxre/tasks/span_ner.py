@@ -25,8 +25,9 @@ class SpanNERTask(Task):
     Predictions replace a document's entities, and so the relations between those.
 
     Args:
-        max_width: The most words in an entity.
-        nested: Let entities nest and overlap. If false, the likelier of two is kept.
+        max_width: The most words in an entity; by default as in the training data, up to 30.
+        nested: Let entities nest and overlap; by default if the training data's do. If false,
+            the likelier of two is kept.
         context: Read on into the sentences around, up to this many pieces in all.
         threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
 
@@ -50,8 +51,8 @@ class SpanNERTask(Task):
         encoder: Encoder | Description,
         labels: Sequence[str],
         *,
-        max_width: int = 10,
-        nested: bool = True,
+        max_width: int | None = None,
+        nested: bool | None = None,
         context: int = 0,
         threshold: float = EVEN,
         **options: Any,
@@ -69,7 +70,7 @@ class SpanNERTask(Task):
         return {name: given.get(name, value) for name, value in found.items()}
 
     def forward(self, batch: TensorBatch) -> Tensor:
-        return self.classifier(self.dropout(self.encoded(batch).words))
+        return self.classifier(self.dropout(self.encoded(batch).words), self.processor.max_width)
 
     def loss(self, logits: Tensor, batch: TensorBatch) -> Tensor:
         return summed_loss(logits, batch["labels"]) / len(logits)

@@ -21,6 +21,7 @@ from syntaxre.nn.heads.predicates import PredicateView, SenseScorer, at_predicat
 from syntaxre.processing.batch import IGNORED
 from syntaxre.processing.roles.processor import SENSE_ROWS, SRLProcessor
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.fitting.checks import lacks_gradients
 from syntaxre.text.annotations import Json
 from syntaxre.text.bio import tag_set
 
@@ -55,7 +56,6 @@ class SRLTask(Task):
     processor_class: ClassVar[type[SRLProcessor]] = SRLProcessor
     data_module = SRLDataModule
     processor: SRLProcessor
-    _ran_step_loss = False
 
     def __init__(
         self,
@@ -120,7 +120,7 @@ class SRLTask(Task):
 
     def step_loss(self, batch: TensorBatch, batch_idx: int) -> Tensor:
         """Every word's and every sense's loss weighs as much as a predicate's tags do."""
-        loss, self._ran_step_loss = super().step_loss(batch, batch_idx), True
+        loss = super().step_loss(batch, batch_idx)
         predicates, senses = self._further_logits(batch)
         total = loss.new_zeros(())
         if self.finder:
@@ -133,8 +133,9 @@ class SRLTask(Task):
             total = total + functional.cross_entropy(senses, batch["sense_labels"], reduction="sum")
         return loss + total / len(batch["labels"])
 
-    def on_train_batch_end(self, *_: object) -> None:
-        if self.processor.finds_predicates and not self._ran_step_loss:
+    def on_after_backward(self) -> None:
+        super().on_after_backward()
+        if self.processor.finds_predicates and self.finder and lacks_gradients(self.finder):
             self.processor.finds_predicates = False
             message = "a parser will find the predicates, as training_step does not call step_loss"
             warnings.warn(message, InputWarning, stacklevel=2)

@@ -6,9 +6,9 @@ from copy import copy
 from syntaxre.data.base import DataModule
 from syntaxre.errors import InputWarning
 from syntaxre.prediction.predictor import Predictor
+from syntaxre.prediction.sheets import with_examples
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.fitting.optimization import default_rates
-from syntaxre.tasks.pairs import PairTask
 
 _NOTHING, _CLEARLY_SOMETHING = 1.0, 10.0  # F1
 _SAMPLE_WORDS = 3000
@@ -19,22 +19,19 @@ def why_nothing_was_learnt(task: Task, data: DataModule, steps: int) -> str | No
     """The likely cause, if the task cannot even answer a sample of its own training data."""
     if not hasattr(getattr(task, "metric", None), "has_gold"):  # another metric's scale is unknown
         return None
-    if isinstance(task, PairTask) and task.processor.surface_share:  # it would hide the fault
-        task = copy(task)
-        task.processor = copy(task.processor)
-        task.processor.surface_share = 0.0
-    elif task.reports.get("val", {}).get("f1", 0) >= _CLEARLY_SOMETHING:
+    if task.reports.get("val", {}).get("f1", 0) >= _CLEARLY_SOMETHING:
         return None
     sample, words = [], 0
     for document in data.annotated("train", task.processor.negative):
-        sample.append(document)
+        sample.append(copy(document))
         if (words := words + len(document.words)) >= _SAMPLE_WORDS:
             break
     if not sample:
         return "no training document has a label to learn; check the data with syntaxre check"
     with warnings.catch_warnings(action="ignore", category=InputWarning), task.scoring() as report:
-        Predictor(task).answered(sample, "evaluate", scored=True)
-        f1 = (report() or {}).get("f1", 0)
+        scored = with_examples(task.processor, sample, "evaluate", lambda _: None)
+        Predictor(task).answers(*scored, scored=True)
+        f1 = report().get("f1", 0)
     return None if f1 >= _NOTHING else _likely_cause(task, steps)
 
 

@@ -21,7 +21,6 @@ from syntaxre.tasks.base import Task
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.pairs import PairTask
 from syntaxre.tasks.span_ner import SpanNERTask
-from syntaxre.tasks.storing.description import describe_task
 from syntaxre.text.annotations import Json
 from syntaxre.text.labels import find_negative
 
@@ -37,6 +36,7 @@ _SHAPE_THE_WEIGHTS = (
     "shared",
 )
 _LISTS = ("labels", "entity_types", "pos_tags", "symmetric")
+_LEARNT = ("type_pairs", "lexicon")  # the new data adds to these
 _BEHIND = 6.0  # logits, by which a new label starts below an old one
 
 
@@ -60,12 +60,13 @@ class Parent:
             problem = f"holds a {config['task']} model, from which no {cls.name} model can start"
             raise InputError(f"{problem}; train the same task", str(source))
         self.task, encoder = cls.from_pretrained(folder), config["encoder"]
+        self.task.encoder.backbone.requires_grad_(True)  # `freeze` is each run's own choice
         name = str(source) if is_hub_name(source) else Path(source).resolve().name
         self.record = {"model": name, "checksum": digest_of(folder)}
         self.model = (
             config["provenance"].get("run", {}).get("encoder", {}).get("model", encoder["class"])
         )
-        described = describe_task(self.task)
+        described = self.task.description()
         saved = described["arguments"] | described["own_arguments"]
         self.saved = saved | {k: v for k, v in described["processor"].items() if k in saved}
         self.saved["labels"] = [*self.task.labels]
@@ -85,10 +86,10 @@ class Parent:
 
     def data_options(self) -> Options:
         """The DataModule's arguments that give the words and trees that the model is used to."""
-        provenance = self.task.provenance
-        options = {"enhanced": provenance.get("enhanced", False)}
-        if provenance["parser"] and provenance["parser"]["name"]:
-            options |= {"parser": self.task.own_parser(), "reparse": provenance["reparse"]}
+        training = self.task.processor.preparation
+        options: Options = {"enhanced": training.enhanced}
+        if training.parser and training.parser["name"]:
+            options |= {"parser": self.task.own_parser(), "reparse": training.reparse}
         return options
 
     def trained_on(self, data: DataModule) -> set[int]:
@@ -134,7 +135,7 @@ class Parent:
         return found | {name: value for name, value in given.items() if name not in _LISTS}
 
     def pass_on(self, task: Task, given: Collection[str]) -> None:
-        """Give the adapted task the weights, and what the processor has learnt."""
+        """Give the new task the weights, and what the processor has learnt."""
         with torch.no_grad():
             for name, module in self.task.named_modules():
                 part = name.partition(".")[0]
@@ -143,33 +144,27 @@ class Parent:
                     negative = self.task.processor.negative if is_pairs else None
                     row = self.task.labels.index(negative) if negative else 0
                     _grow(module, task.get_submodule(name), row)
-        old, new = vars(self.task.processor), vars(task.processor)
-        if new.get("lexicon") is not None:
-            new["lexicon"] = (old["lexicon"] or {}) | new["lexicon"]
-        if "type_pairs" in new and "type_pairs" not in given:
-            both = old["type_pairs"], new["type_pairs"]
-            new["type_pairs"] = None if None in both else both[0] | both[1]
-        if "surface_share" in new and "surface_share" not in given:  # the backbone knows no less
-            new["surface_share"] = min(old["surface_share"] or 0.0, new["surface_share"])
-        if task.processor.has_threshold and "threshold" not in given:
-            task.decision_threshold = self.task.decision_threshold
+        old, new = self.task.processor, task.processor
+        new.adopt({name: vars(old)[name] for name in _LEARNT if vars(old).get(name)})
+        if vars(old).get("type_pairs", ()) is None:  # all of them, whatever the new data has
+            new.left_open -= {"type_pairs"}
+        if new.has_threshold and "threshold" not in given:
+            new.set_threshold(old.threshold)
         task.train()
 
-    def hand_down(self, provenance: Options) -> None:
-        """Add what the model has seen to a trained child's provenance."""
-        own = self.task.provenance
-        held_out = (recall(record.get("held_out")) or () for record in (own, provenance))
-        provenance["held_out"] = remember(set[int]().union(*held_out))
-        if "entity_types" in provenance:
-            provenance["entity_types"] = sorted(
-                {*own.get("entity_types", ()), *provenance["entity_types"]}
-            )
+    def hand_down(self, task: Task) -> None:
+        """Add what the model has seen to what a trained child has."""
+        held_out = (recall(model.provenance.get("held_out")) or () for model in (self.task, task))
+        task.provenance["held_out"] = remember(set[int]().union(*held_out))
+        old, new = self.task.processor.preparation, task.processor.preparation
+        types = sorted({*old.entity_types, *new.entity_types})
+        task.processor.preparation = new._replace(entity_types=types)
 
     def unchanged(self, task: Task) -> None:
         """Have a child that takes no step answer as the model does, whatever its data."""
         task.provenance = deepcopy(self.task.provenance)
         old, new = vars(self.task.processor), vars(task.processor)
-        kept = "pairs", "type_pairs", "surface_share", "lexicon", "finds_predicates"
+        kept = *_LEARNT, "pairs", "surface_share", "finds_predicates", "preparation", "calibration"
         new |= {name: old[name] for name in kept if name in old}
         if isinstance(task, PairTask) and isinstance(self.task, PairTask):
             _copy_surface(self.task, task)
@@ -201,4 +196,5 @@ def _grow(old: nn.Module, new: nn.Module, row: int) -> None:
 
 
 def _into_corner(new: Tensor, old: Tensor) -> None:
-    new[tuple(map(slice, old.shape))] = old
+    corner = tuple(map(slice, map(min, old.shape, new.shape)))
+    new[corner] = old[corner]

@@ -10,15 +10,13 @@ from functools import cached_property
 from typing import cast
 
 import torch
-from pytorch_lightning import Callback, LightningModule, Trainer
-from torch.utils.hooks import RemovableHandle
 
 from syntaxre.data.base import DataModule
 from syntaxre.data.splitting import wording
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.encoders.word import WordEncoder
-from syntaxre.errors import InputError, InputWarning
+from syntaxre.errors import InputError
 from syntaxre.files import lock
 from syntaxre.formats import read
 from syntaxre.formats.downloads import treebank_named
@@ -63,7 +61,6 @@ class TreebankPretraining:
         self.source: Json = self.options.treebank
         self.epochs, self.weight = self.options.treebank_epochs, self.options.treebank_weight
         self.is_masked = self.options.treebank_masked
-        self.watcher = _WarnIfIdle()
 
     @classmethod
     def of(cls, options: TreebankOptions, data: DataModule) -> "TreebankPretraining | None":
@@ -118,8 +115,7 @@ class TreebankPretraining:
             return
         kind = MaskedWords if self.is_masked else Treebank
         size = self.options.treebank_batch_size or min(task_batch, _BATCH_SIZE)
-        task.add_auxiliary(loss := kind(self.sentences, self.weight, batch_size=size))
-        self.watcher.watch(loss)
+        task.add_auxiliary(kind(self.sentences, self.weight, batch_size=size))
         yield
         del task.auxiliaries[-1]
 
@@ -156,26 +152,6 @@ class _MaskedWordTask(ParsingTask):
 
     def step_loss(self, batch: TensorBatch, batch_idx: int) -> torch.Tensor:
         return cast(MaskedWords, self.auxiliaries[0]).loss(self.encoder, batch)
-
-
-class _WarnIfIdle(Callback):
-    """Warns after the first step, if that did not run the loss that it watches."""
-
-    hook: RemovableHandle | None = None
-
-    def watch(self, loss: torch.nn.Module) -> None:
-        self.hook = loss.register_forward_hook(lambda *_: self._stop())
-
-    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: object) -> None:
-        if self.hook is not None:
-            message = "the treebank's loss is in step_loss, which your training_step must call"
-            warnings.warn(message, InputWarning, stacklevel=2)
-            self._stop()
-
-    def _stop(self) -> None:
-        if self.hook is not None:
-            self.hook.remove()
-        self.hook = None
 
 
 def _sentences(documents: Sequence[Document]) -> Iterator[Document]:

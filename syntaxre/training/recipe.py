@@ -23,12 +23,12 @@ from syntaxre.encoders.models import (
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
 from syntaxre.parsing.tree_source import TreeSource
+from syntaxre.storage.migrations import revision_for
+from syntaxre.tasks.arguments import Arguments, check_type, construct, saveable
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS, variant_of
-from syntaxre.tasks.fitting.thresholds import AUTO
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.span_ner import SpanNERTask
-from syntaxre.tasks.storing.arguments import check_type, saveable, taken_by
 from syntaxre.text.annotations import Json
 from syntaxre.training.options import TrainerOptions, TreebankOptions
 from syntaxre.training.parent import Parent
@@ -125,7 +125,7 @@ class Recipe:
 
     @property
     def chooses_threshold(self) -> bool:
-        return self.options.get("threshold") == AUTO
+        return self.options.get("threshold") == "auto"
 
     def build(self) -> tuple[Task, DataModule]:
         """The task and its data. Cheap checks come first, parsing last."""
@@ -152,12 +152,13 @@ class Recipe:
         derived = cls.options_from(data, (parent.fixed if parent else {}) | stored | given)
         if parent:
             derived = parent.arguments(data, derived, given, widen=not self.takes_no_step)
-        offered = taken_by(cls, encoder, {"labels": labels} | stored | given | derived)
-        arguments = given | offered
-        task = cls(encoder, arguments.pop("labels", labels), **arguments)
-        task.adapt(data, self.trainer.batches_a_step)
+        settled = stored | given | derived
+        labels, passed = settled.pop("labels", labels), {name: settled[name] for name in given}
+        task = construct(cls, encoder, labels, given=passed, offered=Arguments(settled, settled))
         if parent:
             parent.pass_on(task, given)
+        task.chooses_threshold = self.chooses_threshold or task.chooses_threshold
+        task.adapt(data, self.trainer.batches_a_step)
         return task, data
 
     def budget(self, task: Task, data: DataModule) -> tuple[int, int]:
@@ -201,7 +202,9 @@ def data_of(task: type[Task], options: Options, soft_heads: int | None) -> DataM
     if soft_heads:
         source = TreeSource(options.get("parser"), soft_heads=soft_heads)
         options = options | {"parser": source.parser}
-    return task.data_module(**options)
+    data = task.data_module(**options)
+    data.revision = revision_for(options, task.field)
+    return data
 
 
 def defaults_of(task: type[Task]) -> Options:

@@ -4,21 +4,21 @@ Checkpoints, model folders and studies store it. A run that goes on takes its de
 so that ours can change.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from syntaxre.data.base import DataModule
 from syntaxre.errors import InputError
 from syntaxre.introspection import is_built_in
 from syntaxre.plain import plain
+from syntaxre.processing import description
+from syntaxre.storage.schema import RunRecord
+from syntaxre.tasks.arguments import saveable
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.storing.arguments import saveable
-from syntaxre.tasks.storing.description import processor_settings
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint, fingerprint_meanings
 from syntaxre.training.pretraining import TreebankPretraining
 from syntaxre.training.recipe import Recipe
-
-Record = dict[str, Json]
 
 _PARTS = ("task", "processor", "encoder", "data", "trainer")
 _NO_OPTIONS = (
@@ -46,17 +46,16 @@ def record_of(
     data: DataModule,
     epochs: int,
     pretraining: TreebankPretraining | None,
-) -> Record:
+) -> RunRecord:
     encoder, trainer, is_users = task.encoder, recipe.trainer, not is_built_in(type(task))
-    processor, val = processor_settings(task), data.sources["val"]
+    processor, val = description.record_of(task.processor)["processor"], data.sources["val"]
     processor.pop("threshold", None)  # the task's argument tells whether it is yet to be chosen
     processor.pop("lexicon", None)  # it follows from the data, and is large
+    learnt, held_out = (data.split(task, name).documents for name in ("train", "val"))
     return {
         "data": {
-            "data": fingerprint(
-                [*data.documents["train"], None, *data.documents["val"]], meta=is_users
-            ),
-            "meanings": fingerprint_meanings(data.documents["train"]),
+            "data": fingerprint([*learnt, None, *held_out], meta=is_users),
+            "meanings": fingerprint_meanings(learnt),
             "val": val if isinstance(val, float) else None,
             "batch_size": data.batch_size,
             "limit": data.limit,
@@ -92,7 +91,7 @@ def record_of(
     }
 
 
-def defaults_in(record: Record) -> dict[str, Json]:
+def defaults_in(record: Mapping[str, Json]) -> dict[str, Json]:
     """The options that a run was not given, with the values that they had."""
     layer = dict(record["encoder"]["layer"] or {})
     if "dropout" in layer:
@@ -103,7 +102,7 @@ def defaults_in(record: Record) -> dict[str, Json]:
     return {k: v for k, v in settings.items() if k not in (*record["given"], *_NO_OPTIONS)}
 
 
-def check_same_run(stored: Record, now: Record, path: Path) -> None:
+def check_same_run(stored: Mapping[str, Json], now: Mapping[str, Json], path: Path) -> None:
     """Raise unless the run at ``path`` had these settings."""
     before = _flat(stored)
     for name, value in _flat(now).items():
@@ -121,5 +120,5 @@ def check_same_run(stored: Record, now: Record, path: Path) -> None:
             )
 
 
-def _flat(record: Record) -> dict[str, Json]:
+def _flat(record: Mapping[str, Json]) -> dict[str, Json]:
     return {name: value for part in _PARTS for name, value in record[part].items()}

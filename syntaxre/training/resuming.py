@@ -3,6 +3,7 @@
 import pickle
 import random
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
 class Stamp(NamedTuple):
     """A stored run's record, its next ``(epoch, batch)``, and each process's RNGs."""
 
-    run: dict[str, Json]
+    run: Mapping[str, Json]
     position: tuple[int, int] = (0, 0)
     generators: list[list[Tensor]] | None = None
     precision: str | int = FULL

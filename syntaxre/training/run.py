@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,15 +23,13 @@ from syntaxre.escaping import printable
 from syntaxre.files import check_room, current_file
 from syntaxre.introspection import arguments_of, is_built_in
 from syntaxre.storage.model_folder import CHECKPOINT, check_spares
+from syntaxre.tasks.arguments import is_object
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
-from syntaxre.tasks.fitting.thresholds import check_choosable, choose_threshold
-from syntaxre.tasks.fitting.tuning import calibrate
-from syntaxre.tasks.precision import training_precision
-from syntaxre.tasks.storing.arguments import is_object
+from syntaxre.tasks.fitting.tuning import THRESHOLDS
+from syntaxre.tasks.precision import FULL, training_precision
 from syntaxre.training.cluster import check_slurm, claiming_run, under_slurm
 from syntaxre.training.diagnosis import why_nothing_was_learnt
-from syntaxre.training.handover import Handover
 from syntaxre.training.options import checked_trainer
 from syntaxre.training.pretraining import TreebankPretraining
 from syntaxre.training.progress import Progress
@@ -132,12 +131,12 @@ def run(
             return steps.copied()
         steps.announce()
         steps.pretrain()
-        with _without_needless_advice(), Handover(steps.task, steps.tune, steps.diagnose) as after:
-            trainer = steps.trainer(listener, [*callbacks, after])
+        with _without_needless_advice():
+            trainer = steps.trainer(listener, callbacks)
             steps.fit(trainer)
-            after.collect()
             steps.test(trainer)
-            after.collect()
+        if trainer.is_global_zero:
+            steps.diagnose(trainer)
         return steps.save(trainer.is_global_zero)
 
 
@@ -167,12 +166,19 @@ class _Run:
             else training_precision(self.options.device, self.task.encoder.dim)
         )
         self.precision = self.options.precision or usual
+        if self.options.precision == FULL:
+            self.task.predict_precision = FULL
 
     def check(self) -> None:
         """Raise now for whatever would fail later."""
         self.stoppers = self.options.stoppers(self.task, bool(self.data.documents["val"]))
         if self.recipe.chooses_threshold:
-            check_choosable(self.task, self.data)
+            if not self.data.documents["val"]:
+                raise InputError(
+                    "the threshold is chosen on validation data; give some with --val (in Python, "
+                    "val=)"
+                )
+            copy(self.task.processor).set_threshold(THRESHOLDS[-1])  # which it may refuse
         size = sum(weights.nbytes for weights in self.task.parameters())
         check_room(self.folder, size * _COPIES_ON_DISK // (2 if self.earlier else 1))
         for overlap in self.pretraining.overlaps() if self.pretraining else ():
@@ -188,10 +194,7 @@ class _Run:
         unsaved = {k: v for k, v in given.items() if k in arguments_of(cls) and is_object(v)}
         self.task = task = cls.from_pretrained(self.folder, encoder=self.task.encoder, **unsaved)
         task.reports.pop("test", None)  # it may have been another file's
-        if test := self.data.documents["test"]:
-            task.to(self.options.device)
-            report = task.evaluate(test, reparse=False)
-            task.cpu().reports["test"] = report
+        self.evaluate("test")
         self.score_from_bare_words()
         self._note_skipped()
         return task
@@ -199,10 +202,8 @@ class _Run:
     def copied(self) -> Task:
         """The parent with this data's labels, and its scores on this data."""
         assert self.recipe.parent
-        self.recipe.parent.unchanged(task := self.task)
-        task.to(self.options.device)
-        splits = {name: self.data.documents[name] for name in ("val", "test")}
-        task.reports = {k: task.evaluate(own, reparse=False) for k, own in splits.items() if own}
+        self.recipe.parent.unchanged(self.task)
+        self.evaluate("val", "test")
         return self.save(is_first=True)
 
     def announce(self) -> None:
@@ -219,6 +220,10 @@ class _Run:
         if pairs := self.record["processor"].get("pairs"):
             types = self.record["processor"].get("type_pairs")
             parts.append(f"{pairs} pairs" + (f" (type pairs: {len(types)})" if types else ""))
+        if self.record["processor"].get("multi_label"):
+            parts.append("several labels a pair (multi_label)")
+        if self.task.encoder.needs_trees:
+            parts.append(f"on the {self.task.processor.graph} graph")
         if self.pretraining:
             lesson = "masked words" if self.pretraining.is_masked else "trees"
             parts.append(f"with the {lesson} of {len(self.pretraining.sentences):,} sentences")
@@ -250,7 +255,6 @@ class _Run:
             enable_version_counter=False,
             save_on_train_epoch_end=True,
         )
-        watchers = [self.pretraining.watcher] if self.pretraining else []
         return checked_trainer(
             accelerator=options.accelerator,
             devices=options.devices,
@@ -261,7 +265,7 @@ class _Run:
             gradient_clip_val=1.0,
             num_sanity_val_steps=int(not is_built_in(type(self.task))),  # finds new hooks' faults
             limit_val_batches=None if self.data.documents["val"] else 0,
-            callbacks=[Progress(), *self.stoppers, *watchers, resumable, *callbacks, saver],
+            callbacks=[Progress(), *self.stoppers, resumable, *callbacks, saver],
             logger=self.loggers or False,
             log_every_n_steps=10,
             default_root_dir=folder if under_slurm() else None,  # where no stale hpc_ckpt lies
@@ -275,23 +279,27 @@ class _Run:
             start = self.checkpoint if self.earlier else None
             trainer.fit(self.task, self.data, ckpt_path=start, weights_only=True)
 
-    def tune(self, trainer: Trainer) -> None:
-        if self.recipe.chooses_threshold:
-            task = self.task.to(trainer.strategy.root_device)
-            task.reports["val"] |= choose_threshold(task, self.data.documents["val"])
-            if task.processor.gives_probabilities:
-                calibrate(task, self.data.documents["val"])
-            task.cpu()
+    def test(self, trainer: Trainer) -> None:
+        if hasattr(trainer.strategy.launcher, "update_main_process_results"):
+            self.evaluate("test")  # a forked process, as in a notebook, would keep its report
+        elif self.data.documents["test"]:
+            trainer.test(self.task, self.data, verbose=False)
+
+    def evaluate(self, *splits: str) -> None:
+        for split in splits:
+            if documents := self.data.split(self.task, split).documents:
+                task = self.task.to(self.options.device)
+                task.reports[split] = task.evaluate(documents, reparse=False)
 
     def diagnose(self, trainer: Trainer) -> None:
-        task = self.task.to(trainer.strategy.root_device)
-        if cause := why_nothing_was_learnt(task, self.data, trainer.global_step):
+        task, size = self.task.to(self.options.device), self.record["data"]["batch_size"]
+        planned = (
+            self.epochs * self.data.training_size(task) // (size * self.options.batches_a_step)
+        )
+        steps = trainer.global_step or planned  # a forked process has kept its count
+        if cause := why_nothing_was_learnt(task, self.data, steps):
             task.provenance["failure"] = f"the model has learnt nothing: {cause}"
         task.cpu()
-
-    def test(self, trainer: Trainer) -> None:
-        if self.data.documents["test"]:
-            trainer.test(self.task, self.data, verbose=False)
 
     def score_from_bare_words(self) -> None:
         """A role model's usual score takes the predicates as given, which raw text does not."""
@@ -299,7 +307,7 @@ class _Run:
         for split, report in task.reports.items():
             if getattr(task.processor, "finds_predicates", False) and "f1" in report:
                 with warnings.catch_warnings(action="ignore", category=InputWarning):
-                    documents = self.data.documents[split]
+                    documents = self.data.split(task, split).documents
                     found = task.to(self.options.device).evaluate(
                         documents, find_predicates=True, reparse=False
                     )
@@ -314,7 +322,7 @@ class _Run:
             self.score_from_bare_words()
         self.task.provenance["run"] = self.record
         if self.recipe.parent:
-            self.recipe.parent.hand_down(self.task.provenance)
+            self.recipe.parent.hand_down(self.task)
         self.task.save_pretrained(self.folder, overwrite=True)
         if is_first:
             (self.folder / CHECKPOINT).unlink(missing_ok=True)
@@ -322,8 +330,8 @@ class _Run:
 
     def _note_skipped(self) -> None:
         for split, report in self.task.reports.items():
-            if self.data.skipped.get(split):
-                report["skipped"] = self.data.skipped[split]
+            if skipped := self.data.split(self.task, split).skipped:
+                report["skipped"] = skipped
 
 
 @contextmanager

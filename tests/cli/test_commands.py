@@ -28,7 +28,7 @@ def test_semeval_from_its_files_to_predictions(run, tmp_path, monkeypatch):
     assert scores["test"]["metric"] == "semeval-macro-f1"
     assert json.loads(run("evaluate m TRAIN.TXT --json")) == scores["test"]
     assert "Entity-Destination" in run("evaluate m TRAIN.TXT")
-    assert syntaxre.load("m").provenance["parser"] == {
+    assert syntaxre.load("m").processor.preparation.parser == {
         "name": "en_core_web_sm",
         "version": "3.8.0",
         "used": True,

@@ -61,9 +61,17 @@ class Hinted(syntaxre.RelationTask):
         super().__init__(encoder, labels, marking="markers", **options)
 
 
+class Unhinted(syntaxre.RelationTask):
+    def __init__(self, encoder, labels, scale=1.0, **options):
+        super().__init__(encoder, labels, marking="markers", **options)
+
+
 @pytest.mark.parametrize(
     ("cls", "by_path"),
-    [(syntaxre.RelationTask, False), (Hinted, False), (syntaxre.RelationTask, True)],
+    [
+        *((cls, False) for cls in (syntaxre.RelationTask, Hinted, Unhinted)),
+        (syntaxre.RelationTask, True),
+    ],
 )
 @pytest.mark.parametrize("package", PACKAGES)
 def test_the_stock_cli_fits_resumes_and_tests(
@@ -105,7 +113,10 @@ def test_the_stock_cli_fits_resumes_and_tests(
     assert cls.from_pretrained("model").processor.graph == "full"
 
 
-def test_the_manuals_cli_takes_the_labels_from_the_data(tmp_path, backbone_folder, monkeypatch):
+@pytest.mark.parametrize("cls", [syntaxre.RelationTask, Unhinted])
+def test_the_manuals_cli_takes_the_labels_from_the_data(
+    cls, tmp_path, backbone_folder, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.argv", ["main.py"])
     page = (Path(__file__).parents[2] / "docs/extending/tasks.md").read_text()
@@ -114,7 +125,7 @@ def test_the_manuals_cli_takes_the_labels_from_the_data(tmp_path, backbone_folde
     Path("run.yaml").write_text(config.replace("max_epochs: 5", "max_epochs: 1"))
     syntaxre.write(corpus(20), "parsed.jsonl")
     exec(code, names := {})
-    classes, arguments = (syntaxre.RelationTask, syntaxre.RelationDataModule), ["--config=run.yaml"]
+    classes, arguments = (cls, syntaxre.RelationDataModule), ["--config=run.yaml"]
     cli = names["CLI"](*classes, args=["fit", *arguments])
     assert (cli.model.encoder.deprels, cli.model.labels) == (DEPRELS, TASKS["relation"][1])
     best = cli.trainer.checkpoint_callback.best_model_path

@@ -1,10 +1,20 @@
 import random
+from types import SimpleNamespace
 
 import pytest
 
 import syntaxre
-from syntaxre import InputError, InputWarning, Relation, RelationDataModule, SRLDataModule
-from syntaxre.data.batches import LengthBuckets
+from syntaxre import (
+    Document,
+    Example,
+    InputError,
+    InputWarning,
+    Relation,
+    RelationDataModule,
+    Span,
+    SRLDataModule,
+)
+from syntaxre.data.batches import LengthBuckets, scored_loader
 from tests import support
 from tests.support import corpus, sentence
 
@@ -70,14 +80,24 @@ def test_data_of_another_task_is_refused():
 @pytest.mark.parametrize("count", [1, 5, 64, 700])
 def test_processes_take_equal_steps_and_evaluate_each_example_once(count, processes):
     sizes = random.Random(0).choices(range(50), k=count)
-    for shuffle in (False, True):
-        samplers = [
-            LengthBuckets(sizes, 4, shuffle=shuffle, rank=r, processes=processes)
-            for r in range(processes)
-        ]
-        assert {len([*sampler]) for sampler in samplers} == {len(samplers[0])}
-        seen = sorted(i for sampler in samplers for batch in sampler for i in batch)
-        assert (sorted(set(seen)) if shuffle else seen) == list(range(count))
+    samplers = [
+        LengthBuckets(sizes, 4, shuffle=True, rank=r, processes=processes) for r in range(processes)
+    ]
+    assert {len([*sampler]) for sampler in samplers} == {len(samplers[0])}
+    assert {i for sampler in samplers for batch in sampler for i in batch} == {*range(count)}
+
+    documents = [Document(["w"]) for _ in range(count // 2 + 2)]
+    examples = [Example(documents[i // 2], Span(0, 1), size, [i]) for i, size in enumerate(sizes)]
+    processor, scored = SimpleNamespace(cost=lambda _: 0, collate=lambda _: {}), {}
+    loaders = [
+        scored_loader(documents, examples, processor, 4, r, processes) for r in range(processes)
+    ]
+    assert {len(loader) for loader in loaders} == {len(loaders[0])}
+    for sheet in (batch["sheet"] for loader in loaders for batch in loader if batch):
+        for document, answers in sheet.filled([-e.targets[0] for e in sheet.examples.values()]):
+            assert id(document) not in scored
+            scored[id(document)] = answers
+    assert [a for d in documents for a in scored[id(d)]] == [(i, -i) for i in range(count)]
 
 
 def test_buckets_pad_little_and_change_each_epoch():

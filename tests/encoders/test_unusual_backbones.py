@@ -27,7 +27,7 @@ def test_it_trains_reloads_and_leaves_no_weight_idle_under_ddp(family, tmp_path)
     torch.testing.assert_close(syntaxre.load(tmp_path)(batch), task(batch))
 
     task.zero_grad()
-    freeze_unused(task, syntaxre.NERDataModule(corpus(4), None))
+    freeze_unused(task.encoder.backbone, task.step_loss(batch, 0))
     task.loss(task(batch), batch).backward()
     assert [n for n, p in task.named_parameters() if p.requires_grad and p.grad is None] == []
     assert task.encoder.backbone.get_input_embeddings().weight.requires_grad

@@ -18,7 +18,7 @@ def test_files_come_before_a_documents_own_tree_and_the_parser_last(reparse, hea
     data = NERDataModule([OWN, BARE, sentence("Una")], val=None, trees=source)
     with pytest.warns(syntaxre.InputWarning, match="2 of 3 documents match no sentence"):
         assert [document.heads for document in data.documents["train"]] == heads
-    assert data.provenance()["parser"] == {"name": "chain", "version": None, "used": True}
+    assert data.preparation().parser == {"name": "chain", "version": None, "used": True}
     with pytest.raises(InputError, match="not to the DataModule"):
         NERDataModule([OWN], trees=source, parser="chain")
 

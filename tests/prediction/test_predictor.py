@@ -6,6 +6,7 @@ import pytest
 
 import syntaxre
 from syntaxre import Document, Frame, InputError, InputWarning, NERDataModule, Span
+from syntaxre.parsing.preparation import Preparation
 from tests import support
 from tests.support import corpus, sentence
 
@@ -40,7 +41,7 @@ def test_so_it_does_if_only_the_model_finds_the_fault(monkeypatch):
 
 def test_a_fault_of_the_setup_is_no_bad_record():
     task = support.task()
-    task.provenance["parser"] = {"name": None}
+    task.processor.preparation = Preparation({"name": None})
     with pytest.raises(InputError, match="parser of your own"):
         task.predict(["Mia runs."], skip_faults=True)
 

@@ -18,6 +18,9 @@ class Scripted(Processor):
     def examples(self, documents, purpose="train"):
         return [Example(d, Span(0, 1), 1, [int(d.words[0]) / 100]) for d in documents]
 
+    def collate(self, examples):
+        return {"gold": examples}
+
     def annotate(self, document, answers):
         return document.replace(entities=[Span(0, 1, "X", score) for score, _ in answers])
 
@@ -26,12 +29,13 @@ def model(trained_on=()):
     texts = remember(checksums_of(map(Document.from_text, trained_on)))
     return SimpleNamespace(
         processor=Scripted(SimpleNamespace(needs_trees=False), ["X"]),
-        provenance={"parser": None, "texts": texts},
+        provenance={"texts": texts},
         **dict.fromkeys(["parser", "metric", "folder"]),
         field="entities",
         device="cpu",
-        answer=lambda examples, scored: examples,
-        scoring=nullcontext,
+        predicting=nullcontext,
+        outputs=lambda batch: (None, batch),
+        decode=lambda logits, batch: batch["gold"],
     )
 
 

@@ -184,10 +184,10 @@ def test_a_curve_recovers_the_true_chances_of_an_overconfident_model():
 
 def test_a_triples_score_covers_its_entities_and_follows_the_stored_curve(tmp_path):
     task = bold("extraction", "plain", max_width=1, threshold=0.01)
-    task.provenance["calibration"] = None  # as in a model of an earlier release
+    task.processor.calibration = None  # as in a model of an earlier release
     [raw] = task.predict("Mia runs Zorbo")
     errors = {"answers": 9, "error": 1.5, "error_before": 20.0}
-    task.provenance["calibration"] = {"relations": {"slope": 0.5, "intercept": 1.0, **errors}}
+    task.processor.calibration = {"relations": {"slope": 0.5, "intercept": 1.0, **errors}}
     task.save_pretrained(tmp_path)
     [found] = syntaxre.load(tmp_path).predict("Mia runs Zorbo")
     whole = [

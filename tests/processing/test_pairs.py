@@ -38,7 +38,7 @@ def test_from_a_document_to_rows_and_from_logits_to_relations(collator, attach):
         [0, 100, 4, 101, 5, 6, 7, 102, 8, 103, 2],
     ]
     assert batch["tail_mask"].argmax(1).tolist() == [2, 4]
-    answers = processor.decode(np.log([[0.6, 0.1, 0.3], [0.1, 0.2, 0.7]]), batch, None)
+    answers = processor.decode(np.log([[0.6, 0.1, 0.3], [0.1, 0.2, 0.7]]), batch, 0.5)
     found = processor.annotate(BARE, [*zip([e.targets[0] for e in examples], answers, strict=True)])
     assert found.relations == (Relation(0, 1, "leads", pytest.approx(0.6)),)
 
@@ -76,15 +76,16 @@ def test_symmetric_gold_counts_in_the_direction_that_is_predicted(collator, atta
 
 
 def test_extraction_pairs_the_entities_that_it_has_just_found(collator, attach):
-    processor = ExtractionProcessor(collator, ["leads"], attach(Packed()), entity_types=["X"])
+    processor = ExtractionProcessor(
+        collator, ["leads"], attach(Packed()), entity_types=["X"], max_width=1
+    )
     [example] = processor.examples([Document(DOCUMENT.words)], "predict")
     spans = np.log([[[[0.2, 0.8]], [[0.9, 0.1]], [[0.9, 0.1]], [[0.9, 0.1]], [[0.3, 0.7]]]])
-
-    def second_pass(pairs):
-        assert pairs["marker_words"].tolist() == [[0, 0, 4, 4], [4, 4, 0, 0]]
-        return None, np.log([[0.1, 0.9], [0.9, 0.1]])
-
-    [found] = processor.decode((spans, None), processor.collate([example]), second_pass)
+    [stage] = processor.decode((spans, None), processor.collate([example]), 0.5)
+    pairs = processor.collate(stage.examples)
+    assert pairs["marker_words"].tolist() == [[0, 0, 4, 4], [4, 4, 0, 0]]
+    labels = processor.decode((None, np.log([[0.1, 0.9], [0.9, 0.1]])), pairs, 0.5)
+    found = stage.merge([[*zip(stage.examples[0].targets, labels, strict=True)]])
     assert [(span.start, span.label) for span in found.entities] == [(0, "X"), (4, "X")]
     assert [(r.head, r.tail, r.label) for r in found.relations] == [(1, 0, "leads")]
 

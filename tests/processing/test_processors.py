@@ -17,7 +17,7 @@ def test_processors_and_the_predictor_run_where_torch_cannot_be_imported(tmp_pat
     (tmp_path / "in").write_bytes(pickle.dumps(([task.processor for task in tasks], corpus(3))))
     assert (tmp_path / "in").stat().st_size < 30_000
     code = """
-import pickle, sys
+import contextlib, pickle, sys
 sys.modules.update(torch=None, transformers=None, pytorch_lightning=None)
 from syntaxre import Predictor
 
@@ -25,8 +25,9 @@ processors, documents = pickle.load(open("in", "rb"))
 batches = [p.collate(p.examples(documents, "evaluate")) for p in processors]
 
 class Constant:
-    processor, provenance = processors[0], {"parser": None, "deprels": []}
-    answer = staticmethod(lambda examples, scored: [{"owns": 1.0}] * len(examples))
+    processor, predicting = processors[0], contextlib.nullcontext
+    outputs = staticmethod(lambda batch: (None, batch))
+    decode = staticmethod(lambda logits, batch: [{"owns": 1.0}] * len(batch["gold"]))
     device, parser, field = "cpu", None, "relations"
 
 pickle.dump((batches, [*Predictor(Constant()).stream(documents)]), open("out", "wb"))
@@ -36,7 +37,7 @@ pickle.dump((batches, [*Predictor(Constant()).stream(documents)]), open("out", "
     assert [(d.id, d.relations[0].label) for d in found] == [(i, "owns") for i in "012"]
     for task, arrays in zip(tasks, batches, strict=True):
         tensors = task.collate(corpus(3))
-        assert arrays.keys() == {*tensors, "documents"} <= Batch.__annotations__.keys()
+        assert {*arrays, "sheet"} == {*tensors, "documents"} <= Batch.__annotations__.keys()
         assert arrays["input_ids"].tolist() == tensors["input_ids"].tolist()
 
 

@@ -24,7 +24,7 @@ def answered(processor, logits_of):
     """The document as a model annotates it, whose logits follow from the batch's gold."""
     examples = processor.examples([DOCUMENT], "evaluate")
     batch = processor.collate(examples)
-    answers = processor.decode(logits_of(batch), batch, None)
+    answers = processor.decode(logits_of(batch), batch, 0.5)
     pairs = [*zip([example.targets[0] for example in examples], answers, strict=True)]
     return processor.annotate(Document(DOCUMENT.words, sentence_starts=[0, 2]), pairs)
 

@@ -39,7 +39,7 @@ def test_a_subclasss_folder_opens_as_that_class_and_as_its_base(expected, listed
 
 
 def test_an_old_run_and_study_go_on_with_the_defaults_of_their_release(expected, monkeypatch):
-    monkeypatch.setitem(syntaxre.Task.__init__.__kwdefaults__, "warmup", 0.5)
+    monkeypatch.setitem(syntaxre.Task.__init__.__wrapped__.__kwdefaults__, "warmup", 0.5)
     assert stored.run(resume=True).hparams["warmup"] == 0.06
     Path(run := "study/runs/plain-06c96adf/seed-0.json").unlink()
     stored.study()

@@ -62,8 +62,8 @@ def test_half_precision_weights_still_load(folder):
     [
         ("task", ["relation"], "task: input should be a valid string"),
         ("arguments", [], "arguments: input should be"),
-        ("provenance.parser", "en", "provenance.parser"),
-        ("provenance.deprels", 3, "provenance.deprels"),
+        ("preparation.parser", "en", "preparation.parser"),
+        ("preparation.deprels", 3, "preparation.deprels"),
         ("encoder.markers", "abc", "encoder.markers"),
         ("scores", {"val": 1}, "scores.val"),
         ("arguments.lr", "fast", "lr must be a number"),

@@ -61,7 +61,8 @@ def test_a_study_scores_as_the_task_does(compare, name, data):
     evidence = Evidence(StudyFolder(study.folder))
     arm = evidence.arms["agcn+, damaged:50 trees"]
     model = syntaxre.load(study.folder / study.results["arms"][1]["folder"] / "seed-0")
-    assert (model.provenance["parser"]["name"], model.provenance["reparse"]) == ("damaged:50", True)
+    training = model.processor.preparation
+    assert (training.parser["name"], training.reparse) == ("damaged:50", True)
     report = model.evaluate(evidence.folder.trees_file(arm), reparse=False)
     assert report["f1"] > 0
     assert evidence.scores(arm.name, [0]).whole == pytest.approx([report["f1"]])

@@ -58,7 +58,6 @@ def test_a_task_learns_there_and_its_folder_serves_the_cpu(name, model, precisio
     task = syntaxre.train(name, corpus(120), tmp_path, test=test, **job | options)
     assert task.reports["test"][task.monitor] > 90
     served = syntaxre.load(tmp_path)
-    served.processor.surface_share = 0  # which could learn the relations alone
     assert served.evaluate(test)[task.monitor] > 90
 
 

@@ -9,7 +9,7 @@ import syntaxre
 from syntaxre import Document, ExtractionF1, InputError, InputWarning, Relation, Span, TreeControl
 from syntaxre.cli.main import main
 from syntaxre.scoring.triples import Facts
-from syntaxre.tasks.fitting.thresholds import choose_threshold
+from syntaxre.tasks.fitting.tuning import THRESHOLDS, scored
 from tests import support
 from tests.support import FIRMS, PEOPLE
 
@@ -39,7 +39,7 @@ def stories(count, seed=0):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, backbone_folder):
     folder = tmp_path_factory.mktemp("extraction")
-    options = {"backbone": backbone_folder, "epochs": 12, "surface_share": 0, **QUICK}
+    options = {"backbone": backbone_folder, "epochs": 12, **QUICK}
     syntaxre.train("extraction", stories(80), folder, **options)
     return folder
 
@@ -239,5 +239,6 @@ def test_choosing_a_threshold_takes_the_passes_of_one_evaluation(folder):
     model.encoder.register_forward_hook(lambda *_: passes.append(1))
     model.evaluate(stories(3))
     once = len(passes)
-    assert choose_threshold(model, stories(3))["f1"] == 100
+    split = syntaxre.ExtractionDataModule(stories(3), stories(3)).split(model, "val")
+    assert max(outcome.report["f1"] for outcome in scored(model, split, THRESHOLDS)) == 100
     assert len(passes) == 2 * once

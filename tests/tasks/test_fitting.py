@@ -16,8 +16,7 @@ DATA = {"relation": RelationDataModule, "srl": SRLDataModule, "ner": NERDataModu
 )
 def test_each_task_learns(name, model):
     data = DATA[name](corpus(120), test=corpus(21, seed=1), batch_size=8)
-    alone = {"surface_share": 0} if name == "relation" else {}
-    task = support.task(name, model, labels=data.labels, lr=5e-3, new_lr=5e-3, **alone)
+    task = support.task(name, model, labels=data.labels, lr=5e-3, new_lr=5e-3)
     fitter = trainer(max_epochs=6)
     fitter.fit(task, data)
     [logged] = fitter.test(task, data, verbose=False)

@@ -21,7 +21,6 @@ from syntaxre import (
     NERTask,
     RelationDataModule,
     RelationTask,
-    WordEncoder,
 )
 from tests import support
 from tests.support import DIM, corpus, review, sentence, trainer
@@ -167,22 +166,6 @@ def test_a_built_in_task_with_a_processor_of_ones_own(tmp_path):
     with pytest.raises(InputError, match="pass that class"):
         syntaxre.load(tmp_path)
     assert syntaxre.load(tmp_path, task=Own).predict(sentence())[0].meta == {"seen": True}
-
-
-@pytest.mark.parametrize("hook", ["examples", "collate", "make_batch", "annotate", "prepare"])
-def test_a_hook_that_would_never_run_is_refused(hook):
-    cls = type("Own", (RelationTask,), {hook: lambda *_: None})
-    with pytest.raises(InputError, match=f"Own.{hook} would never run.*processor_class"):
-        cls(support.encoder(), LABELS)
-
-
-def test_so_is_an_encoders_own_collate():
-    class Own(WordEncoder):
-        def collate(self, documents):
-            return {}
-
-    with pytest.raises(InputError, match=r"Own\.collate would never run"):
-        RelationTask(Own(support.backbone(), tokenizer=support.tokenizer()), LABELS)
 
 
 @pytest.mark.parametrize("named", ["relation", "aspect"])

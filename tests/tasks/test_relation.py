@@ -3,6 +3,7 @@ import torch
 
 import syntaxre
 from syntaxre import Document, InputError, InputWarning, Relation, Span, limits
+from syntaxre.parsing.preparation import Preparation
 from tests import support
 from tests.support import sentence
 
@@ -157,7 +158,7 @@ def test_a_pair_can_have_several_labels():
     batch, logits = task.collate([document]), torch.tensor([[1.0, 2, 3, 0.5]])
     above, below = logits[0, [1, 2, 3]].log_softmax(0), logits[0, [0, 3]].log_softmax(0)
     torch.testing.assert_close(task.loss(logits, batch), -above[0] - above[1] - below[1])
-    with pytest.warns(InputWarning, match="only multi_label"):
+    with pytest.warns(InputWarning, match="set multi_label=true"):
         assert len(support.task().examples([document])) == 2
 
 
@@ -204,7 +205,7 @@ def test_entities_come_from_the_parser_or_a_ner_model(tmp_path):
 
 def test_trees_of_another_scheme_are_noticed():
     task = support.task()
-    task.provenance["deprels"] = support.DEPRELS
+    task.processor.preparation = Preparation(deprels=support.DEPRELS)
     with pytest.warns(InputWarning, match="trained on Universal Dependencies"):
         task.predict("<e1>Mia</e1> put the milk in the <e2>bowl</e2>.")
 

@@ -8,7 +8,8 @@ import torch
 
 import syntaxre
 from syntaxre import InputError, RelationDataModule, RelationTask, SRLTask, WordEncoder
-from syntaxre.tasks.storing import folders
+from syntaxre.processing.description import record_of
+from syntaxre.tasks import weights
 from tests import support
 from tests.support import DIM, backbone, corpus, tokenizer, trainer
 
@@ -34,7 +35,7 @@ def test_a_checkpoint_loads_safely_with_no_arguments(model, tmp_path):
     path = checkpoint(task, tmp_path / "a.ckpt")
     loaded = RelationTask.load_from_checkpoint(path, weights_only=True)
     torch.testing.assert_close(logits(loaded), logits(task))
-    assert loaded.provenance["deprels"] == support.DEPRELS
+    assert loaded.processor.preparation.deprels == support.DEPRELS
 
 
 class Own(torch.nn.Linear):
@@ -113,7 +114,7 @@ def test_a_full_disk_leaves_the_last_model_whole(folder, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    monkeypatch.setattr(folders, "save_model", fill_up)
+    monkeypatch.setattr(weights, "save_model", fill_up)
     with pytest.raises(InputError, match="No space left"):
         support.task("ner").save_pretrained(folder, overwrite=True)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
@@ -138,3 +139,24 @@ def test_dying_between_two_files_leaves_one_whole_model(folder, moves, monkeypat
 def test_the_card_shows_labels_as_text(tmp_path):
     support.task(labels=["<b>`x`", "no_relation"]).save_pretrained(tmp_path)
     assert "- Labels: `` <b>`x`, no_relation ``" in (tmp_path / "README.md").read_text()
+
+
+@pytest.mark.parametrize("name", ["relation", "extraction", "span-ner", "facts", "srl"])
+def test_a_new_task_takes_from_a_checkpoint_what_training_settled(name, tmp_path):
+    documents = support.stories(8) if name == "facts" else corpus(12)
+    trained, new, untouched = (support.task(name, "plain") for _ in range(3))
+    data, fitter = trained.data_module(documents, documents), trainer(max_steps=1)
+    fitter.fit(trained, data)
+    fitter.save_checkpoint(tmp_path / "last.ckpt")
+    trainer().validate(new, data, ckpt_path=tmp_path / "last.ckpt", verbose=False)
+    assert record_of(new.processor) == record_of(trained.processor)
+    assert new.processor.settings() != untouched.processor.settings()
+
+
+def test_a_checkpoint_with_fewer_widths_than_a_new_task_leaves_room_for_goes_on(tmp_path):
+    data, fitter = syntaxre.NERDataModule(corpus(8), None), trainer(max_epochs=1)
+    fitter.fit(support.task("span-ner", "plain", max_width=10), data)
+    fitter.save_checkpoint(tmp_path / "last.ckpt")
+    task = support.task("span-ner", "plain")
+    trainer(max_epochs=2).fit(task, data, ckpt_path=tmp_path / "last.ckpt")
+    assert len(task.classifier.widths) == task.processor.max_width == 10

@@ -125,7 +125,6 @@ def test_a_batch_of_prediction_counts_passes_and_not_sentences():
 def test_it_learns_and_its_folder_and_export_answer_alike(name, model, backbone_folder, tmp_path):
     options = {"backbone": backbone_folder, "model": model, "epochs": 40, "val": None, **QUICK}
     task = syntaxre.train(name, corpus(32), tmp_path / "model", marking="subject", **options)
-    task.processor.surface_share = 0  # which could learn this alone
     assert task.evaluate(corpus(12, seed=1))["f1"] > 80
     task = syntaxre.load(tmp_path / "model")
     assert task.evaluate(corpus(12, seed=1))["f1"] > 80

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from syntaxre.cli.main import main
-from syntaxre.tasks.storing import folders
+from syntaxre.tasks import weights
 
 saves_left = int(sys.argv[1])
 
@@ -25,5 +25,5 @@ def dying(save):
     return wrapper
 
 
-torch.save, folders.save_model = dying(torch.save), dying(folders.save_model)
+torch.save, weights.save_model = dying(torch.save), dying(weights.save_model)
 main(sys.argv[2:])

@@ -49,7 +49,7 @@ def test_they_hold_under_ones_own_trainer_and_what_is_given_is_kept():
     fitter.fit(task, RelationDataModule(corpus(40), corpus(30, seed=1)))
     assert (fitter.global_step, task.hparams.lr, task.hparams.new_lr) == (10, 1e-4, 0.02)
     assert (task.processor.type_pairs, task.decision_threshold) == ({("PER", "ORG")}, 0.15)
-    assert task.provenance["calibration"]
+    assert task.processor.calibration
 
 
 @pytest.mark.parametrize(("limit", "wanted"), [(None, 0.5), (100, 0.15)])

@@ -75,7 +75,6 @@ def test_it_learns_a_new_label_and_resumes(parent, tmp_path):
     with pytest.raises(InterruptedError):
         syntaxre.train("relation", documents, tmp_path, callbacks=[support.Kill(1, 1)], **options)
     child = syntaxre.train("relation", documents, tmp_path, resume=True, **options)
-    child.processor.surface_share = 0  # which could learn this alone
     assert child.evaluate(documents)["f1"] > 90
     assert child.processor.type_pairs == {("PER", "ORG"), ("PER", "FIRM")}
     assert syntaxre.suggest(child, corpus(60), 5) == []  # it knows its parent's texts too

@@ -99,8 +99,10 @@ def test_a_full_disk_is_found_first_or_spares_the_checkpoint(job, killed, monkey
 
 
 def test_a_run_keeps_the_defaults_that_it_began_with(job, unbroken, killed, monkeypatch):
-    monkeypatch.setitem(syntaxre.Task.__init__.__kwdefaults__, "warmup", 0.5)
-    monkeypatch.setitem(syntaxre.RelationTask.__init__.__kwdefaults__, "marking", "markers")
+    monkeypatch.setitem(syntaxre.Task.__init__.__wrapped__.__kwdefaults__, "warmup", 0.5)
+    monkeypatch.setitem(
+        syntaxre.RelationTask.__init__.__wrapped__.__kwdefaults__, "marking", "markers"
+    )
     monkeypatch.setitem(syntaxre.SyntaxGNN.__init__.__kwdefaults__, "num_layers", 1)
     assert weights(job, killed, resume=True) == unbroken
     assert weights(job, killed, overwrite=True) != unbroken

@@ -25,9 +25,9 @@ def test_the_callers_task_has_all_that_the_worker_settled(name, tmp_path, monkey
         monkeypatch.setenv(variable, LOOPBACK[variable])
     _, expected = trained(name, tmp_path / "here")
     task, found = trained(name, tmp_path / "forked", strategy="ddp_fork", devices=1)
-    for part in ("arguments", "processor"):
+    for part in ("arguments", "processor", "preparation"):
         assert found[part] == expected[part]
     assert found["provenance"]["data"] == expected["provenance"]["data"]
-    assert found["provenance"]["calibration"].keys() == expected["provenance"]["calibration"].keys()
+    assert found["calibration"].keys() == expected["calibration"].keys()
     assert found["scores"]["val"].keys() == expected["scores"]["val"].keys()
     assert all(hasattr(weights, "shape") for weights in task.state_dict().values())

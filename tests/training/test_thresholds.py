@@ -6,7 +6,7 @@ import pytest
 import syntaxre
 from syntaxre import InputError, Relation
 from syntaxre.decoding.thresholds import best_classes
-from syntaxre.tasks.fitting.thresholds import _CANDIDATES
+from syntaxre.tasks.fitting.tuning import THRESHOLDS
 from tests import support
 from tests.support import corpus
 
@@ -54,7 +54,7 @@ def test_training_chooses_the_best_on_validation_data(tmp_path, backbone_folder)
     reports = syntaxre.train("relation", rare[40:], tmp_path, **options).reports
     model = syntaxre.load(tmp_path)
     assert model.decision_threshold == reports["val"]["threshold"] < 0.5
-    scores = [model.evaluate(rare[:40])["f1"] for model.decision_threshold in _CANDIDATES]
+    scores = [model.evaluate(rare[:40])["f1"] for model.decision_threshold in THRESHOLDS]
     assert reports["val"]["f1"] == reports["test"]["f1"] == max(scores) > scores[0]
     assert (
         syntaxre.train("relation", rare[40:], tmp_path, resume=True, **options).reports == reports

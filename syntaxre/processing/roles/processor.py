@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -17,11 +17,11 @@ from syntaxre.decoding.thresholds import EVEN
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats.rolesets import Rolesets
 from syntaxre.parsing.parsers import Parser, parse_where
-from syntaxre.processing.base import Arrays, Run
+from syntaxre.processing.base import Arrays
 from syntaxre.processing.batch import IGNORED, ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.edges import length_mask
-from syntaxre.processing.examples import Answer, Answers, Example, Purpose, by_length
+from syntaxre.processing.examples import Answer, Answers, Example, Purpose, Stage
 from syntaxre.processing.roles.predicates import marked_share, predicates_by_text
 from syntaxre.processing.roles.senses import MOST_SENSES, Counts, SenseLexicon, count_senses
 from syntaxre.processing.tagging import Found, Tagged, TaggingProcessor, from_sentence_start, placed
@@ -41,6 +41,14 @@ class Sought(NamedTuple):
 
     sentence: Span
     predicates: Sequence[int] | None = None
+
+
+class Reread(NamedTuple):
+    """A target: a predicate that was found, with its text's states from the word ``start`` on."""
+
+    predicate: Tagged
+    states: np.ndarray
+    start: int
 
 
 class FoundFrame(NamedTuple):
@@ -87,30 +95,27 @@ class SRLProcessor(TaggingProcessor):
         super().__init__(collator, labels, threshold)
         self.predicate_id, self.shared, self.width = predicate_id, shared, width
         self.finds_predicates, self.lexicon = finds_predicates, lexicon
+        is_open = {"finds_predicates": finds_predicates is None, "lexicon": lexicon is not None}
+        self.left_open = frozenset(name for name in is_open if is_open[name])
 
     @cached_property
     def senses(self) -> SenseLexicon:
         return SenseLexicon(self.lexicon or {})
 
-    def adapt(self, documents: Sequence[Document]) -> None:
-        if self.lexicon is not None:
-            self.lexicon = self.lexicon | count_senses(documents)
-            vars(self).pop("senses", None)
-        if self.finds_predicates is None:
-            self.finds_predicates = (share := marked_share(documents)) >= _ALL_MARKED
-            if not self.finds_predicates:
-                message = (
-                    f"the data marks only about {share:.0%} of its predicates, so the model will "
-                    "take a parser's verbs as predicates; to learn them, set predicates=true"
-                )
-                warnings.warn(message, InputWarning, stacklevel=2)
+    def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
+        share = marked_share(documents) if "finds_predicates" in self.left_open else 1.0
+        if share < _ALL_MARKED:
+            message = (
+                f"the data marks only about {share:.0%} of its predicates, so the model will "
+                "take a parser's verbs as predicates; to learn them, set predicates=true"
+            )
+            warnings.warn(message, InputWarning, stacklevel=2)
+        lexicon = (self.lexicon or {}) | count_senses(documents)
+        return {"finds_predicates": share >= _ALL_MARKED, "lexicon": lexicon}
 
     def adopt(self, settings: Mapping[str, Json]) -> None:
-        if self.lexicon is not None:
-            self.lexicon = settings.get("lexicon") or self.lexicon
-            vars(self).pop("senses", None)
-        if self.finds_predicates is None:
-            self.finds_predicates = settings.get("finds_predicates")
+        super().adopt(settings)
+        vars(self).pop("senses", None)
 
     def with_options(
         self, rolesets: Rolesets | str | os.PathLike[str] | None = None, **options: Any
@@ -173,6 +178,8 @@ class SRLProcessor(TaggingProcessor):
         return self._joined(frames, sought)
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
+        if isinstance(examples[0].targets[0], Reread):
+            return self._on_earlier_states(examples)
         single = [e._replace(targets=[target]) for e in examples for target in e.targets]
         frames = [e for e in single if isinstance(e.targets[0], Tagged)] or [_idle(examples[0])]
         texts = [e for e in single if isinstance(e.targets[0], Sought)]
@@ -192,25 +199,15 @@ class SRLProcessor(TaggingProcessor):
         batch["targets"] = Opaque(map(_to_decode, single))
         return batch
 
-    def decode(self, logits: Arrays, batch: ArrayBatch, run: Run) -> list[list[FoundFrame]]:
-        """From the task's ``readout``. Predicates that it has found take a second pass."""
-        targets = batch["targets"]
-        given = iter(self._frames(logits, batch, [own for own in targets if _is_frame(own)], run))
-        answers = [[next(given)] if _is_frame(own) else [] for own in targets]
-        texts = [(own, a) for own, a in zip(targets, answers, strict=True) if not _is_frame(own)]
-        found = [
-            (example, row, score, answer)
-            for row, (text, answer) in enumerate(texts)
-            for example, score in (self._found_in(text, logits[_PREDICATES][row]) if text else ())
+    def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Answer]:
+        """From the task's ``readout``. The predicates that it has found are a second `Stage`."""
+        given = [target for target in batch["targets"] if _is_frame(target)]
+        frames = self._frames(logits, batch, given, threshold)
+        rows = iter(range(len(batch["text_stitch"])))
+        return [
+            [next(frames)] if _is_frame(target) else self._found_in(target, logits, next(rows))
+            for target in batch["targets"]
         ]
-        for indices in by_length([example for example, *_ in found], _WORDS_A_PASS):
-            frames, rows, scores, lists = zip(*(found[i] for i in indices), strict=True)
-            starts = [texts[row][0].context.start for row in rows]
-            second = self._second_pass(frames, logits, rows, starts)
-            decoded = self._frames(run(second), second, [*map(_to_decode, frames)], run)
-            for frame, score, answer in zip(decoded, scores, lists, strict=True):
-                answer.append(frame._replace(score=score))
-        return [sorted(answer, key=lambda frame: frame.predicate) for answer in answers]
 
     def annotate(self, document: Document, answers: Answers) -> Document:
         frames = [
@@ -288,37 +285,56 @@ class SRLProcessor(TaggingProcessor):
         return batch | {"sense_ids": ids, "sense_priors": priors, "sense_labels": gold}
 
     def _frames(
-        self, logits: Arrays, batch: ArrayBatch, targets: Sequence[Answer], run: Run
+        self, logits: Arrays, batch: ArrayBatch, targets: Sequence[Answer], threshold: float
     ) -> Iterator[FoundFrame]:
-        spans = super().decode(logits[:_PREDICATES], batch, run) if targets else []
+        spans = super().decode(logits[:_PREDICATES], batch, threshold) if targets else []
         for row, ((words, predicate, word), found) in enumerate(zip(targets, spans, strict=True)):
             sense = None
             if self.lexicon:
                 sense = [*self.senses.candidates(word)][logits[_SENSES][row].argmax()]
             yield FoundFrame(words, predicate, found, sense)
 
-    def _found_in(self, text: Example, logits: np.ndarray) -> Iterator[tuple[Example, float]]:
-        for place in np.flatnonzero(logits[: _length(text)] > 0).tolist():
-            words = self._in_reach(text.context, predicate := text.context.start + place)
-            size = words.end - words.start if self.shared else text.size
-            example = Example(text.document, words, size, [Tagged(words, (), predicate)])
-            yield example, float(1 / (1 + np.exp(-np.float64(logits[place]))))
+    def _found_in(self, text: Example | None, logits: Arrays, row: int) -> Answer:
+        """The stage for the predicates in a row of the sought texts. Training seeks none."""
+        if text is None:
+            return []
+        start, leads = text.context.start, logits[_PREDICATES][row, : _length(text)]
+        examples = []
+        for predicate in (start + np.flatnonzero(leads > 0)).tolist():
+            words = self._in_reach(text.context, predicate)
+            example = Example(
+                text.document, words, text.size, [tagged := Tagged(words, (), predicate)]
+            )
+            if self.shared:
+                reread = Reread(tagged, logits[_STATES][row], start)
+                example = example._replace(size=_length(example), targets=[reread])
+            examples.append(example)
+        scores = (1 / (1 + np.exp(-leads[leads > 0].astype(float)))).tolist()
 
-    def _second_pass(
-        self, frames: Sequence[Example], first: Arrays, rows: Sequence[int], starts: Sequence[int]
-    ) -> ArrayBatch:
-        """If shared, the backbone reads just one word, and the head the first pass's states."""
-        if not self.shared:
-            return self.collate(frames)
-        states, batch = first[_STATES], self.collate([_idle(frames[0])])
-        places = [
-            np.arange(_length(e)) + row * states.shape[1] + e.context.start - start
-            for e, row, start in zip(frames, rows, starts, strict=True)
+        def with_scores(found: list[Answers]) -> list[FoundFrame]:
+            frames = (frame for [(_, [frame])] in found)
+            return [frame._replace(score=p) for frame, p in zip(frames, scores, strict=True)]
+
+        return Stage(examples, with_scores)
+
+    def _on_earlier_states(self, examples: Sequence[Example]) -> ArrayBatch:
+        """The backbone reads just one word, and the head the states of the shared pass."""
+        targets: list[Reread] = [example.targets[0] for example in examples]
+        frames = [e._replace(targets=[e.targets[0].predicate]) for e in examples]
+        texts = {
+            (id(e.document), t.start): t.states for e, t in zip(examples, targets, strict=True)
+        }
+        firsts = dict(zip(texts, accumulate(map(len, texts.values()), initial=0), strict=False))
+        places: list[Any] = [
+            np.arange(e.context.start, e.context.end) - t.start + firsts[id(e.document), t.start]
+            for e, t in zip(examples, targets, strict=True)
         ]
         used, stitch = np.unique(pad_rows(places, 0), return_inverse=True)
+        batch = self.collate([_idle(frames[0])]) | self._frame_arrays(frames)
         batch["stitch"] = stitch.reshape(len(frames), -1) + batch["word_mask"].size
-        batch["earlier_states"] = states.reshape(-1, states.shape[2])[used]
-        return batch | self._frame_arrays(frames)
+        batch["earlier_states"] = np.concatenate([*texts.values()])[used]
+        batch["targets"] = Opaque(map(_to_decode, frames))
+        return batch
 
 
 # The places in the task's readout, after the tags' logits and the CRF's three tables.

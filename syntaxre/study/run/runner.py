@@ -15,8 +15,8 @@ import torch
 from syntaxre.data.base import DataModule
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing.parsers import parser_record
-from syntaxre.parsing.tree_source import mismatch
 from syntaxre.storage.local_paths import for_report
+from syntaxre.storage.migrations import has_twin_controls
 from syntaxre.study.plan import corpus, items
 from syntaxre.study.plan.arms import TREE_SETTINGS, Arm, describe
 from syntaxre.study.plan.folder import GOLD, TEST, StudyFolder
@@ -190,16 +190,18 @@ class Runner:
 
     def _record_parser(self, task: Task, arm: Arm, seed: int) -> None:
         """Training met only parsed documents, so the model does not know what parsed them."""
+        record: dict[str, Json] = {}
         if (parser := corpus.parser_of(arm.tree_source, seed)) is not None:
-            task.provenance |= {"parser": parser_record(parser, used=True), "reparse": True}
+            record = {"parser": parser_record(parser, used=True), "reparse": True}
         elif "trees" not in arm.settings:
-            task.provenance |= self.data.tree_source.record()
+            record = self.data.tree_source.record()
+        task.processor.preparation = task.processor.preparation._replace(**record)
 
     def _probe(self, task: Task, source: Mapping[str, Json], seed: int) -> dict[str, float]:
         own = self.splits["test"]
         test = corpus.with_source({"test": own}, source, seed)["test"]
         is_control = str(source.get("parser")).partition(":")[0] in CONTROLS
-        if not is_control and (warning := mismatch(task.provenance, test)):
+        if not is_control and (warning := task.processor.preparation.mismatch(test)):
             warnings.warn(warning, InputWarning, stacklevel=2)
         f1 = found_items(task, test).f1
         return {"f1": f1, "uas": 100 * sum(corpus.attached(test, own)) / _words(own)}
@@ -216,7 +218,7 @@ class Runner:
             raise InputError(
                 f"its task finds {task.field}, and the study's finds {self.task.field}"
             )
-        is_twin = arm.is_control and not arm.is_plain and not self.defaults.get("narrow_controls")
+        is_twin = arm.is_control and not arm.is_plain and has_twin_controls(self.defaults)
         return Recipe(task, given | changes, self.defaults, self._deprels if is_twin else ())
 
     @cached_property

@@ -1,109 +1,77 @@
 """Faults in a task's arguments, its data or its training, found as early as they can be."""
 
-import warnings
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 import torch
+from torch import Tensor, nn
 
 from syntaxre.data.base import DataModule
-from syntaxre.encoders.base import Encoder, on_trial
-from syntaxre.encoders.description import Description, rebuild_encoder
-from syntaxre.errors import InputError, InputWarning
-from syntaxre.metrics.reports import empty_report
+from syntaxre.encoders.base import Encoder
+from syntaxre.errors import InputError
 from syntaxre.processing.edges import MOST_UNLABELLED
 from syntaxre.scoring.tally import Report
-from syntaxre.tasks.storing.subclasses import refuse_idle_hooks
+from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.text.labels import labels_of
 
-if TYPE_CHECKING:
-    from syntaxre.tasks.base import Task
-
-_TRIAL_DOCUMENTS, _SAMPLE_DOCUMENTS = 32, 200
+_SAMPLE_DOCUMENTS = 200
 _MOST_UNREAD = 0.25
 _NO_LABELS = "root", "ROOT", "dep"  # a root has no edge, and "dep" says nothing
 
 
-def checked_parts(
-    task: "Task", encoder: Encoder | Description, labels: Sequence[str]
-) -> tuple[Encoder, list[str]]:
-    built = rebuild_encoder(encoder) if isinstance(encoder, dict) else encoder
-    if not isinstance(built, Encoder):
-        raise InputError(f"expected an Encoder such as WordEncoder(backbone), got {encoder!r:.60}")
-    names = [*map(str, labels)]
-    if isinstance(labels, str) or not names or len({*names}) < len(names):
-        raise InputError(f"labels must be a list of distinct names, got {labels!r:.80}")
-    refuse_idle_hooks(task, built)
-    return built, names
-
-
-def check_rates(
-    lr: float, new_lr: float, weight_decay: float, warmup: float, dropout: float
-) -> None:
-    if not (lr >= 0 and new_lr >= 0 and weight_decay >= 0):
+def check_rates(options: Mapping[str, Json]) -> None:
+    """Raise for a `Task`'s options that are out of range."""
+    if not all((options[name] or 0) >= 0 for name in ("lr", "new_lr", "weight_decay")):
         raise InputError("lr, new_lr and weight_decay must be 0 or more")
-    if not (0 <= warmup < 1 and 0 <= dropout < 1):
+    if not (0 <= options["warmup"] < 1 and 0 <= options["dropout"] < 1):
         raise InputError("warmup and dropout are shares, from 0 to below 1")
+    if not 0 < options["layer_decay"] <= 1:
+        raise InputError("layer_decay must be above 0 and at most 1")
 
 
-def check_before_fit(task: "Task", data: DataModule) -> None:
+def check_data(data: DataModule, encoder: Encoder, negative: str | None) -> None:
     """Raise now for what would otherwise fail at the end of an epoch, or of training."""
-    for split in ("val", "test"):
-        with warnings.catch_warnings(action="ignore", category=InputWarning):
-            examples = data.examples(task, split)
-        if examples and not hasattr(task, "metric"):
-            raise InputError(f"{type(task).__name__} has no metric; set it in the constructor")
-    _check_readable(task.encoder, data.documents["train"])
-    if data.documents["val"]:
-        if not data.positives("val", task.processor.negative):
-            raise InputError(
-                f"the validation data has no {data.kind} to find, so every epoch would score 0; "
-                "give validation data that has some, or none with --val 0",
-                data.source_name("val"),
-            )
-        check_monitor(task, empty_report(task.metric, task.monitor))
-    if task.encoder.needs_trees:
-        _check_trees(task.encoder, data)
-    if task.trainer.world_size > 1:
-        freeze_unused(task, data)
+    _check_readable(encoder, data.documents["train"])
+    if data.documents["val"] and not data.positives("val", negative):
+        raise InputError(
+            f"the validation data has no {data.kind} to find, so every epoch would score 0; "
+            "give validation data that has some, or none with --val 0",
+            data.source_name("val"),
+        )
+    if encoder.needs_trees:
+        _check_trees(encoder, data)
 
 
-def check_monitor(task: "Task", report: Report | None) -> None:
-    choosing = task.hparams["keep_best"] is not False and task.trainer.state.fn == "fit"
-    if choosing and report and not isinstance(report.get(task.monitor), int | float):
+def check_monitor(report: Report | None, monitor: str, task_name: str) -> None:
+    if report and not isinstance(report.get(monitor), int | float):
         figures = [name for name, value in report.items() if isinstance(value, float)]
         raise InputError(
-            f"the metric gives no number {task.monitor!r} to choose the best epoch by; set "
-            f"{type(task).__name__}.monitor to one of {figures}"
+            f"the metric gives no number {monitor!r} to choose the best epoch by; set "
+            f"{task_name}.monitor to one of {figures}"
         )
 
 
-def check_finite(task: "Task") -> None:
-    if not torch.stack([weights.isfinite().all() for weights in task.parameters()]).all():
+def check_finite(model: nn.Module, epoch: int) -> None:
+    if not torch.stack([weights.isfinite().all() for weights in model.parameters()]).all():
         raise InputError(
-            f"training diverged in epoch {task.current_epoch + 1}; lower lr and new_lr, and "
+            f"training diverged in epoch {epoch}; lower lr and new_lr, and "
             "for half precision use bf16-mixed or 16-mixed"
         )
 
 
-def freeze_unused(task: "Task", data: DataModule) -> None:
-    """Freeze the backbone's weights that a step does not reach, such as LUKE's for entities.
+def freeze_unused(model: nn.Module, loss: Tensor) -> None:
+    """Freeze the weights that a loss does not reach, such as LUKE's for entities."""
+    weights = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    gradients = torch.autograd.grad(loss, weights, allow_unused=True) if weights else ()
+    for parameter, gradient in zip(weights, gradients, strict=True):
+        parameter.requires_grad_(gradient is not None)
 
-    With several processes, they would stop training.
-    """
-    weights = [own for own in task.encoder.backbone.parameters() if own.requires_grad]
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        examples = task.examples(data.documents["train"][:_TRIAL_DOCUMENTS])[:2]
-    if weights and examples:
-        with on_trial(task):
-            loss = task.step_loss(
-                task.transfer_batch_to_device(task.collate(examples), task.device, 0), 0
-            )
-        gradients = torch.autograd.grad(loss, weights, allow_unused=True)
-        for own, gradient in zip(weights, gradients, strict=True):
-            own.requires_grad_(gradient is not None)
+
+def lacks_gradients(module: nn.Module) -> bool:
+    """After a backward pass: whether it has weights to learn, and no loss has reached them."""
+    learning = [p for p in module.parameters() if p.requires_grad and p.numel()]
+    return bool(learning) and all(parameter.grad is None for parameter in learning)
 
 
 def _check_readable(encoder: Encoder, documents: Sequence[Document]) -> None:

@@ -1,17 +1,15 @@
-"""AdamW with warm-up, and keeping the best epoch."""
+"""AdamW with warm-up, and which weights learn how fast."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import torch
-from pytorch_lightning import Callback, LightningModule, Trainer
-from torch import Tensor, nn
+from torch import nn
 from torch.optim.lr_scheduler import LambdaLR
 
-from syntaxre.data.base import DataModule
-from syntaxre.metrics.reports import lower_is_better
-from syntaxre.scoring.tally import Report
+from syntaxre.errors import InputError
 from syntaxre.text.annotations import Json
 
 _USUAL_BATCH = 16
@@ -25,38 +23,66 @@ def default_rates(dim: int, batch_size: int = _USUAL_BATCH) -> dict[str, float]:
     return {"lr": float(f"{5e-5 * factor:.2g}"), "new_lr": 1e-3}
 
 
-def settle_rates(task: Any, batch_size: int = _USUAL_BATCH) -> None:
-    """Fill in those of the task's rates that it was not given."""
-    rates = default_rates(task.encoder.dim, batch_size)
-    task.hparams.update({name: rates[name] for name in task._open_rates})
-
-
-def adamw_with_warmup(task: LightningModule, backbone: nn.Module) -> Any:
-    """The optimiser and its schedule, as ``configure_optimizers`` returns them."""
-    rates = [task.hparams[name] for name in ("lr", "new_lr", "weight_decay")]
+def adamw_with_warmup(
+    model: nn.Module, backbone: nn.Module, options: Mapping[str, Json], steps: float
+) -> Any:
+    """The optimiser and its schedule, from a `Task`'s ``options``, as Lightning takes them."""
+    rates = [options[name] for name in ("lr", "new_lr", "weight_decay", "layer_decay")]
     # Fused by group, as under mixed precision Lightning will not clip for AdamW(fused=True).
-    fused = task.device.type in ("cpu", "cuda") or None
-    groups = parameter_groups(task, backbone, *rates)
+    fused = next(model.parameters()).device.type in ("cpu", "cuda") or None
+    groups = parameter_groups(model, backbone, *rates)
     optimizer = torch.optim.AdamW([{**group, "fused": fused} for group in groups])
-    steps = task.trainer.estimated_stepping_batches
-    scheduler = linear_schedule(optimizer, steps, task.hparams["warmup"])
+    scheduler = linear_schedule(optimizer, steps, options["warmup"])
     return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
 
 
 def parameter_groups(
-    model: nn.Module, backbone: nn.Module, lr: float, new_lr: float, weight_decay: float
+    model: nn.Module,
+    backbone: nn.Module,
+    lr: float,
+    new_lr: float,
+    weight_decay: float,
+    layer_decay: float = 1.0,
 ) -> list[dict[str, object]]:
     """Pretrained and new weights at their own rates. Biases and norms are not decayed."""
-    pretrained = {id(parameter) for parameter in backbone.parameters()}
-    groups: dict[tuple[bool, bool], list[nn.Parameter]] = {}
+    levels = levels_of(backbone) if layer_decay < 1 else dict.fromkeys(backbone.parameters(), 0)
+    top = max(levels.values())
+    groups: dict[tuple[int | None, bool], list[nn.Parameter]] = {}
     for parameter in model.parameters():
         if parameter.requires_grad:
-            key = id(parameter) in pretrained, parameter.dim() > 1
-            groups.setdefault(key, []).append(parameter)
+            groups.setdefault((levels.get(parameter), parameter.dim() > 1), []).append(parameter)
     return [
-        {"params": params, "lr": lr if old else new_lr, "weight_decay": weight_decay * decayed}
-        for (old, decayed), params in groups.items()
+        {
+            "params": params,
+            "lr": new_lr if level is None else lr * layer_decay ** (top - level),
+            "weight_decay": weight_decay * decayed,
+        }
+        for (level, decayed), params in groups.items()
     ]
+
+
+def levels_of(backbone: nn.Module) -> dict[nn.Parameter, int]:
+    """0 for the embeddings, and the layers from 1. What follows a layer counts with it."""
+    stacks = (module for module in backbone.modules() if isinstance(module, nn.ModuleList))
+    layers = max(stacks, key=lambda stack: len([*stack.parameters()]), default=nn.ModuleList())
+    known = {p: level for level, layer in enumerate(layers, 1) for p in layer.parameters()}
+    levels, level = {}, 0
+    for parameter in backbone.parameters():
+        levels[parameter] = level = known.get(parameter, level)
+    return levels
+
+
+def freeze_part(backbone: nn.Module, part: bool | int | str) -> None:
+    """Keep the whole backbone from learning, its embeddings, or those and its lowest layers."""
+    levels = levels_of(backbone)
+    top = max(levels.values())
+    highest: Any = top if part is True else 0 if part == "embeddings" else part
+    if not isinstance(highest, int) or not 0 <= highest <= top:
+        raise InputError(
+            f"freeze must be true, embeddings, or a number of layers up to {top}; got {part!r}"
+        )
+    for parameter, level in levels.items():
+        parameter.requires_grad &= level > highest
 
 
 def linear_schedule(optimizer: torch.optim.Optimizer, steps: float, warmup: float) -> LambdaLR:
@@ -69,42 +95,3 @@ def _rate(steps: float, warmup: float, step: int) -> float:
         return 1.0
     rising = int(warmup * steps)
     return (step + 1) / rising if step < rising else max(steps - step, 0) / (steps - rising)
-
-
-class KeepBest(Callback):
-    """Ends training with the weights of the best validation score. The later of equals wins.
-
-    Unless the task asks for that, too little validation data leaves a whole run its last epoch.
-    """
-
-    def __init__(self) -> None:
-        self.report: Report | None = None
-        self.weights: dict[str, Tensor] = {}
-
-    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        task: Any = pl_module
-        if trainer.sanity_checking or trainer.state.fn != "fit" or "val" not in task.reports:
-            return
-        report, name = task.reports["val"], task.monitor
-        sign = -1 if lower_is_better(task.metric, name) else 1
-        if self.report is None or sign * report[name] >= sign * self.report[name]:
-            self.report = {**report, "epoch": trainer.current_epoch + 1}
-            self.weights = {k: v.to("cpu", copy=True) for k, v in task.state_dict().items()}
-
-    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        task: Any = pl_module
-        data = getattr(trainer, "datamodule", None)
-        by_luck = isinstance(data, DataModule) and not data.can_choose(task.processor.negative)
-        if self.report is not None:
-            if task.hparams["keep_best"] or trainer.should_stop or not by_luck:
-                task.load_state_dict(self.weights)
-                task.reports["val"] = self.report
-            else:
-                task.reports["val"]["epoch"] = trainer.current_epoch
-        self.report, self.weights = None, {}
-
-    def state_dict(self) -> dict[str, Json]:
-        return {"report": self.report, "weights": self.weights}
-
-    def load_state_dict(self, state_dict: dict[str, Json]) -> None:
-        self.report, self.weights = state_dict["report"], state_dict["weights"]

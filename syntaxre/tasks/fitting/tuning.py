@@ -1,21 +1,25 @@
-"""What a task settles on validation data once it is trained: its threshold, and its scores."""
+"""What is settled on validation data once the weights are final: the threshold, and the scores."""
 
-import warnings
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any, NamedTuple
 
 from pytorch_lightning import Callback, LightningModule, Trainer
 
-from syntaxre.data.base import DataModule
-from syntaxre.errors import InputWarning
+from syntaxre.data.base import DataModule, Split
+from syntaxre.metrics.reports import lower_is_better, report_of
 from syntaxre.prediction.calibration import fit_curves
-from syntaxre.prediction.predictor import Predictor
+from syntaxre.prediction.chunks import chunks
+from syntaxre.prediction.predictor import Predictor, Runtime
+from syntaxre.processing.examples import Answers, Example
 from syntaxre.processing.fields import field_named
-from syntaxre.tasks.fitting.thresholds import choose_threshold
+from syntaxre.scoring.tally import Report
 from syntaxre.text.document import Document
 
-if TYPE_CHECKING:
-    from syntaxre.tasks.base import Task
-
+# Even steps of the logit, from the middle outwards: of equals, the first wins.
+THRESHOLDS = [round(1 / (1 + math.exp(-k / 2)), 3) for k in sorted(range(-8, 9), key=abs)]
 # A model that has seen few relations is too shy of them.
 _FEW_ANNOTATIONS, _BOLD = 500, 0.15
 
@@ -28,25 +32,76 @@ class Tuning(Callback):
         data = getattr(trainer, "datamodule", None)
         if not isinstance(data, DataModule) or trainer.fast_dev_run:  # type: ignore[attr-defined]
             return
-        processor, home = task.processor, task.device
-        documents = data.documents["val"] if "val" in task.reports else []
-        is_open = processor.has_threshold and task.hparams.get("threshold", 0.5) is None
-        task.to(trainer.strategy.root_device)  # Lightning has taken it off by now
-        if is_open and documents and data.can_choose(processor.negative):
-            task.reports["val"] |= choose_threshold(task, documents)
-        elif is_open and data.positives_learnt(task) < _FEW_ANNOTATIONS:
-            task.decision_threshold = _BOLD
-            if documents:
-                task.reports["val"] |= choose_threshold(task, documents, [_BOLD])
-        if documents and processor.gives_probabilities:
-            calibrate(task, documents)
-        task.to(home)
+        processor, is_validated = task.processor, "val" in task.reports
+        thresholds: Sequence[float] = ()
+        if task.chooses_threshold is not False and processor.has_threshold:
+            learnt = data.positives("train", processor.negative) * data.split(task, "train").share
+            if is_validated and (task.chooses_threshold or data.can_choose(processor.negative)):
+                thresholds = THRESHOLDS
+            elif learnt < _FEW_ANNOTATIONS:
+                processor.set_threshold(_BOLD)
+                thresholds = [_BOLD]
+        if not (is_validated and (thresholds or processor.gives_probabilities)):
+            return
+        with on_its_device(task, trainer):
+            outcomes = scored(task, data.split(task, "val"), thresholds or [processor.threshold])
+        sign = -1 if lower_is_better(task.metric, task.monitor) else 1
+        best = max(outcomes, key=lambda outcome: sign * outcome.report.get(task.monitor, 0))
+        processor.set_threshold(best.threshold)
+        task.reports["val"] |= best.report | ({"threshold": best.threshold} if thresholds else {})
+        if processor.gives_probabilities:
+            compared = (processor.compared(*answered) for answered in best.answered)
+            processor.calibration = fit_curves(compared, field_named(task.field).fills, processor)
 
 
-def calibrate(task: "Task", documents: list[Document]) -> None:
-    """Fit the task's scores to its precision on these parsed documents."""
-    with warnings.catch_warnings(action="ignore", category=InputWarning):  # validation gave them
-        answered = Predictor(task).answered(documents, "evaluate")
-    compared = (task.processor.compared(*own) for own in answered)
-    fills = field_named(task.field).fills
-    task.provenance["calibration"] = fit_curves(compared, fills, task.processor)
+class Outcome(NamedTuple):
+    threshold: float
+    report: Report
+    answered: list[tuple[Document, Answers]]
+
+
+def scored(task: Any, split: Split, thresholds: Sequence[float]) -> list[Outcome]:
+    """The task's score and answers at each threshold, from one pass of the model."""
+    examples: dict[int, list[Example]] = {id(document): [] for document in split.documents}
+    for example in split.examples:
+        examples[id(example.document)].append(example)
+    metric, threshold = task.metric, task.decision_threshold
+    with task.scoring():
+        trials: list[Any] = [(t, deepcopy(metric), []) for t in thresholds]
+        try:
+            for documents in chunks(split.documents):
+                predictor, asked = _Replaying(task), [e for d in documents for e in examples[id(d)]]
+                for task.processor.threshold, task.metric, answered in trials:
+                    answered += predictor.answers(documents, asked, scored=True)
+        finally:
+            task.metric, task.processor.threshold = metric, threshold
+    return [Outcome(t, report_of(counts, task.monitor), found) for t, counts, found in trials]
+
+
+@contextmanager
+def on_its_device(module: LightningModule, trainer: Trainer) -> Iterator[None]:
+    """Lightning has moved it to the CPU before ``fit`` ends."""
+    home = module.device
+    module.to(trainer.strategy.root_device)
+    yield
+    module.to(home)
+
+
+class _Replaying(Predictor):
+    """Runs the model in its first call of `answers`, and in later ones gives those logits again.
+
+    A threshold acts on the last stage alone, so the same examples always make the same batches.
+    """
+
+    def __init__(self, model: Runtime) -> None:
+        super().__init__(model)
+        self.processor, self.known = model.processor, list[tuple[Any, Any]]()
+
+    def answers(self, *args: Any, **options: Any) -> list[tuple[Document, Answers]]:
+        self.replayed = iter([*self.known])
+        return super().answers(*args, **options)
+
+    def outputs(self, examples: Sequence[Example]) -> tuple[Any, Any]:
+        if (outputs := next(self.replayed, None)) is None:
+            self.known.append(outputs := super().outputs(examples))
+        return outputs

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from syntaxre.encoders.tensors import as_arrays
 from syntaxre.errors import InputError
 from syntaxre.prediction.exported import ExportedModel
+from syntaxre.prediction.predictor import Predictor
 from syntaxre.processing.base import Arrays
 from syntaxre.processing.batch import ArrayBatch
 from syntaxre.scoring.tally import Report
@@ -65,11 +67,13 @@ def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None
         try:
             found = _listed(exported.run(batch))
             if max(lengths) < longest:  # an untrained model would find entities everywhere
-                exported.answer(exported.processor.examples(documents[:1], "predict"))
+                Predictor(exported).answered(documents[:1], "predict")
         except Exception as error:  # ONNX Runtime's share no base class
             problem = f"fails on sentences of {lengths} words ({str(error).strip():.300})"
             raise InputError(f"the export {problem}; keep using the model folder") from error
-        for own, wanted in zip(found, _listed(task._run(batch)), strict=True):
+        with task.predicting():
+            expected = _listed(as_arrays(task.readout(*task.outputs(batch))))
+        for own, wanted in zip(found, expected, strict=True):
             margin = _TOLERANCE * np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
             alike = own.shape == wanted.shape and not np.isnan(own).any()
             if not (alike and (not exact or np.allclose(own, wanted, 0, margin))):

@@ -13,16 +13,14 @@ from syntaxre.errors import InputError, InputWarning
 from syntaxre.files import check_room
 from syntaxre.formats import stream
 from syntaxre.formats.extras import require
-from syntaxre.introspection import is_built_in
+from syntaxre.introspection import is_built_in, overridden
 from syntaxre.prediction.exported import ExportedModel
 from syntaxre.prediction.predictor import Labelled
 from syntaxre.processing.description import describe_processor
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.model_card import write_card
 from syntaxre.tasks.base import Task
-from syntaxre.tasks.inference import evaluating
-from syntaxre.tasks.storing.description import describe_task
-from syntaxre.tasks.storing.subclasses import IN_PYTHON, own_code
+from syntaxre.tasks.modes import evaluating
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.training.exporting import checking, tracing
@@ -97,9 +95,9 @@ class _Draft:
     def __init__(self, task: Task, folder: Path, out: Path, int8: bool) -> None:
         self.out = out
         self.folder, self.graph, self.processor = folder, folder / files.GRAPH, task.processor
-        self.config: dict[str, Json] = describe_task(task) | (
-            {"scores": {}} if int8 else {}
-        )  # not the model's
+        self.config: dict[str, Json] = task.description()
+        if int8:  # the model's scores are not the export's
+            self.config["scores"] = {}
         self.config["export"] = {
             "processor": describe_processor(task.processor),
             "field": task.field,
@@ -118,7 +116,7 @@ class _Draft:
 def _check_exportable(task: object) -> None:
     if not isinstance(task, Task):
         raise InputError(f"export takes a task, as load gives for a model folder; got {task!r:.60}")
-    if hook := own_code(task, IN_PYTHON):
+    if hook := overridden(type(task), ("decode", "stream")):
         raise InputError(
             f"an export runs no Python of the task's, and so not {hook}; decode in its processor, "
             "or deploy the model folder"
@@ -128,7 +126,7 @@ def _check_exportable(task: object) -> None:
 def _tally(task: Task) -> dict[str, Json] | None:
     """The metric as a tally that needs no torch, if it is one of ours and is fed as ours are."""
     metric = getattr(task, "metric", None)
-    if not is_built_in(type(metric)) or own_code(task, ("score",)):
+    if not is_built_in(type(metric)) or overridden(type(task), ("score",)):
         return None
     rules = {name: vars(metric)[name] for name in _METRIC_RULES if name in vars(metric)}
     return {"name": task.metric.name, "options": rules}

@@ -1,1 +1,0 @@
-"""A task to a model folder or a checkpoint, and back."""
