@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from syntaxre.escaping import printable
+from syntaxre.storage.model_card import in_one_line
 from syntaxre.text.annotations import Json
 
 
@@ -35,10 +36,9 @@ def print_report(report: dict[str, Json], title: str = "", *, labels: bool = Tru
         if labels and (rows := report.get(key)):
             header = [name, *next(iter(rows.values()))]
             print_table(header, ([label, *row.values()] for label, row in rows.items()))
-    figures = ", ".join(f"{k} {v:.2f}" for k, v in report.items() if isinstance(v, float))
     epoch = f" (epoch {report['epoch']})" if "epoch" in report else ""
     skipped = f"; bad records left out: {report['skipped']:,}" if "skipped" in report else ""
-    line = f"{title} {report.get('metric', 'score')}: {figures}{epoch}{skipped}"
+    line = f"{title} {report.get('metric', 'score')}: {in_one_line(report)}{epoch}{skipped}"
     print(printable(line.strip()))
 
 

@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from syntaxre.errors import InputError
-from syntaxre.storage.known_texts import text_checksum
+from syntaxre.storage.known_texts import ORDINARY_OVERLAP, text_checksum
 from syntaxre.text.document import Document
-
-_ORDINARY_OVERLAP = 0.2  # public corpora repeat a few short sentences across their splits
 
 Labels = Callable[[Document], Collection[str]]
 
@@ -77,7 +75,7 @@ def leaks(splits: Mapping[str, Sequence[Document]], earlier: Collection[int] = (
     for split in ("val", "test"):
         keys = _keys(splits[split])
         count = sum(key in seen or text_checksum([key]) in earlier for key in keys)
-        if count > _ORDINARY_OVERLAP * len(keys):
+        if count > ORDINARY_OVERLAP * len(keys):
             yield (
                 f"{count:,} of the {len(keys):,} {split} documents have the words of a training "
                 "document, so their scores are too high"

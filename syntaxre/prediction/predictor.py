@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from copy import copy
@@ -47,12 +48,15 @@ from syntaxre.scoring.facts import FactTally
 from syntaxre.scoring.spans import RoleTally
 from syntaxre.scoring.tally import Report
 from syntaxre.scoring.triples import TripleTally
+from syntaxre.storage.known_texts import ORDINARY_OVERLAP, recall, text_checksum
 from syntaxre.storage.model_folder import model_files
 from syntaxre.storage.schema import Provenance
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document, on_enhanced_arcs
 
 _PIECES_AN_EXAMPLE = 128  # a batch of longer examples holds fewer of them
+
+_OF_GOLD = ("f1", "recall", "relation_f1")
 
 Step = Callable[[list[Document]], list[Document]]
 Labelled = Source | Document | Mapping[str, Json]
@@ -170,7 +174,7 @@ class Predictor:
         with SkippedFaults(self.skip_faults) as faults:
             source = [inputs] if isinstance(inputs, Document | Mapping) else inputs
             read = formats.stream(source, on_fault=faults.on_fault, as_gold=True)
-            gold = map(rules.prepare_gold, map(copy, read))
+            gold = map(rules.prepare_gold, map(copy, self._noting_known(read)))
             if chain:
                 report = self._score_chain(chain, gold, faults.on_fault, mistakes)
             else:
@@ -179,8 +183,9 @@ class Predictor:
         if report is None:
             raise InputError("the input has no gold for this model to be scored on")
         if "labels" in report and not any(row["gold"] for row in report["labels"].values()):
-            message = "the input has no positive gold labels, so every score is 0"
+            message = "the input has no positive gold labels, so there is no F1 or recall of those"
             warnings.warn(message, InputWarning, stacklevel=3)
+            report = {name: report[name] for name in report if name not in _OF_GOLD}
         if mistakes and errors:
             mistakes.write(errors)
         return report | ({"skipped": faults.count} if faults.count else {})
@@ -272,6 +277,19 @@ class Predictor:
     def _prepared(self, documents: list[Document]) -> list[Document]:
         documents = self.entities(documents) if self.entities else documents
         return self.processor.prepare(documents, self._parse)
+
+    def _noting_known(self, gold: Iterable[Document]) -> Iterator[Document]:
+        """The documents, and then a warning if the model was trained on many of them."""
+        known, counts = recall(self.model.provenance.get("texts")) or (), Counter[bool]()
+        for document in gold:
+            counts[text_checksum(document.words) in known] += 1
+            yield document
+        if counts[True] > ORDINARY_OVERLAP * counts.total():
+            message = (
+                f"the model was trained on {counts[True]:,} of these {counts.total():,} texts, so "
+                "its score on new ones will be lower"
+            )
+            warnings.warn(message, InputWarning, stacklevel=2)
 
     def _score(
         self, gold: Iterable[list[Document]], on_fault: OnFault | None, mistakes: Mistakes | None

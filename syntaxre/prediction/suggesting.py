@@ -3,7 +3,8 @@
 import heapq
 import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from copy import copy
 from typing import Any
 
@@ -15,8 +16,12 @@ from syntaxre.storage.known_texts import checksums_of, recall, text_checksum
 from syntaxre.text.document import Document
 from syntaxre.text.records import numbered
 
-_SHORTLIST = 5  # documents for each that is wanted
+_SHORTLIST = 3  # documents for each that is wanted
+_NEAR_COPY = 0.25  # the share of two texts' words that only one has
+_SKETCHES, _NEIGHBOURS = 4, 8
 _BOLD = 0.02  # a threshold at which the near misses show
+
+Doubted = tuple[float, Document]
 
 
 def suggest(
@@ -44,8 +49,7 @@ def suggest(
     kind = field_named(model.field).fills[-1]
     if kind not in ("relations", "facts", "frames", "entities"):
         raise InputError("suggestions need a model of relations, facts, roles or entities")
-    shortlist: list[tuple[float, int, int, Document]] = []  # a heap, with the least doubt on top
-    listed: set[int] = set()
+    shortlist: dict[Hashable, Doubted] = {}
     seen = _seen(model, annotated)
     with SkippedFaults(options.pop("skip_faults", False)) as faults:
         predictor = Predictor(model, **options)
@@ -53,7 +57,7 @@ def suggest(
         if bold.has_threshold:
             bold.set_threshold(min(_BOLD, bold.threshold))
 
-        def doubted(some: list[Document]) -> list[tuple[float, Document]]:
+        def doubted(some: list[Document]) -> list[Doubted]:
             found = predictor.stream(some)
             return [(_doubt(own, kind), given) for given, own in zip(some, found, strict=True)]
 
@@ -62,14 +66,18 @@ def suggest(
         scored = (
             own for chunk in chunks(new) for own in by_document(doubted, chunk, faults.on_fault)
         )
-        for number, (doubt, document) in enumerate(scored):
-            if (digest := text_checksum(document.words)) not in listed:
-                listed.add(digest)
-                heapq.heappush(shortlist, (doubt, -number, digest, document))
-            if len(shortlist) > _SHORTLIST * count:
-                listed.remove(heapq.heappop(shortlist)[2])
-    ranked = [(doubt, document) for doubt, *_, document in sorted(shortlist, reverse=True)]
-    return [*Predictor(model, **options).stream(_unlike(ranked, count))]
+        for doubt, document in scored:
+            shortlist.setdefault(_question(document), (doubt, document))
+            if len(shortlist) >= 2 * _SHORTLIST * count:
+                kept = _unlike([*shortlist.values()], _SHORTLIST * count)
+                shortlist = {_question(document): (doubt, document) for doubt, document in kept}
+    chosen = (document for _, document in _unlike([*shortlist.values()], count))
+    return [*Predictor(model, **options).stream(chosen)]
+
+
+def _question(document: Document) -> Hashable:
+    """What an annotator is asked. A text may come once for each of its pairs."""
+    return text_checksum(document.words), *((span.start, span.end) for span in document.entities)
 
 
 def _seen(model: Runtime, annotated: Inputs | None) -> set[int]:
@@ -94,17 +102,25 @@ def _doubt(found: Document, kind: str) -> float:
     return entropy / len(found.sentences) ** 0.5
 
 
-def _unlike(ranked: list[tuple[float, Document]], count: int) -> Iterator[Document]:
-    """Again and again, the one with the most doubt times its least difference from the chosen."""
-    words = [frozenset(word.casefold() for word in document.words) for _, document in ranked]
-    chosen: list[int] = []
+def _unlike(doubted: list[Doubted], count: int) -> Iterator[Doubted]:
+    """Again and again, the one with the most doubt times its least difference from the chosen.
+
+    Near-copies of a chosen one come last. So that the time stays linear, a text is compared only
+    with a few that have the same least hash of a word, as similar ones do (Broder 1997).
+    """
+    words = [frozenset(text_checksum([word]) for word in d.words) for _, d in doubted]
+    sketches = [[min(hash((n, word)) for word in own) for n in range(_SKETCHES)] for own in words]
+    chosen: dict[int, list[int]] = defaultdict(list)
     # A value only falls, so one that is still on top when brought up to date is the best.
-    waiting = [(-doubt, i, 0) for i, (doubt, _) in enumerate(ranked)]
-    while waiting and len(chosen) < count:
-        value, i, compared = heapq.heappop(waiting)
-        if compared == len(chosen):
-            chosen.append(i)
-            yield ranked[i][1]
+    waiting = sorted((False, -doubt, i) for i, (doubt, _) in enumerate(doubted))
+    while waiting and count:
+        *_, i = before = heapq.heappop(waiting)
+        alike = {j for sketch in sketches[i] for j in chosen[sketch][-_NEIGHBOURS:]}
+        apart = min((len(words[i] ^ words[j]) / len(words[i] | words[j]) for j in alike), default=1)
+        if (now := (apart < _NEAR_COPY, -doubted[i][0] * apart, i)) > before:
+            heapq.heappush(waiting, now)
             continue
-        apart = min(len(words[i] ^ words[j]) / len(words[i] | words[j]) for j in chosen[compared:])
-        heapq.heappush(waiting, (max(value, -ranked[i][0] * apart), i, len(chosen)))
+        count -= 1
+        for sketch in sketches[i]:
+            chosen[sketch].append(i)
+        yield doubted[i]

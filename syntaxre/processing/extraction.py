@@ -23,7 +23,7 @@ from syntaxre.processing.examples import (
     excerpt,
     warn_of,
 )
-from syntaxre.processing.relation import RelationProcessor, note_facts
+from syntaxre.processing.relation import RelationProcessor, note_facts, warn_unreached
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.processing.surface import WIDTH
 from syntaxre.processing.tagging import Tagged
@@ -107,6 +107,13 @@ class ExtractionProcessor(RelationProcessor):
         warn_of(lost, f"gold relations {causes}, and cannot be found")
         if purpose == "train":
             return self._with_pairs(sentences, links)
+        unpaired = [
+            sentence.document
+            for sentence, own in zip(sentences, links, strict=True)
+            for head, label, tail in own
+            if label != self.negative and not self.rules.may_relate(head, label, tail)
+        ]
+        warn_unreached(unpaired, sum(map(len, links)), "relations are not in type_pairs", purpose)
         examples = []
         for sentence, own in zip(sentences, links, strict=True):
             examples.append(sentence._replace(targets=[Sentence(sentence, _facts(sentence, own))]))

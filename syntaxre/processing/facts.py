@@ -17,8 +17,14 @@ from syntaxre.processing.base import Arrays, Processor
 from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.concepts import Candidates, linked, pair_arrays, window_arrays
-from syntaxre.processing.examples import Answer, Answers, Example, Purpose, warn_of
-from syntaxre.processing.relation import as_type_pairs, check_pair_rules, widened
+from syntaxre.processing.examples import Answer, Answers, Example, Purpose
+from syntaxre.processing.relation import (
+    TypePair,
+    as_type_pairs,
+    check_pair_rules,
+    warn_unreached,
+    widened,
+)
 from syntaxre.text.annotations import Fact, Json, Span
 from syntaxre.text.concepts import Concept, claim_of, concepts_in, evidence_for, fact_types
 from syntaxre.text.document import Document
@@ -70,9 +76,13 @@ class FactProcessor(Processor):
         return True
 
     def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
-        seen = [types for types in fact_types(documents) if types[2] != self.negative]
-        pairs = {(h, t) for h, t, _ in seen} | {(t, h) for h, t, k in seen if k in self.symmetric}
-        return {"type_pairs": widened(self.type_pairs, pairs)}
+        def type_pairs(document: Document) -> set[TypePair]:
+            seen = [types for types in fact_types([document]) if types[2] != self.negative]
+            return {(h, t) for h, t, _ in seen} | {
+                (t, h) for h, t, k in seen if k in self.symmetric
+            }
+
+        return {"type_pairs": widened(self.type_pairs, map(type_pairs, documents))}
 
     def adopt(self, settings: Mapping[str, Json]) -> None:
         super().adopt(settings)
@@ -91,7 +101,7 @@ class FactProcessor(Processor):
         return self.grouping.as_facts(document)
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
-        examples, unreached = [], []
+        examples, unreached, gold = [], [], 0
         for document in (document for document in documents if document.words):
             if purpose == "train":
                 self.check_known((fact.label for fact in document.facts), document)
@@ -100,9 +110,9 @@ class FactProcessor(Processor):
             examples += [e for e in own if e.targets[0].pairs or purpose != "train"]
             if purpose != "predict":
                 unreached += [document] * len(self._unreached(document, own))
-        fate = "are not trained on" if purpose == "train" else "count as missed"
+                gold += len(document.facts)
         causes = "a concept has no mention, its type is not paired, or it is related to itself"
-        warn_of(unreached, f"gold facts are not candidates ({causes}), and {fate}")
+        warn_unreached(unreached, gold, f"facts are not candidates ({causes})", purpose)
         return examples
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:

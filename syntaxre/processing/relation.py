@@ -2,6 +2,7 @@
 
 import random
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -35,6 +36,7 @@ from syntaxre.text.pairs import (
 from syntaxre.text.pruning import check_graph
 
 _STATES_A_PIECE = 32  # about what a piece costs in the backbone
+_MOST_LOST = 0.02
 
 TypePair = tuple[str | None, str | None]
 
@@ -68,6 +70,7 @@ class RelationProcessor(Processor):
     context: int = 0
     threshold: float = EVEN
     surface_share: float | None = None
+    directed: bool | None = None
     reads_entities: ClassVar[bool] = True
     gives_probabilities: ClassVar[bool] = True
 
@@ -86,6 +89,8 @@ class RelationProcessor(Processor):
         )
         if self.negative is not None and self.negative not in self.labels:
             self.labels.append(self.negative)
+        if self.directed is None:
+            self.directed = is_directed(label for label in self.labels if label != self.negative)
         if self.in_text_order:
             self.labels += [flip for flip in map(flipped, self.labels) if flip not in self.labels]
         if self.negative_rate < 1 and self.pairs == "listed":
@@ -101,14 +106,9 @@ class RelationProcessor(Processor):
         return PairRules(self.type_pairs, self.symmetric, self.sentence_gap)
 
     @property
-    def is_directed(self) -> bool:
-        """Whether the labels end in a direction, as SemEval's do."""
-        return is_directed(label for label in self.labels if label != self.negative)
-
-    @property
     def in_text_order(self) -> bool:
         """Such corpora put e1 first, so a reversed pair is swapped, and its label flipped."""
-        return self.pairs == "listed" and self.is_directed
+        return self.pairs == "listed" and bool(self.directed)
 
     @property
     def has_threshold(self) -> bool:
@@ -116,9 +116,9 @@ class RelationProcessor(Processor):
 
     def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
         is_listed = self.pairs == "listed" and (
-            self.is_directed or lists_its_negatives(documents, str(self.negative))
+            self.directed or lists_its_negatives(documents, str(self.negative))
         )
-        seen = related_types(documents, self.negative)
+        seen = (related_types([document], self.negative) for document in documents)
         return {
             "pairs": "listed" if is_listed else "all",
             "type_pairs": widened(self.type_pairs, seen),
@@ -151,9 +151,9 @@ class RelationProcessor(Processor):
                     several += [document for pair in pairs if len(pair.labels) > 1]
                     pairs = [single for pair in pairs for single in _one_label_each(pair)]
             examples += self._passes(document, pairs)
-        fate = "are not trained on" if purpose == "train" else "count as missed"
+        gold = sum(link.label != self.negative for d in documents for link in d.relations)
         cause = "by sentence_gap or type_pairs, or as they relate an entity to itself"
-        warn_of(unreached, f"gold pairs are not candidates ({cause}), and {fate}")
+        warn_unreached(unreached, gold, f"pairs are not candidates ({cause})", purpose)
         warn_of(several, "pairs have several labels; to predict them all, set multi_label=true")
         warn_of(lone, "documents have one entity and so no pair; mark <e2>...</e2> too")
         cut = [e.document for e in examples if e.size > self.collator.budget]
@@ -324,9 +324,23 @@ def as_type_pairs(type_pairs: Json) -> set[TypePair] | None:
     return None if type_pairs is None or isinstance(type_pairs, str) else {*map(tuple, type_pairs)}
 
 
-def widened(known: Json, seen: set[TypePair]) -> set[TypePair] | None:
-    """Without types, every pair is a candidate, whatever types a later input has."""
-    return {*(known or ()), *seen} if any(map(any, seen)) else None
+def widened(known: Json, seen: Iterable[set[TypePair]]) -> set[TypePair] | None:
+    """The ``known`` pairs of types with those of each document; or None, which allows all.
+
+    The share of those that only one document has is about the share that new text would lose
+    (Good 1953). Without types, every pair is a candidate too, whatever types a later input has.
+    """
+    counts = Counter(pair for pairs in seen for pair in pairs)
+    is_too_few = not known and [*counts.values()].count(1) > _MOST_LOST * counts.total()
+    return None if is_too_few or not any(map(any, counts)) else {*(known or ()), *counts}
+
+
+def warn_unreached(lost: Sequence[Document], gold: int, what: str, purpose: Purpose) -> None:
+    """Of gold that no candidate stands for."""
+    fate = "are not trained on" if purpose == "train" else "count as missed"
+    share = f"{len(lost) / max(gold, 1):.0%} of them"
+    remedy = "to pair all types, train with --type-pairs all, or load with type_pairs='all'"
+    warn_of(lost, f"gold {what}, and {fate}. That is {share}; {remedy}")
 
 
 def note_facts(documents: Sequence[Document], purpose: Purpose) -> None:

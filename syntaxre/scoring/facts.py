@@ -50,5 +50,5 @@ class FactTally(Tally):
         return [document.facts for document in predicted], gold
 
     def _figures(self) -> dict[str, np.ndarray]:
-        parts = zip(_PARTS, scores(self._total("part_counts")), strict=True)
-        return super()._figures() | {f"{name}_f1": own[2] for name, own in parts}
+        parts = zip(_PARTS, self._total("part_counts"), strict=True)
+        return super()._figures() | {f"{name}_f1": scores(row)[2] for name, row in parts if row[2]}

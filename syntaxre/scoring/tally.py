@@ -1,5 +1,6 @@
 """Precision, recall and F1 from counts per label."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from typing import Any
@@ -11,6 +12,7 @@ from syntaxre.text.document import Document
 from syntaxre.text.labels import unplaced_labels
 
 UNSEEN = "(unseen)"
+_FEW, _DRAWS = 300, 500
 Item = tuple[str, Hashable]
 Report = dict[str, Json]
 
@@ -74,13 +76,29 @@ class Tally:
         return self._figures()
 
     def report(self) -> Report:
-        """The scores as plain numbers, with those of each label that occurred under ``labels``."""
+        """The scores as plain numbers, with those of each label that occurred under ``labels``.
+
+        On few annotations, ``f1_interval`` holds the true F1 with a chance of 95%.
+        """
         result = self.compute()
+        counts = np.array(result["counts"].tolist())
         return {
             "metric": self.name,
             **{name: result[name].item() for name in result if not result[name].ndim},
-            "labels": by_label(self.labels, result["counts"]),
+            **({"f1_interval": self._interval(counts)} if 0 < counts[:, 2].sum() < _FEW else {}),
+            "labels": by_label(self.labels, counts),
         }
+
+    def _interval(self, counts: np.ndarray) -> list[float]:
+        """By draws from the posterior of the hits, false alarms and misses (Goutte and Gaussier
+        2005), under Jeffreys' prior. It takes the annotations as independent.
+        """
+        outcomes, in_gold = counts - counts[:, :1] * [0, 1, 1], counts[:, 2:] > 0
+        shapes = outcomes + 0.5 * in_gold / in_gold.sum()
+        draws = np.random.default_rng(0).gamma(shapes, size=(_DRAWS, *shapes.shape))
+        f1 = [self._average(draw)[2] for draw in draws + draws[..., :1] * [0, 1, 1]]
+        found, (low, high) = self._average(counts)[2], np.percentile(f1, [2.5, 97.5])
+        return [math.floor(min(low, found)), math.ceil(max(high, found))]
 
     def _figures(self) -> dict[str, np.ndarray]:
         counts = self._total("counts")

@@ -16,6 +16,8 @@ from syntaxre.locations import cache_root
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 
+ORDINARY_OVERLAP = 0.2  # public corpora repeat a few short sentences across their splits
+
 
 def text_checksum(words: Iterable[str]) -> int:
     """32 bits for a text, whatever its case and however it is split. It may never change."""

@@ -16,6 +16,17 @@ def write_card(folder: Path, config: dict[str, Json]) -> None:
         (folder / CURVE).write_text(as_svg("curve", lambda: training_curve(rows)), encoding="utf-8")
 
 
+def in_one_line(report: dict[str, Json]) -> str:
+    """A report's figures, each with its interval if it has one."""
+
+    def figure(name: str) -> str:
+        interval = report.get(f"{name}_interval")
+        bounds = f" (95% interval: {interval[0]} to {interval[-1]})" if interval else ""
+        return f"{name} {report[name]:.2f}{bounds}"
+
+    return ", ".join(figure(name) for name in report if isinstance(report[name], float))
+
+
 def _card(config: dict[str, Json]) -> str:
     """What the model is, what it learned from, and what it scored."""
     encoder, provenance = config["encoder"], config["provenance"]
@@ -34,12 +45,7 @@ def _card(config: dict[str, Json]) -> str:
         lesson: taught and f"{taught['sentences']:,} sentences",
         **{f"Data, {split}": name for split, name in provenance.get("data", {}).items()},
         **{
-            f"Score, {split}": ", ".join(
-                [
-                    report.get("metric", ""),
-                    *(f"{k} {v:.2f}" for k, v in report.items() if type(v) is float),
-                ]
-            )
+            f"Score, {split}": f"{report.get('metric', '')}, {in_one_line(report)}"
             for split, report in config["scores"].items()
         },
         **_calibration(config["calibration"]),

@@ -60,6 +60,8 @@ class RelationTask(PairTask):
         context: Read on into the sentences around, up to this many pieces in all.
         threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
             By default training chooses it.
+        directed: Read a listed pair in the order of the text, and flip a label that ends like
+            ``(e1,e2)``. By default it does if all labels but the negative one end so.
         surface_share: For a stored model that has a surface model, its share of the decoded logits.
 
     Those from ``graph`` on go to the `RelationProcessor`. Other arguments are `Task`'s.
@@ -100,6 +102,7 @@ class RelationTask(PairTask):
         encode_once: bool = False,
         context: int = 0,
         threshold: float | None = None,
+        directed: bool | None = None,
         surface_share: float | None = None,
         **options: Any,
     ) -> None:
@@ -124,11 +127,12 @@ class RelationTask(PairTask):
             encode_once=encode_once,
             context=context,
             threshold=EVEN if threshold is None else threshold,
+            directed=directed,
             surface_share=surface_share,
         )
         self.chooses_threshold = None if threshold is None else False
         self.build_head(features, tanh)
-        metric = metric or ("semeval" if processor.is_directed else "micro")
+        metric = metric or ("semeval" if processor.directed else "micro")
         self.metric = _METRICS[metric](self.labels, processor.negative)
 
     @classmethod

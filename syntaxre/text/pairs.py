@@ -67,6 +67,12 @@ class PairRules:
             backwards = not self._types_fit(head, tail)
         return self.symmetric if backwards else ()
 
+    def may_relate(self, head: Span, label: str, tail: Span) -> bool:
+        """Whether the types of two entities let them have this relation."""
+        return self._types_fit(head, tail) or (
+            label in self.symmetric and self._types_fit(tail, head)
+        )
+
     def _types_fit(self, head: Span, tail: Span) -> bool:
         return self.type_pairs is None or (head.label, tail.label) in self.type_pairs
 

@@ -22,7 +22,7 @@ from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.pairs import PairTask
 from syntaxre.tasks.span_ner import SpanNERTask
 from syntaxre.text.annotations import Json
-from syntaxre.text.labels import find_negative
+from syntaxre.text.labels import find_negative, spelling_key
 
 Options = dict[str, Json]
 
@@ -121,6 +121,8 @@ class Parent:
                 ]
             found["negative"] = name
         for key in {*_LISTS} & found.keys():
+            if data.check_labels:
+                self._check_spelling(found[key], new.get(key, ()), data)
             found[key] = [*dict.fromkeys([*found[key], *new.get(key, ()), *given.get(key, ())])]
         for key in (
             {"max_width", "nested", "multi_label", "senses"} & found.keys() & new.keys()
@@ -133,6 +135,16 @@ class Parent:
                 f"max_width must be at least the parent model's {self.saved['max_width']}"
             )
         return found | {name: value for name, value in given.items() if name not in _LISTS}
+
+    def _check_spelling(self, old: list[str], new: Collection[str], data: DataModule) -> None:
+        known = {spelling_key(label): label for label in old}
+        for label in new:
+            if label not in old and (twin := known.get(spelling_key(label))):
+                raise InputError(
+                    f"the label {label!r} looks like {twin!r} of {self.record['model']}; spell "
+                    "them alike, or turn check_labels off",
+                    data.source_name("train"),
+                )
 
     def pass_on(self, task: Task, given: Collection[str]) -> None:
         """Give the new task the weights, and what the processor has learnt."""

@@ -1,6 +1,9 @@
 import gc
+import heapq
 import json
+import random
 from contextlib import nullcontext
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -82,3 +85,32 @@ def test_the_command_writes_tasks_with_guesses(tmp_path, monkeypatch, capsys):
     for document in syntaxre.read("tasks.json"):
         [guess] = task.predict(document.text)
         assert [s.label for s in document.entities] == [s.label for s in guess.entities]
+
+
+FAULTS = Path(__file__).parents[1] / "faults/models"
+
+
+def test_each_pair_of_one_sentence_is_a_question_of_its_own():
+    pool = (FAULTS / "three-pairs.txt").read_text().splitlines()
+    assert len(syntaxre.suggest(support.task(model="plain"), pool * 2, 9)) == 3
+
+
+def test_near_copies_do_not_fill_a_batch_however_doubtful_they_are():
+    lines = (FAULTS / "near-copies.txt").read_text().splitlines()
+    pool = [f"{50 if line.startswith('Order') else 0} {line}" for line in lines]
+    assert ["Order" in text for _, text in chosen(pool, 5)] == [True, False, False, False, False]
+
+
+def test_the_comparisons_grow_no_faster_than_the_count(monkeypatch):
+    def comparisons(count):
+        rng, pushes = random.Random(0), []
+        monkeypatch.setattr(heapq, "heappop", lambda heap: pushes.append(1) or pop(heap))
+        words = [f"w{'ab'[i % 2] * i}" for i in range(60)]
+        pool = [
+            " ".join([str(rng.randrange(100)), *rng.sample(words, 9)]) for _ in range(3 * count)
+        ]
+        assert len(chosen(pool, count)) == count
+        return len(pushes)
+
+    pop = heapq.heappop
+    assert comparisons(400) < 15 * comparisons(40)

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -111,3 +112,33 @@ def test_what_the_parent_was_trained_on_is_not_held_out(parent, tmp_path):
 def test_it_never_replaces_its_parent(parent):
     with pytest.raises(InputError, match="is part of the input"):
         syntaxre.train("relation", corpus(4), parent, start_from=parent, overwrite=True)
+
+
+FAULTS = Path(__file__).parents[1] / "faults/models"
+
+
+def test_a_new_label_without_a_direction_leaves_the_directed_answers(tmp_path, backbone_folder):
+    options = {"backbone": backbone_folder, "epochs": 4, "lr": 5e-3, "new_lr": 5e-3, **CPU}
+    parent = syntaxre.train("relation", FAULTS / "directed.jsonl", tmp_path / "a", **options)
+    more, options = FAULTS / "directed-plus.jsonl", {"start_from": tmp_path / "a", **CPU}
+    syntaxre.train("relation", more, tmp_path / "b", epochs=0, **options)
+    pairs = [syntaxre.Relation(0, 1), syntaxre.Relation(1, 0)]
+    documents = [document.replace(relations=pairs) for document in corpus(12)]
+    before, after = (
+        [link.label for document in model.predict(documents) for link in document.relations]
+        for model in (parent, syntaxre.load(tmp_path / "b"))
+    )
+    assert after == before
+    assert any(label.endswith("(e2,e1)") for label in before)
+
+
+def test_a_label_that_looks_like_one_of_the_parents_is_refused(parent, tmp_path):
+    options = {"start_from": parent, "epochs": 0, **CPU}
+    with pytest.raises(
+        InputError, match=r"Owns.jsonl: the label 'Owns' looks like 'owns' of parent"
+    ):
+        syntaxre.train("relation", FAULTS / "Owns.jsonl", tmp_path, **options)
+    child = syntaxre.train(
+        "relation", FAULTS / "Owns.jsonl", tmp_path, check_labels=False, **options
+    )
+    assert {"owns", "Owns"} <= {*child.labels}

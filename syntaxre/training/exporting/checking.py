@@ -85,7 +85,7 @@ def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None
 
 def check_scores(model: Report, export: Report, monitor: str) -> None:
     """Raise if the export scores clearly lower than its model, by more than an answer or two."""
-    if model["metric"] == export["metric"] and "labels" in model:
+    if model["metric"] == export["metric"] and "labels" in model and monitor in model:
         gold = sum(row["gold"] for row in model["labels"].values())
         if model[monitor] - export[monitor] > _MOST_LOSS + 200 / max(gold, 1):
             scores = f"{export[monitor]:.2f}, and the model {model[monitor]:.2f}"
