@@ -29,7 +29,7 @@ model, tokenizer = backbone(MINILM, args)
 encoder = WordEncoder(model, AGCN(384, data.deprels, plus=False), tokenizer=tokenizer)
 tasks = {
     "once a sentence": (RelationTask(encoder, data.labels, marking="none", encode_once=True), 4),
-    "once a pair": (RelationTask(encoder, data.labels, marking="none"), 32),
+    "once a pair": (RelationTask(encoder, data.labels, marking="none", encode_once=False), 32),
 }
 
 

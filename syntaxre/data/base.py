@@ -90,6 +90,7 @@ class DataModule(LightningDataModule):
         seed: The seed of the validation split and of that sample. The order of batches follows
             torch's seed.
         stratify: Hold out about the same share of every label, and not just at random.
+        by_id: Keep documents with one id on one side of that split, as those with the same words.
         annotated_words: Let the gold spans cut the words of raw text, and hold its sentences
             together. Validation then flatters the model, since prediction has no such help.
         num_workers: Processes that prepare the training batches.
@@ -128,6 +129,7 @@ class DataModule(LightningDataModule):
         limit: int | None = None,
         seed: int = 0,
         stratify: bool = True,
+        by_id: bool = True,
         annotated_words: bool = False,
         num_workers: int = 0,
         check_labels: bool = True,
@@ -158,7 +160,7 @@ class DataModule(LightningDataModule):
         self._splits: dict[str, tuple[Processor, str, Split]] = {}
         self.first_batch = 0, 0  # the epoch, and the batch in it
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
-        self.stratify, self.annotated_words = stratify, annotated_words
+        self.stratify, self.by_id, self.annotated_words = stratify, by_id, annotated_words
         self.num_workers, self.check_labels, self.enhanced = num_workers, check_labels, enhanced
 
     @property
@@ -235,7 +237,8 @@ class DataModule(LightningDataModule):
         def labels(document: Document) -> set[str]:
             return {*label_set([document], self.kind)} - {negative}
 
-        return hold_out(documents, share, self.seed, labels if self.stratify else None)
+        strata = labels if self.stratify else None
+        return hold_out(documents, share, self.seed, strata, by_id=self.by_id)
 
     def _hold_out_new(
         self, documents: list[Document], share: float

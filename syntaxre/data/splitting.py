@@ -4,6 +4,8 @@ import random
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from syntaxre.errors import InputError
 from syntaxre.storage.known_texts import ORDINARY_OVERLAP, text_checksum
 from syntaxre.text.document import Document
@@ -12,14 +14,19 @@ Labels = Callable[[Document], Collection[str]]
 
 
 def hold_out(
-    documents: Sequence[Document], fraction: float, seed: int, labels: Labels | None = None
+    documents: Sequence[Document],
+    fraction: float,
+    seed: int,
+    labels: Labels | None = None,
+    *,
+    by_id: bool = True,
 ) -> tuple[list[Document], list[Document]]:
-    """The rest, and a random ``fraction``. Documents with the same words stay together.
+    """The rest, and a random ``fraction``. Documents with the same words, or id, stay together.
 
-    Corpora that repeat a sentence for each of its pairs would otherwise leak into validation.
+    Corpora that repeat a sentence for each of its pairs, or vary it, would otherwise leak.
     Given each document's ``labels``, every label is held out in about that share.
     """
-    keys = _keys(documents)
+    keys = _groups(documents) if by_id else _keys(documents)
     groups = list(dict.fromkeys(keys))
     if len(groups) < 2:
         raise InputError(
@@ -59,8 +66,8 @@ def _by_label(groups: Mapping[str, set[str]], count: int, rng: random.Random) ->
 
 
 def fold_numbers(documents: Sequence[Document], folds: int) -> list[int]:
-    """A random fold for each document. Documents with the same words share one."""
-    keys = _keys(documents)
+    """A random fold for each document. Documents with the same words, or id, share one."""
+    keys = _groups(documents)
     groups = list(dict.fromkeys(keys))
     if not 2 <= folds <= len(groups):
         raise InputError(f"folds must be from 2 to the {len(groups)} documents, got {folds}")
@@ -85,6 +92,16 @@ def leaks(splits: Mapping[str, Sequence[Document]], earlier: Collection[int] = (
 def wording(document: Document) -> str:
     """What two copies of a text share, however their words are split."""
     return "".join(document.words)
+
+
+def _groups(documents: Sequence[Document]) -> list[str]:
+    """A key that documents share if words or ids link them. An id that all have links none."""
+    keys = _keys(documents)
+    linked, by_id = DisjointSet(keys), dict[str, str]()
+    for document, key in zip(documents, keys, strict=True):
+        if document.id is not None:
+            linked.merge(by_id.setdefault(document.id, key), key)
+    return [linked[key] for key in keys] if linked.n_subsets > 1 else keys
 
 
 def _keys(documents: Sequence[Document]) -> list[str]:

@@ -87,12 +87,13 @@ class ExportedModel:
         except (KeyError, TypeError) as error:
             raise files.damaged(self.folder / files.CONFIG, repr(error)) from error
         self.labels = self.processor.labels
+        self._graphs = [files.GRAPH, *{files.LATER_GRAPH} & config.get("checksums", {}).keys()]
         if threshold is not None:
             self.decision_threshold = threshold
         with ThreadPoolExecutor(1) as thread:  # each takes a second for a base-size model
             checked = thread.submit(files.check_weights, self.folder, config, files.GRAPH)
             try:
-                self._session = self._start()
+                self._sessions = self._start()
             finally:
                 checked.result()  # its message is the plainer
 
@@ -125,15 +126,14 @@ class ExportedModel:
     def to(self, device: object) -> Self:
         """Run on ``cpu``, or on ``cuda`` with the package onnxruntime-gpu."""
         if str(device) != self.device:
-            self._session, self.device = self._start(str(device)), str(device)
+            self._sessions, self.device = self._start(str(device)), str(device)
         return self
 
     def run(self, batch: ArrayBatch) -> Arrays:
         """The graph's results for a batch of the processor."""
         arrays = graph_inputs(self.processor.for_export(batch))
-        found = self._session.run(
-            None, {i.name: arrays[i.name] for i in self._session.get_inputs()}
-        )
+        session = self._sessions[-1 if "earlier_states" in batch else 0]
+        found = session.run(None, {i.name: arrays[i.name] for i in session.get_inputs()})
         return tuple(found) if len(found) > 1 else found[0]
 
     def predicting(self) -> AbstractContextManager[object]:
@@ -173,7 +173,7 @@ class ExportedModel:
         options = type(self.processor), self.threads, self.decision_threshold
         return _reopened, (self.folder, self.device, *options)
 
-    def _start(self, device: str = "cpu") -> Any:
+    def _start(self, device: str = "cpu") -> list[Any]:
         require("onnxruntime", "onnx")
         import onnxruntime
 
@@ -186,14 +186,16 @@ class ExportedModel:
         options.intra_op_num_threads = self.threads or (int(usual) if usual.isdecimal() else 0)
         options.log_severity_level = 3
         provider = _PROVIDERS[kind], {"device_id": number} if number else {}
-        path = current_file(self.folder, files.GRAPH)
-        session = onnxruntime.InferenceSession(os.fspath(path), options, providers=[provider])
-        if (running := session.get_providers()[0]) != provider[0]:  # it falls back with a log line
+        paths = (os.fspath(current_file(self.folder, name)) for name in self._graphs)
+        sessions = [onnxruntime.InferenceSession(path, options, [provider]) for path in paths]
+        if (running := sessions[0].get_providers()[0]) != provider[
+            0
+        ]:  # it falls back with a log line
             raise InputError(
                 f"ONNX Runtime could not start {device}, and would run on its {running}; check its "
                 "CUDA and cuDNN libraries, or use cpu"
             )
-        return session
+        return sessions
 
     def _new_tally(self) -> Any:
         if self._tally is None:  # the metric was code of the user's

@@ -172,6 +172,10 @@ class Processor:
         """A batch that reaches every part of the model, for an export to trace and to check."""
         return self.collate(self.examples(documents, "predict"))
 
+    def trials(self, documents: list[Document]) -> list[ArrayBatch]:
+        """That batch; and one with ``earlier_states``, if such a stage needs no backbone."""
+        return [self.trial(documents)]
+
     def for_export(self, batch: ArrayBatch) -> ArrayBatch:
         """The batch with all the keys of a `trial`, since an export needs its every input."""
         return batch

@@ -57,9 +57,10 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         span_masks: ``[views, spans, words]``, true within each of a target's spans.
         head_mask: ``[pairs, words]``, true within the head entity.
         tail_mask: The same for the tail.
-        pair_rows: ``[pairs]``, each pair's view, with appended markers.
+        pair_rows: ``[pairs]``, each pair's view, if pairs share one.
         marker_pieces: ``[pairs, 4]``, its markers in its row: the head's two, then the tail's.
-        marker_words: ``[pairs, 4]``, the words that they stand at.
+        marker_words: ``[pairs, 4]``, the first and the last word of the head, and of the tail.
+        pair_types: ``[pairs, 2]`` with the marking ``none``: 1 + the id of each type, or 0.
         sides: ``[pairs, 2]`` with the marking ``subject``: the head's side and the tail's. The five
             keys above are then of sides, with the subject in the head's place.
         object_types: ``[sides]``, the id of each object's type, or -100.
@@ -70,7 +71,8 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
         predicates: ``[sentences]``, for roles: each row's predicate among its words.
         text_stitch: Like ``stitch``, for the unmarked sentences whose predicates are sought.
         predicate_labels: In that shape: 1 at a predicate, 0 at other words, and -100 if unknown.
-        earlier_states: ``[words, dim]`` from a first pass. ``stitch`` counts on into them.
+        earlier_states: ``[words, dim]`` from a first stage, into which ``stitch`` counts on. In
+            extraction, ``[views, words, dim]``.
         sense_ids: ``[sentences, candidates, 2]``, the rows of each sense and of its number.
         sense_priors: ``[sentences, candidates]``, the log of how often training has each.
         sense_labels: ``[sentences]``, the gold sense among the candidates, or -100.
@@ -126,6 +128,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     pair_rows: Array
     marker_pieces: Array
     marker_words: Array
+    pair_types: Array
     sides: Array
     object_types: Array
     swapped: Array

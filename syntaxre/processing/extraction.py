@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate, combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,6 +45,16 @@ class Sentence(NamedTuple):
     pairs: Sequence[Example] = ()
 
 
+class Reread(NamedTuple):
+    """A target: a `Pair` of entities that were found, with the states of its document's words."""
+
+    head: int
+    tail: int
+    states: np.ndarray
+    labels: tuple[str, ...] = ()
+    proposed: bool = True
+
+
 class Extracted(NamedTuple):
     """A sentence's entities, in its document's words, and the relations among them."""
 
@@ -54,7 +64,8 @@ class Extracted(NamedTuple):
 
 @dataclass
 class ExtractionProcessor(RelationProcessor):
-    """Finds entities, and then pairs them. Its arguments are `ExtractionTask`'s.
+    """Finds entities, and then pairs them. Its arguments are `ExtractionTask`'s, and the
+    ``width`` of the encoder's states.
 
     Its targets are `Sentence`s, and their answers `Extracted`. A batch is that of a
     `SpanProcessor`. In training it also has the gold entities' pairs, with ``pair_labels``: in
@@ -72,6 +83,7 @@ class ExtractionProcessor(RelationProcessor):
     entity_types: list[str] = field(default_factory=list)
     max_width: int | None = None
     nested: bool | None = None
+    width: int = 0
     reads_entities = False
 
     def __post_init__(self) -> None:
@@ -128,7 +140,7 @@ class ExtractionProcessor(RelationProcessor):
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
         if not isinstance(examples[0].targets[0], Sentence):
-            return super().collate(examples)
+            return self._pair_batch(examples)
         targets: list[Sentence] = [example.targets[0] for example in examples]
         batch = self.spans.collate([target.tagging for target in targets])
         batch["gold"], batch["targets"] = Opaque(t.gold for t in targets), Opaque(targets)
@@ -155,13 +167,16 @@ class ExtractionProcessor(RelationProcessor):
     def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Answer]:
         """Each sentence's entities, as a stage for their pairs; or in that stage, the labels."""
         if "targets" not in batch:
-            return super().decode(logits[1], batch, threshold)
+            return super().decode(
+                logits[1] if isinstance(logits, tuple) else logits, batch, threshold
+            )
         stages = []
         found = self.spans.decode(logits[0], batch, EVEN)
-        for target, spans in zip(batch["targets"], found, strict=True):
+        for row, (target, spans) in enumerate(zip(batch["targets"], found, strict=True)):
             first = target.tagging.targets[0].sentence.start
             entities = [Span(first + start, first + end, k, p) for start, end, k, p in spans]
-            passes = [*self._second_passes(target.tagging, entities)]
+            states = logits[1][row] if self.marking.reads_once else None
+            passes = [*self._second_passes(target.tagging, entities, states)]
             merge = partial(self._extracted, entities, passes)
             stages.append(Stage([example for example, _ in passes], merge))
         return stages
@@ -198,12 +213,33 @@ class ExtractionProcessor(RelationProcessor):
         batch["stitch"] = np.zeros(batch["word_mask"].shape, np.int64)
         return batch
 
+    def trials(self, documents: list[Document]) -> list[ArrayBatch]:
+        if not self.marking.reads_once:
+            return super().trials(documents)
+        pairs, rng = self.trial(documents), np.random.default_rng(0)
+        del pairs["stitch"]
+        states = rng.standard_normal((*pairs["word_mask"].shape, self.width), np.float32)
+        return [
+            self.collate(self.examples(documents, "predict")),
+            pairs | {"earlier_states": states},
+        ]
+
     def for_export(self, batch: ArrayBatch) -> ArrayBatch:
-        """An export's one graph runs both heads, so the idle one gets the least that it needs."""
+        """If one graph runs both heads, the idle one gets the least that it needs."""
+        if self.marking.reads_once:
+            return batch
         if "stitch" not in batch:
             return batch | {"stitch": np.zeros((1, 2), np.int64)}
         idle = self.marking.idle_pairs(batch)
         return idle | {"surface_ids": np.zeros((len(idle["head_mask"]), WIDTH), np.int64)} | batch
+
+    def _pair_batch(self, examples: Sequence[Example]) -> ArrayBatch:
+        batch = super().collate(examples)
+        if isinstance(examples[0].targets[0], Reread):
+            batch["earlier_states"] = np.zeros((*batch["word_mask"].shape, self.width), np.float32)
+            for row, example in zip(batch["earlier_states"], examples, strict=True):
+                row[: len(example.document.words)] = example.targets[0].states
+        return batch
 
     def _windows(self, sentence: Example) -> list[tuple[Example, int]]:
         """The parts of a sentence whose entities are paired, each with the end of its first half.
@@ -228,18 +264,27 @@ class ExtractionProcessor(RelationProcessor):
         return windows
 
     def _second_passes(
-        self, sentence: Example, entities: list[Span]
+        self, sentence: Example, entities: list[Span], states: np.ndarray | None
     ) -> Iterator[tuple[Example, list[int]]]:
-        """The passes for the pairs of predicted entities, each with its entities' numbers."""
+        """The passes for the pairs of predicted entities, each with its entities' numbers.
+
+        Given the ``states`` of the sentence's words, they read those, and need no context.
+        """
         for window, half in self._windows(sentence) if len(entities) > 1 else ():
-            numbers = _inside(entities, window.targets[0].sentence)
-            alone = _alone(window, [entities[i] for i in numbers], [])
+            numbers = _inside(entities, words := window.targets[0].sentence)
+            shown = window if states is None else window._replace(context=words)
+            alone = _alone(shown, [entities[i] for i in numbers], [])
             starts = [entities[i].start for i in numbers]  # the next window has the later pairs
-            pairs = [
+            pairs: list[Any] = [
                 p
                 for p in self.rules.candidates(alone)
                 if min(starts[p.head], starts[p.tail]) < half
             ]
+            if states is not None:
+                read = states[words.start - sentence.targets[0].sentence.start :][
+                    : len(alone.words)
+                ]
+                pairs = [Reread(pair.head, pair.tail, read) for pair in pairs]
             yield from ((example, numbers) for example in self._passes(alone, pairs))
 
     def _extracted(

@@ -66,7 +66,7 @@ class RelationProcessor(Processor):
     symmetric: Collection[str] = ()
     sentence_gap: int = 0
     multi_label: bool = False
-    encode_once: bool = False
+    encode_once: bool | None = None
     context: int = 0
     threshold: float = EVEN
     surface_share: float | None = None

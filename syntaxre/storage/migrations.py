@@ -66,6 +66,7 @@ _PROCESSORS = {
 # What a provenance of format 1 or 2 meant by leaving these out.
 _PREPARATION: Record = dict.fromkeys(["reparse", "fine_words", "enhanced", "soft_heads"], False)
 _PREPARATION |= {"parser": None, "deprels": [], "entity_types": []}
+_UNMARKED = {"encode_once": False}  # an extractor with the marking none had a pass for each pair
 
 
 def migrated_config(config: Record) -> Record:
@@ -82,7 +83,16 @@ def _config_from_2(config: Record) -> Record:
         provenance[key] = remember(unpacked(urlsafe_b64decode(provenance[key])))
     preparation = {name: provenance.pop(name, usual) for name, usual in _PREPARATION.items()}
     parts = {"preparation": preparation, "calibration": provenance.pop("calibration", None)}
+    if config["task"] == "extraction":
+        parts["arguments"] = _UNMARKED | config["arguments"]
+    if "run" in provenance:
+        provenance["run"] = _run_from_2(provenance["run"])
     return config | {"format": 3, "provenance": provenance, **parts}
+
+
+def _run_from_2(run: Record) -> Record:
+    processor = (_UNMARKED if run["task"]["task"] == "extraction" else {}) | run["processor"]
+    return run | {"data": run["data"] | {"by_id": False}, "processor": processor}
 
 
 def _config_from_1(config: Record) -> Record:
@@ -112,12 +122,15 @@ def _config_from_1(config: Record) -> Record:
 def migrated_checkpoint(checkpoint: Record) -> Record:
     """A Lightning checkpoint of a task, with the record of its run if `train` wrote it."""
     header = checkpoint["syntaxre"]
-    if header["format"] > 1:
-        return checkpoint | {"syntaxre": migrated_config(header)}
-    arguments = {k: v for k, v in checkpoint["hyper_parameters"].items() if k != "encoder"}
-    config = migrated_config({**header, "arguments": arguments, "own_arguments": []})
-    run = {"run": _run(checkpoint["settings"], config)} if "settings" in checkpoint else {}
-    return {"precision": "32-true"} | checkpoint | {"syntaxre": config} | run
+    if header["format"] == FORMAT:
+        return checkpoint
+    if header["format"] == 1:
+        arguments = {k: v for k, v in checkpoint["hyper_parameters"].items() if k != "encoder"}
+        header = _config_from_1({**header, "arguments": arguments, "own_arguments": []})
+        run = {"run": _run(checkpoint["settings"], header)} if "settings" in checkpoint else {}
+        checkpoint = {"precision": "32-true"} | checkpoint | run
+    run = {"run": _run_from_2(checkpoint["run"])} if "run" in checkpoint else {}
+    return checkpoint | {"syntaxre": _config_from_2(header)} | run
 
 
 def migrated_study(plan: Record) -> Record:

@@ -22,8 +22,9 @@ CONFIG, WEIGHTS, TOKENIZER, CARD = (
     "README.md",
 )
 GRAPH, GRAPH_DATA = "model.onnx", "model.onnx.data"  # an export's; the second only beyond 2 GB
+LATER_GRAPH = "later.onnx"  # that of a second stage without the backbone
 CURVE = "curve.svg"
-FILES = CONFIG, WEIGHTS, TOKENIZER, CARD, CURVE, GRAPH, GRAPH_DATA
+FILES = CONFIG, WEIGHTS, TOKENIZER, CARD, CURVE, GRAPH, GRAPH_DATA, LATER_GRAPH
 CHECKPOINT = "last.ckpt"
 
 
@@ -54,7 +55,7 @@ def check_spares(folder: Path, *inputs: object) -> None:
 
 def remove_stale(folder: Path, written: Collection[str]) -> None:
     """Remove what is left of an earlier model, such as its export's graph."""
-    for name in {CURVE, GRAPH, GRAPH_DATA} - {*written}:
+    for name in {CURVE, GRAPH, GRAPH_DATA, LATER_GRAPH} - {*written}:
         (folder / name).unlink(missing_ok=True)
 
 
@@ -104,9 +105,8 @@ def checksum(path: Path) -> str:
 
 def write_config(draft: Path, config: dict[str, Json], weights: str, folder: Path) -> None:
     """Write ``syntaxre.json`` in the ``draft`` of ``folder``, with the checksums of its files."""
-    others = {
-        name: checksum(draft / name) for name in (TOKENIZER, GRAPH_DATA) if (draft / name).exists()
-    }
+    names = (name for name in (TOKENIZER, GRAPH_DATA, LATER_GRAPH) if (draft / name).exists())
+    others = {name: checksum(draft / name) for name in names}
     sums = {"sha256": checksum(draft / weights), "checksums": others}
     (draft / CONFIG).write_text(json.dumps(hidden(config, folder) | sums, indent=1) + "\n", "utf-8")
 

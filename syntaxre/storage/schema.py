@@ -98,7 +98,7 @@ class _Config(BaseModel):
     own_arguments: dict[str, Json]
     processor: dict[str, Json]
     encoder: _Encoder
-    checksums: dict[Literal["tokenizer.json", "model.onnx.data"], str] = {}
+    checksums: dict[Literal["tokenizer.json", "model.onnx.data", "later.onnx"], str] = {}
     scores: dict[str, dict[str, Json]] = {}
 
 

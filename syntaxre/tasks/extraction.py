@@ -17,7 +17,8 @@ from syntaxre.nn.pair_features import PairFeatures
 from syntaxre.nn.pooling import stitched
 from syntaxre.processing.extraction import ExtractionProcessor
 from syntaxre.processing.markings import Marking
-from syntaxre.tasks.pairs import PairTask, graph_for, pair_options
+from syntaxre.tasks.base import Logits
+from syntaxre.tasks.pairs import PairTask, graph_for, marking_for, pair_options
 from syntaxre.text.annotations import Json
 
 
@@ -81,13 +82,14 @@ class ExtractionTask(PairTask):
         type_pairs: Sequence[Sequence[str | None]] | str | None = "seen",
         symmetric: Sequence[str] = (),
         multi_label: bool = False,
+        encode_once: bool | None = None,
         context: int = 0,
         threshold: float | None = None,
         surface_share: float | None = None,
         **options: Any,
     ) -> None:
         super().__init__(encoder, labels, **options)
-        attached = self.attach(marking, entity_types)
+        attached = self.attach(marking_for(marking, encode_once, graph), entity_types)
         self.processor = processor = self.processor_class(
             self.encoder.collator,
             self.labels,
@@ -98,12 +100,14 @@ class ExtractionTask(PairTask):
             type_pairs=type_pairs,
             symmetric=symmetric,
             multi_label=multi_label,
+            encode_once=encode_once,
             context=context,
             threshold=EVEN if threshold is None else threshold,
             surface_share=surface_share,
             entity_types=cast(list[str], entity_types),
             max_width=max_width,
             nested=nested,
+            width=self.encoder.dim,
         )
         self.chooses_threshold = None if threshold is None else False
         self.build_head(features, tanh)
@@ -117,6 +121,9 @@ class ExtractionTask(PairTask):
         return pair_options(cls, found, given) | {k: given.get(k, v) for k, v in own.items()}
 
     def forward(self, batch: TensorBatch) -> ExtractionLogits:
+        if "earlier_states" in batch:
+            words = batch["states"] = batch["earlier_states"].to(self.classifier.weight.dtype)
+            return ExtractionLogits(None, self.pair_logits(words, words, batch))
         words, pieces = self.encoder(batch)
         spans = pairs = None
         if "head_mask" in batch:
@@ -140,8 +147,11 @@ class ExtractionTask(PairTask):
         pairs = self.pairs_loss(logits.pairs, batch["pair_labels"], batch)
         return (total + len(logits.pairs) * pairs) / len(batch["labels"])
 
-    def readout(self, logits: ExtractionLogits, batch: TensorBatch) -> ExtractionLogits:
+    def readout(self, logits: ExtractionLogits, batch: TensorBatch) -> Logits:
+        """If the text is read once, the first stage hands its word states to the second."""
         spans, pairs = logits
+        if self.processor.marking.reads_once:
+            return pairs if spans is None else (spans, batch["states"])
         if pairs is None:
             return logits
         return ExtractionLogits(spans, self.with_surface(pairs, batch.get("pairs", batch)))

@@ -13,6 +13,7 @@ from syntaxre.encoders.word import WordEncoder
 from syntaxre.errors import InputError
 from syntaxre.introspection import overridden
 from syntaxre.nn.heads.sides import BothSides
+from syntaxre.nn.heads.span_pairs import SpanPairs
 from syntaxre.nn.heads.surface import SurfaceScores
 from syntaxre.nn.pair_features import MarkerStates, MaxPooling, PairFeatures
 from syntaxre.processing.markings import Marking, marking_named
@@ -31,6 +32,9 @@ class PairTask(Task):
 
     def build_head(self, features: PairFeatures | None, tanh: bool | None) -> None:
         marking, labels, dim = self.processor.marking, len(self.labels), self.encoder.dim
+        types = len(marking.entity_types)
+        if features is None and marking.reads_once:
+            features = SpanPairs(dim, types, dropout=self.dropout.p)
         self.pair_features = features or (
             MarkerStates() if marking.appends_markers else MaxPooling()
         )
@@ -39,7 +43,6 @@ class PairTask(Task):
         if marking.hides_words if tanh is None else tanh:
             self.hidden, width = nn.Sequential(nn.Linear(width, dim), nn.Tanh()), dim
         self.classifier = nn.Linear(width, labels)
-        types = len(marking.entity_types)
         self.both_sides = BothSides(width, labels, types) if marking.has_sides else None
         self.surface_scores = SurfaceScores()
         if self.processor.in_text_order:
@@ -91,6 +94,14 @@ class PairTask(Task):
         return self.processor.surface_share or 0.0
 
 
+def marking_for(
+    marking: Marking | str, encode_once: bool | None, graph: str | None
+) -> Marking | str:
+    """``none`` is read once for all pairs, unless each is to have word states of its own."""
+    is_shared = encode_once is None and graph in (None, "full")
+    return "once" if marking == "none" and is_shared else marking
+
+
 def graph_for(encoder: Encoder, marking: Marking, graph: str | None) -> str:
     """``graph``, or each paper's own: Tian et al. prune the tree, and Sachan et al. do not."""
     over_words = isinstance(encoder, WordEncoder)
@@ -124,7 +135,10 @@ def pair_options(cls: type, data: RelationDataModule, given: Mapping[str, Json])
     options: dict[str, Json] = {
         "multi_label": given.get("multi_label", takes_flags and data.multi_label)
     }
-    if isinstance(name := given.get("marking"), str) and marking_named(name).has_type_tokens:
+    name = marking_for(
+        given.get("marking", "punctuation"), given.get("encode_once"), given.get("graph")
+    )
+    if isinstance(name, str) and marking_named(name).has_type_tokens:
         options["entity_types"] = given.get("entity_types", data.entity_types)
     usual = find_negative(data.labels)
     is_open = not (given.get("negative") or given.get("pairs") == "listed")

@@ -17,7 +17,7 @@ from syntaxre.metrics.counts import MicroF1, SemEvalF1
 from syntaxre.nn.pair_features import PairFeatures
 from syntaxre.processing.markings import Marking
 from syntaxre.processing.relation import RelationProcessor
-from syntaxre.tasks.pairs import PairTask, graph_for, pair_options
+from syntaxre.tasks.pairs import PairTask, graph_for, marking_for, pair_options
 from syntaxre.text.annotations import Json
 
 _METRICS = {"semeval": SemEvalF1, "micro": MicroF1}
@@ -35,15 +35,16 @@ class RelationTask(PairTask):
     If it lists none, all candidates are classified, and the related ones come back.
 
     Args:
-        marking: How the backbone sees the pair: ``markers``, ``punctuation``, ``mask``, ``none``,
-            or a `Marking`. These take a pass of the backbone for each pair. ``subject`` takes one
-            for each entity, and ``packed`` one for each sentence; a batch then counts sentences.
-        entity_types: The types that ``mask``, ``subject`` and ``packed`` have tokens for.
+        marking: How the backbone sees the pair: ``markers``, ``punctuation``, ``mask``, or a
+            `Marking`. These take a pass of the backbone for each pair. ``subject`` takes one for
+            each entity, and ``packed`` and ``none`` one for each sentence; a batch then counts
+            sentences.
+        entity_types: The types that ``mask``, ``subject``, ``packed`` and ``none`` know.
         features: The `PairFeatures` to classify, in place of the three maxima.
         tanh: Put a tanh layer before the classifier; by default only with ``mask``.
         metric: ``semeval`` or ``micro``; by default ``semeval`` if labels end like ``(e1,e2)``.
         graph: The arcs that a pair sees; see `prune`. By default each paper's: ``local+global``
-            for a `WordEncoder`, else, and with ``packed``, ``full``.
+            for a `WordEncoder`, else, and with ``packed`` or ``none``, ``full``.
         negative: The label for "no relation". By default it is recognised by its name, such as
             ``Other``, ``no_relation`` or ``NA``; if ``labels`` has none, one is added.
         pairs: ``listed`` trains and scores the pairs in ``relations``, and ``all`` every candidate.
@@ -55,8 +56,8 @@ class RelationTask(PairTask):
         sentence_gap: How many sentences apart the entities of a candidate may be.
         multi_label: Predict every label that outscores the negative one, with the adaptive
             threshold loss of Zhou et al. (2021).
-        encode_once: Run the backbone once for all pairs of a sentence. It needs a `WordEncoder`
-            and ``marking="none"``, and a batch then counts sentences.
+        encode_once: This, or a pruned ``graph``, gives the marking ``none`` the three maxima. With
+            true, the pairs share a pass of a `WordEncoder`; else each has its own.
         context: Read on into the sentences around, up to this many pieces in all.
         threshold: Below 0.5 it finds more, and above less; see `Task.decision_threshold`.
             By default training chooses it.
@@ -99,7 +100,7 @@ class RelationTask(PairTask):
         symmetric: Sequence[str] = (),
         sentence_gap: int = 0,
         multi_label: bool = False,
-        encode_once: bool = False,
+        encode_once: bool | None = None,
         context: int = 0,
         threshold: float | None = None,
         directed: bool | None = None,
@@ -111,7 +112,7 @@ class RelationTask(PairTask):
             raise InputError(f"metric must be semeval or micro, got {metric!r}")
         if encode_once and not (isinstance(self.encoder, WordEncoder) and marking == "none"):
             raise InputError("encode_once needs marking 'none' and a WordEncoder")
-        attached = self.attach(marking, entity_types)
+        attached = self.attach(marking_for(marking, encode_once, graph), entity_types)
         self.processor = processor = self.processor_class(
             self.encoder.collator,
             self.labels,

@@ -60,6 +60,7 @@ def record_of(
             "batch_size": data.batch_size,
             "limit": data.limit,
             "stratify": data.stratify,
+            "by_id": data.by_id,
             "annotated_words": data.annotated_words,
         },
         "processor": processor,

@@ -135,3 +135,12 @@ def test_the_name_semeval_stands_for_each_splits_download(monkeypatch):
     monkeypatch.setattr("syntaxre.data.base.stream", lambda name, *_, **__: [sentence(id=name)])
     corpus = RelationDataModule("semeval", None, "semeval").corpus
     assert [d.id for d in corpus["train"] + corpus["test"]] == ["semeval:train", "semeval:test"]
+
+
+def test_variants_of_a_document_stay_on_its_side_of_the_split():
+    documents = [sentence(f"p{i}", padding=n, id=str(i)) for i in range(20) for n in range(3)]
+    splits = RelationDataModule(documents, 0.3).documents
+    train, val = ({document.id for document in splits[name]} for name in ("train", "val"))
+    assert (len(train), len(val), train & val) == (14, 6, set())
+    one_id = [document.replace(id="report") for document in documents]
+    assert len(RelationDataModule(one_id, 0.3).documents["val"]) == 18

@@ -6,6 +6,7 @@ from syntaxre.errors import InputError
 from syntaxre.processing.markings.base import Marking
 from syntaxre.processing.markings.markers import Markers
 from syntaxre.processing.markings.masks import Masks
+from syntaxre.processing.markings.once import Once
 from syntaxre.processing.markings.packed import Packed
 from syntaxre.processing.markings.punctuation import Punctuation
 from syntaxre.processing.markings.subject import Subject
@@ -15,6 +16,7 @@ MARKINGS = {
     "punctuation": Punctuation,
     "mask": Masks,
     "none": Marking,
+    "once": Once,
     "packed": Packed,
     "subject": Subject,
 }

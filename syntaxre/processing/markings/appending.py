@@ -8,11 +8,8 @@ import numpy as np
 
 from syntaxre.alignment.aligner import NO_WORD, Alignment, pad_rows
 from syntaxre.processing.batch import PADDING, TEXT, ArrayBatch
-from syntaxre.processing.collator import Collator, span_masks
-from syntaxre.processing.examples import Example, excerpt
-from syntaxre.processing.markings.base import Marking
+from syntaxre.processing.markings.base import Marking, pair_places
 from syntaxre.text.annotations import Span
-from syntaxre.text.document import Document
 
 
 @dataclass
@@ -69,28 +66,15 @@ class AppendingMarking(Marking):
             tail_mask=batch["word_mask"][:1],
         )
 
-    def _text(
-        self, collator: Collator, example: Example, pairs: Sequence[Sequence[Span]]
-    ) -> tuple[Document, list[tuple[Span, Span]]]:
-        """The words that an example's pairs are read in, and the pairs among those."""
-        start, end = example.context.start, example.context.end
-        text = excerpt(example.document, range(start, end))
-        own = [Span(s.start - start, s.end - start, s.label) for pair in pairs for s in pair]
-        if example.size > collator.budget:  # then it has just two entities
-            text, own = collator.windowed(text, own, self.size(own[:2]))
-        return text, [*zip(own[::2], own[1::2], strict=True)]
-
 
 def with_markers(
     batch: ArrayBatch, rows: Sequence[Row], pairs: Sequence[tuple[Span, Span]]
 ) -> ArrayBatch:
     """The batch with its rows' markers, and with where each pair's markers and words are."""
-    bounds = [[[span.start, span.end] for span in pair] for pair in pairs]
+    batch = batch | pair_places(pairs, batch["word_mask"].shape[1])
     return batch | ArrayBatch(
         added_ids=pad_rows([row.added_ids for row in rows], 0),
         positions=pad_rows([row.positions for row in rows], 0),
         groups=pad_rows([row.groups for row in rows], PADDING),
         marker_pieces=pad_rows([own for row in rows for own in row.marker_pieces], 0),
-        marker_words=(np.array(bounds, np.int64) - [0, 1]).reshape(-1, 4),
-        span_masks=span_masks(bounds, batch["word_mask"].shape[1]),
     )

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from typing import ClassVar, Self
 
+import numpy as np
+
 from syntaxre.alignment.aligner import Aligner, Alignment
 from syntaxre.processing.batch import ArrayBatch
-from syntaxre.processing.collator import Collator
-from syntaxre.processing.examples import Example
+from syntaxre.processing.collator import Collator, span_masks
+from syntaxre.processing.examples import Example, excerpt
 from syntaxre.text.annotations import Span
+from syntaxre.text.document import Document
 
 
 class Marking:
@@ -29,7 +32,8 @@ class Marking:
         has_sides: It reads a pair from each of its entities, and its rows have ``sides``.
         reads_text_unmarked: The words get the states that they would have with no target, so
             extraction can find entities in the same pass.
-        shows_types: The backbone sees the spans' types.
+        reads_once: Its pairs need nothing of the backbone but those states.
+        shows_types: The model sees the spans' types.
         has_type_tokens: It needs ``entity_types``, which `train` takes from the data.
         hides_words: The spans' words are replaced, so the head gets a hidden layer by default.
 
@@ -50,6 +54,7 @@ class Marking:
     appends_markers: ClassVar[bool] = False
     has_sides: ClassVar[bool] = False
     reads_text_unmarked: ClassVar[bool] = False
+    reads_once: ClassVar[bool] = False
     shows_types: ClassVar[bool] = False
     has_type_tokens: ClassVar[bool] = False
     hides_words: ClassVar[bool] = False
@@ -116,3 +121,27 @@ class Marking:
             if (mask := self.instead(role, span)) is not None:
                 shown[span.start : span.end] = [mask] * (span.end - span.start)
         return self.aligner.align(shown, before=before, after=after)
+
+
+def shared_text(
+    collator: Collator, example: Example, pairs: Sequence[Sequence[Span]], markers: int = 0
+) -> tuple[Document, list[tuple[Span, Span]]]:
+    """The words that an example's pairs are read in, and the pairs among those.
+
+    An example that is too long has just two entities, and gets a window that fits its ``markers``.
+    """
+    start, end = example.context.start, example.context.end
+    text = excerpt(example.document, range(start, end))
+    spans = [span for pair in pairs for span in pair]
+    if start:
+        spans = [Span(span.start - start, span.end - start, span.label) for span in spans]
+    if example.size > collator.budget:
+        text, spans = collator.windowed(text, spans, markers)
+    return text, [*zip(spans[::2], spans[1::2], strict=True)]
+
+
+def pair_places(pairs: Sequence[tuple[Span, Span]], words: int) -> ArrayBatch:
+    """Where the pairs' entities are in their views, which have this many ``words``."""
+    bounds = [[[span.start, span.end] for span in pair] for pair in pairs]
+    ends = (np.array(bounds, np.int64) - [0, 1]).reshape(-1, 4)
+    return ArrayBatch(marker_words=ends, span_masks=span_masks(bounds, words))

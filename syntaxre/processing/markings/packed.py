@@ -7,6 +7,7 @@ from syntaxre.processing.batch import ArrayBatch
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Example, Target
 from syntaxre.processing.markings.appending import AppendingMarking, Row, with_markers
+from syntaxre.processing.markings.base import shared_text
 from syntaxre.text.annotations import Span
 
 _PLACES = ("first-start", "first-end", "second-start", "second-end")
@@ -53,7 +54,10 @@ class Packed(AppendingMarking):
     ) -> ArrayBatch:
         """One row and one view for each example, on its whole tree."""
         remaining = iter(spans)
-        texts = [self._text(collator, e, [next(remaining) for _ in e.targets]) for e in examples]
+        texts = [
+            shared_text(collator, e, [next(remaining) for _ in e.targets], len(_PLACES))
+            for e in examples
+        ]
         rows = [self._row(collator.aligner.align(text.words), pairs) for text, pairs in texts]
         alignments = [Alignment(row.ids, row.word_ids) for row in rows]
         batch = collator.collate([text for text, _ in texts], alignments)

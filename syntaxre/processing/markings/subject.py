@@ -7,6 +7,7 @@ from syntaxre.processing.batch import IGNORED, ArrayBatch
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Example, Target
 from syntaxre.processing.markings.appending import AppendingMarking, Row, with_markers
+from syntaxre.processing.markings.base import shared_text
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
 from syntaxre.text.pruning import pruned
@@ -75,7 +76,8 @@ class Subject(AppendingMarking):
         rows: list[Row] = []
         view_rows, side_views, sides, numbers = [], [], list[Side](), []
         for example in examples:
-            text, pairs = self._text(collator, example, [next(remaining) for _ in example.targets])
+            asked = [next(remaining) for _ in example.targets]
+            text, pairs = shared_text(collator, example, asked, self.size(asked[0]))
             known: dict[Side, int] = {}
             for subject, objects in _objects_of(pairs).items():
                 for number, other in enumerate(objects):

@@ -1,7 +1,7 @@
 """Made-up batches, on which an export must agree with its task."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -38,9 +38,9 @@ def made_up(task: Task, lengths: Sequence[int], *, soft: bool = False) -> list[D
     raise InputError(f"the processor finds nothing to predict in made-up sentences ({fault})")
 
 
-def batches_to_trace(task: Task) -> list[ArrayBatch]:
-    """Two batches that differ in every size that can vary."""
-    return [task.processor.trial(made_up(task, lengths)) for lengths in _TRACED]
+def batches_to_trace(task: Task) -> Iterator[tuple[ArrayBatch, ...]]:
+    """For each graph, two batches that differ in every size that can vary."""
+    return zip(*(task.processor.trials(made_up(task, lengths)) for lengths in _TRACED), strict=True)
 
 
 def _annotated(task: Task, lengths: Sequence[int], soft: bool) -> list[Document]:
@@ -63,16 +63,17 @@ def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None
     """
     longest = min(task.encoder.max_pieces, 300)
     for lengths, soft in (((1,), False), ((2, 23, 5, 4, 16), True), ((longest,), False)):
-        batch = task.processor.trial(documents := made_up(task, lengths, soft=soft))
+        batches = task.processor.trials(documents := made_up(task, lengths, soft=soft))
         try:
-            found = _listed(exported.run(batch))
+            found = [part for batch in batches for part in _listed(exported.run(batch))]
             if max(lengths) < longest:  # an untrained model would find entities everywhere
                 Predictor(exported).answered(documents[:1], "predict")
         except Exception as error:  # ONNX Runtime's share no base class
             problem = f"fails on sentences of {lengths} words ({str(error).strip():.300})"
             raise InputError(f"the export {problem}; keep using the model folder") from error
         with task.predicting():
-            expected = _listed(as_arrays(task.readout(*task.outputs(batch))))
+            outputs = (as_arrays(task.readout(*task.outputs(batch))) for batch in batches)
+            expected = [part for output in outputs for part in _listed(output)]
         for own, wanted in zip(found, expected, strict=True):
             margin = _TOLERANCE * np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
             alike = own.shape == wanted.shape and not np.isnan(own).any()

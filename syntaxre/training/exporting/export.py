@@ -71,8 +71,9 @@ def export(
     with TemporaryDirectory() as scratch, evaluating(task):
         draft = _Draft(task, Path(scratch), folder, int8)
         with warnings.catch_warnings(action="ignore", category=InputWarning):  # of made-up input
-            traced, other = checking.batches_to_trace(task)
-            tracing.write_graph(task, traced, other, draft.graph)
+            paths = draft.graph, draft.folder / files.LATER_GRAPH
+            for path, (traced, other) in zip(paths, checking.batches_to_trace(task), strict=False):
+                tracing.write_graph(task, traced, other, path)
             checking.check_agreement(task, draft.opened(), exact=True)
             if int8:
                 tracing.write_int8(draft.graph, draft.graph)

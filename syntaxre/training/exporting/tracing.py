@@ -75,6 +75,42 @@ def write_int8(source: Path, path: Path) -> None:
     # Without reduce_range, products overflow 16 bits on x86 processors that lack VNNI.
     with _quietly():
         quantize_dynamic(model, path, ["MatMul", "Gather"], per_channel=True, reduce_range=True)
+    model = onnx.load(path)
+    _scale_each_row(model)
+    onnx.save(model, path)
+
+
+def _scale_each_row(model: Any) -> None:
+    """ONNX's dynamic scale is that of a whole batch, which makes one answer depend on the rest."""
+    from onnx import TensorProto, helper
+
+    constants: dict[str, Any] = {
+        "rows/axes": (TensorProto.INT64, [1], [-1]),
+        "rows/step": (TensorProto.FLOAT, [], [1 / 127]),
+        "rows/least": (TensorProto.FLOAT, [], [1e-12]),
+        "rows/one": (TensorProto.FLOAT, [], [1]),
+        "rows/zero": (TensorProto.UINT8, [], [128]),
+    }
+    model.graph.initializer.extend(helper.make_tensor(k, *v) for k, v in constants.items())
+    nodes = []
+    for node in model.graph.node:
+        if node.op_type != "DynamicQuantizeLinear":
+            nodes.append(node)
+            continue
+        [x], (rounded, scale, zero) = node.input, node.output
+        steps = [
+            ("Abs", [x], f"{scale}/size"),
+            ("ReduceMax", [f"{scale}/size", "rows/axes"], f"{scale}/most"),
+            ("Max", [f"{scale}/most", "rows/least"], f"{scale}/range"),
+            ("Mul", [f"{scale}/range", "rows/step"], scale),
+            ("Div", [x, scale], f"{scale}/steps"),
+            ("QuantizeLinear", [f"{scale}/steps", "rows/one", "rows/zero"], rounded),
+            ("Identity", ["rows/zero"], zero),
+        ]
+        nodes += [helper.make_node(kind, inputs, [output]) for kind, inputs, output in steps]
+    model.graph.ClearField("node")
+    model.graph.ClearField("value_info")  # it has the scales as scalars
+    model.graph.node.extend(nodes)
 
 
 @contextmanager
