@@ -16,6 +16,7 @@ ARMS = {
     "agcn-table5": 5,
     "fusion-backbones": 2,
     "fusion-entities": 3,
+    "fusion-ewt": 5,
     "fusion-parsers": 7,
     "fusion-roles": 3,
     "fusion-tacred": 4,
