@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from syntaxre.escaping import printable
-from syntaxre.storage.model_card import in_one_line
+from syntaxre.storage.figures import in_one_line
 from syntaxre.text.annotations import Json
 
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from syntaxre.drawing.charts import as_svg, training_curve
+from syntaxre.storage.figures import in_one_line
 from syntaxre.storage.model_folder import CARD, CURVE
 from syntaxre.text.annotations import Json
 
@@ -14,17 +15,6 @@ def write_card(folder: Path, config: dict[str, Json]) -> None:
     (folder / CARD).write_text(_card(config), encoding="utf-8")
     if len(rows := _curve(config)) >= _EPOCHS_TO_PLOT:
         (folder / CURVE).write_text(as_svg("curve", lambda: training_curve(rows)), encoding="utf-8")
-
-
-def in_one_line(report: dict[str, Json]) -> str:
-    """A report's figures, each with its interval if it has one."""
-
-    def figure(name: str) -> str:
-        interval = report.get(f"{name}_interval")
-        bounds = f" (95% interval: {interval[0]} to {interval[-1]})" if interval else ""
-        return f"{name} {report[name]:.2f}{bounds}"
-
-    return ", ".join(figure(name) for name in report if isinstance(report[name], float))
 
 
 def _card(config: dict[str, Json]) -> str:
@@ -41,7 +31,7 @@ def _card(config: dict[str, Json]) -> str:
         "Graph layer": encoder["gnn"] and encoder["gnn"]["class"],
         "Trained on from": parent and f"{parent['model']} (checksum {parent['checksum']})",
         "Backbone": _public(encoder["backbone"]["name"]),
-        role: parser and f"{_public(parser['name'] or 'custom')} {parser['version'] or ''}",
+        role: parser and f"{_public(parser['name'] or 'custom')} {parser.get('version') or ''}",
         lesson: taught and f"{taught['sentences']:,} sentences",
         **{f"Data, {split}": name for split, name in provenance.get("data", {}).items()},
         **{
