@@ -31,7 +31,10 @@ def compare(
     val: options.Val = None,
     test: Annotated[
         list[str] | None,
-        typer.Option(help="Test files, or the share of --train to hold out (0.2)."),
+        typer.Option(
+            help="Test files, NAME=FILE for each of several test sets, or the share of --train to "
+            "hold out (0.2)."
+        ),
     ] = None,
     format: options.Format = None,
     parser: options.Parser = None,
@@ -75,6 +78,10 @@ def compare(
     against: Annotated[
         Names, flag("Arms", "Test all arms against this one too. May be repeated.")
     ] = None,
+    primary: Annotated[
+        str | None,
+        flag("Arms", "The arm whose comparison is tested alone; by default the only model."),
+    ] = None,
     test_parsers: Annotated[
         Names, flag("Arms", "Also test on these parsers' trees (damaged:85,damaged:60), or none.")
     ] = None,
@@ -115,6 +122,8 @@ def compare(
     arguments = options.training_arguments(locals())
     arguments["vary"] = _axes(arguments)
     arguments["arms"] = dict(map(_arm, arms or ()))
+    if any(map(_is_named, test or ())):
+        arguments["test"] = _test_sets(test or [])
     if models:
         arguments["models"] = _split(models)
     if sizes:
@@ -150,6 +159,24 @@ def _axes(arguments: dict[str, Json]) -> dict[str, list[Json]]:
             raise InputError(f"--vary takes NAME=A,B, such as types=true,false; got {text!r}")
         axes[name.replace("-", "_")] = [values.removeprefix("[").removesuffix("]")]
     return {name: [parse_value(text, name) for text in _split(own)] for name, own in axes.items()}
+
+
+def _is_named(test: str) -> bool:
+    return "=" in test and not Path(test).exists()
+
+
+def _test_sets(given: list[str]) -> dict[str, list[str]]:
+    """The files of each name. Those of a config file come as JSON."""
+    test_sets: dict[str, list[str]] = {}
+    for text in given:
+        name, _, value = text.partition("=")
+        if not (_is_named(text) and name and value):
+            raise InputError(f"name every test set or none, as in --test news=FILE; got {text!r}")
+        files = parse_value(value) if value[0] in '"[' and not Path(value).exists() else value
+        test_sets.setdefault(name, []).extend(
+            map(str, files if isinstance(files, list) else [files])
+        )
+    return test_sets
 
 
 def _arm(text: str) -> tuple[str, dict[str, Json]]:

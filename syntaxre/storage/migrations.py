@@ -15,6 +15,7 @@ from syntaxre.text.document import Document
 from syntaxre.text.labels import settle_negative
 
 FORMAT = 3
+RESULTS_FORMAT = 2  # of a study's results.json, which changes with the statistical test
 Record = dict[str, Json]
 
 # The defaults of 0.2.0, the last release of format 1.
@@ -146,6 +147,18 @@ def migrated_study(plan: Record) -> Record:
     arms = [arm | {"task_options": plan.get("task_options", [])} for arm in plan["arms"]]
     earliest: Record = {"field": _FIELDS.get(task), "against": []}
     return earliest | plan | {"format": FORMAT, "defaults": defaults, "arms": arms}
+
+
+def migrated_results(results: Record) -> Record:
+    """The ``results.json`` of a study up to 0.3.0, with every figure and verdict as it is."""
+    lacking = {"role": "secondary"} | dict.fromkeys(["test_set", "p", "seed_share", "margins"])
+    return results | {
+        "advice": "These figures are by the test of syntaxre 0.3.0 and before, which widened each "
+        "interval for all comparisons. Repeat the study's command to analyse it anew.",
+        "arms": [arm | {"val_deviation": None} for arm in results["arms"]],
+        "comparisons": [comparison | lacking for comparison in results["comparisons"]],
+        "test_sets": {},
+    }
 
 
 def has_twin_controls(defaults: Mapping[str, Json]) -> bool:

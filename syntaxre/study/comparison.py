@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from syntaxre.data.base import Source
@@ -60,6 +60,7 @@ def compare(
     control: bool = True,
     control_for: Sequence[str] | None = None,
     against: str | Sequence[str] = (),
+    primary: str | None = None,
     test_parsers: Sequence[str | Parser] = ("damaged:85", "damaged:60"),
     max_runs: int | None = None,
     keep_models: bool = False,
@@ -78,19 +79,22 @@ def compare(
         models: Models as `train` takes them; by default ``agcn+``, or with a ``treebank``
             ``plain``, unless there are ``arms``.
         vary: Values to try, as in ``{"num_layers": [1, 2]}``. Each combination is an arm.
-        arms: More arms by name, each with a ``model``, other settings, and perhaps a ``task``.
+        arms: More arms by name, each with a ``model``, other settings, and perhaps a ``task`` or
+            its own ``train`` files.
         sizes: Run every arm on each of these numbers of training examples.
         seeds: How many seeds, or which.
         baseline: Add the plain model that each arm is compared with.
         control: Add each arm on random trees, and train a taught arm's twin on masked words.
         control_for: Do so only for the arms with these names.
         against: Also test every other arm against the arms with these names.
+        primary: The arm whose comparison is the study's question, and is tested alone; by default
+            the only model. It cannot be named or changed once a model has a score.
         test_parsers: Arms that train on the study's own trees are also tested on those of these
             parsers, and on those of the other arms.
         max_runs: Stop after this many runs. With 0, only estimate the time, and report.
         keep_models: Keep each run's model folder.
         options: Those of `train`, for all arms. Without ``test``, a fifth of ``train`` is held out.
-            A ``treebank`` teaches all but the baseline.
+            ``test`` may be a dict of named test sets. A ``treebank`` teaches all but the baseline.
 
     Returns:
         The `Study`, whose report is then in ``out``.
@@ -110,14 +114,16 @@ def compare(
     )
     parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
     rivals = _rivals(_listed(against), planned)
+    _check_primary(primary, planned)
     folder.check_usable()
-    check_apart(folder.outputs(), train, *(options.get(name) for name in INPUTS))
+    folder.settled_primary(primary)
+    check_apart(folder.outputs(), train, *_inputs(options, planned))
     with stoppable(f"to go on in {folder.path}, repeat the command"), without_banners():
         runner, plan = _prepared(cls, train, options, folder, planned, seeds)
         runner.probes, runner.keep_models = probes_for(planned, parsers), keep_models
-        _make_runs(runner, plan._replace(against=rivals), max_runs)
+        _make_runs(runner, plan._replace(against=rivals, primary=primary), max_runs)
         with folder.lock():  # so the last process to end has seen every run
-            study = Study(out)
+            study = Study(out, anew=True)
             study.write_report()
     return study
 
@@ -162,11 +168,26 @@ def _arms(
     return arms
 
 
+def _inputs(options: Mapping[str, Json], arms: Sequence[Arm]) -> Iterator[object]:
+    for settings in (options, *(arm.settings for arm in arms)):
+        for source in map(settings.get, INPUTS):
+            yield from source.values() if isinstance(source, dict) else [source]
+
+
 def _rivals(names: list[str], arms: Sequence[Arm]) -> list[str]:
     known = [*dict.fromkeys(arm.kind for arm in arms)]
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"no arm {unknown[0]!r} to test against; choose among {known}")
     return names
+
+
+def _check_primary(name: str | None, arms: Sequence[Arm]) -> None:
+    known = [*dict.fromkeys(n for arm in arms if arm.makes_a_claim for n in (arm.kind, arm.name))]
+    if name is not None and name not in known:
+        raise InputError(
+            f"the primary arm must have a baseline or a control, and be no control itself; "
+            f"got {name!r}, so choose among {known}"
+        )
 
 
 def _prepared(
@@ -184,22 +205,23 @@ def _prepared(
     defaults = today | (folder.plan()["defaults"] if folder.started() else {})
     earlier = {name: value for name, value in defaults.items() if today.get(name) != value}
     splits, data = corpus.shared_splits(cls, train, {**earlier, **options})
-    runner = Runner(folder, cls, splits, training, earlier, data)
+    runner = Runner(folder, cls, splits, training, earlier, data, {**earlier, **options})
     if "precision" not in training and (usual := runner.usual_precision(arms[0])) != FULL:
         training["precision"] = usual
     own = {} if is_built_in(cls) else {"class": cls.__qualname__}
-    fields = ["words", "entities", "relations", "frames", *["meta"] * len(own)]
-    fields += ["facts"] * (cls.field == "facts")
     shared = {
         "task": cls.name,
         **own,
         **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
         "trees": as_json(options.get("parser") or data.parser) if data.parsed else "the corpus",
         "documents": {name: len(documents) for name, documents in splits.items()},
-        "data": fingerprint_fields(splits, fields),
+        "data": fingerprint_fields(splits, corpus.fingerprinted(cls)),
     }
-    folder.check_same(shared, defaults)
     notes = [f"{leak}." for leak in leaks(splits)]
+    if isinstance(options.get("test"), Mapping):
+        shared["test_sets"] = corpus.sizes_of_test_sets(splits)
+        notes += [f"{leak}." for leak in corpus.leaks_by_test_set(splits)]
+    folder.check_same(shared, defaults)
     if skipped := sum(data.skipped.values()):
         notes.append(f"Bad records left out: {skipped:,}.")
     notes += [f"{overlap}." for overlap in runner.overlaps(arms)]

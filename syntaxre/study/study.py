@@ -10,8 +10,8 @@ from syntaxre.escaping import printable
 from syntaxre.files import replace_file
 from syntaxre.study.analysis import verdicts
 from syntaxre.study.analysis.evidence import Evidence
-from syntaxre.study.analysis.results import results_of
-from syntaxre.study.plan.folder import StudyFolder
+from syntaxre.study.analysis.results import earlier_results, results_of
+from syntaxre.study.plan.folder import RESULTS, StudyFolder
 from syntaxre.study.report import tables
 from syntaxre.study.report.plots import plots
 from syntaxre.study.report.study_page import report_page
@@ -21,6 +21,10 @@ from syntaxre.text.annotations import Json
 class Study:
     """The runs that `compare` had finished in ``folder`` when it was opened, and what they show.
 
+    Args:
+        folder: The study's folder.
+        anew: Judge the runs by today's test, even if an earlier release has stored its figures.
+
     Examples:
         >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
         >>> _ = compare("ner", "corpus/train", "study", backbone=backbone, seeds=1, epochs=1)
@@ -28,21 +32,23 @@ class Study:
         'Cannot tell: that takes 3 seeds of each arm, and two test documents.'
     """
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str], *, anew: bool = False) -> None:
         self.folder = Path(folder)
         self._evidence = Evidence(StudyFolder(folder))
+        self._earlier = None if anew else earlier_results(self._evidence)
 
     @cached_property
     def results(self) -> dict[str, Json]:
         """Every figure of the report, as in ``results.json``."""
-        return results_of(self._evidence)
+        return self._earlier or results_of(self._evidence)
 
     @property
     def verdict(self) -> str:
-        """The answer in plain words, then a line for each caveat and each comparison."""
+        """The answer in plain words, then a line for each caveat and comparison, and advice."""
         lines = [self.results["verdict"], *self.results["notes"]]
-        lines += map(verdicts.sentence, self.results["comparisons"])
+        lines += map(verdicts.sentence, verdicts.every_comparison(self.results))
         lines += map(verdicts.worth, self.results.get("worth", ()))
+        lines += filter(None, [self.results["advice"]])
         return "\n".join(map(printable, lines))
 
     @property
@@ -71,7 +77,7 @@ class Study:
         }
         for name, text in files.items():
             replace_file(self.folder / name, text)
-        self._evidence.folder.write_json(self.folder / "results.json", self.results, indent=1)
+        self._evidence.folder.write_json(self.folder / RESULTS, self.results, indent=1)
         return self.folder / "report.html"
 
     def __str__(self) -> str:

@@ -250,7 +250,7 @@ def test_damaged_foreign_and_newer_folders_are_refused(compare):
     with pytest.raises(InputError, match=r"seed-0\.json.*delete it"):
         Study(folder)
     plan = folder / "study.json"
-    plan.write_text(plan.read_text().replace('"format": 2', '"format": 99'))
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"format": 99}))
     with pytest.raises(InputError, match="upgrade"):
         Study(folder)
     plan.unlink()

@@ -60,13 +60,16 @@ def test_an_arm_has_its_own_task_and_a_twin_has_its_size(study, compare):
 
 def test_every_arm_is_tested_against_the_named_one(study, compare):
     means = {arm["name"]: arm["mean"] for arm in study.results["arms"]}
-    rivals = {c["arm"]: c for c in study.results["comparisons"] if c["against"] == "own"}
-    assert rivals.keys() == {"plain", "typed"}
-    for name, found in rivals.items():
-        assert found["mean"] == pytest.approx(means[name] - means["own"])
-        assert found["low"] <= found["mean"] <= found["high"]
+    found = [c for c in study.results["comparisons"] if "own" in (c["arm"], c["against"])]
+    assert [(c["arm"], c["against"], c["kind"]) for c in found] == [
+        ("own", "plain", "baseline"),
+        ("typed", "own", "rival"),
+    ]
+    for c in found:
+        assert c["mean"] == pytest.approx(means[c["arm"]] - means[c["against"]])
+        assert c["low"] <= c["mean"] <= c["high"]
     assert "Against own" in study.table[0]
-    assert "{tabular}{lrrlllrrr}" in (study.folder / "table.tex").read_text()
+    assert "{tabular}{lrrrlllrrr}" in (study.folder / "table.tex").read_text()
     with pytest.raises(InputError, match="no arm 'other' to test against"):
         compare(against="other")
 

@@ -71,7 +71,7 @@ def _breakdown(
         for name, arm in evidence.arms.items():
             f1[name] = interval(evidence.scores(name, [*evidence.runs[name]], part))._asdict()
             if arm.baseline and evidence.shared_seeds(name, arm.baseline):
-                lead[name] = evidence.lead(arm, arm.baseline, part=part)._asdict()
+                lead[name] = interval(evidence.lead(name, arm.baseline, part))._asdict()
         name = _bin_name(edges, number, least)
         bins.append({"name": name, "gold": sizes[number], "f1": f1, "lead": lead})
     return {"title": title, "bins": bins}
@@ -121,7 +121,7 @@ def _lead_by_attachment(evidence: Evidence, arm: Arm, baseline: str) -> dict[str
         {
             "name": _bin_name([*edges, 100], number, 0),
             "gold": round(counts[number] / len(seeds)),
-            "lead": evidence.lead(arm, baseline, part=_in_bin(bin_of, number))._asdict(),
+            "lead": interval(evidence.lead(arm.name, baseline, _in_bin(bin_of, number)))._asdict(),
         }
         for number in sorted(counts)
     ]

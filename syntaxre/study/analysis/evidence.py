@@ -1,16 +1,15 @@
 """A study's finished runs, and their scores on any part of the test data."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 
 import numpy as np
 
 from syntaxre.data.splitting import wording
 from syntaxre.metrics.counts import SemEvalF1
 from syntaxre.processing.fields import field_named
-from syntaxre.study.analysis.statistics import Array, Interval, Scores, interval
-from syntaxre.study.plan.arms import Arm
+from syntaxre.study.analysis.statistics import Array, Scores
 from syntaxre.study.plan.folder import GOLD, TEST, StudyFolder
 from syntaxre.study.plan.items import Item, Items, from_record
 from syntaxre.text.annotations import Json, Span
@@ -40,12 +39,22 @@ class Evidence:
         self.all_gold = from_record(folder.read_json(folder.path / GOLD))
         self.gold = Counter({item: n for item, n in self.all_gold.items() if item.place})
         self.metric: str | None = next((r["metric"] for r in self.records()), None)
+        self._groups = self._grouped(range(len(self.documents)))
+
+    def test_sets(self) -> Iterator[tuple[str, "Evidence"]]:
+        """Each named test set, with evidence whose `scores` count its documents alone."""
+        start = 0
+        for name, size in self.plan["shared"].get("test_sets", {}).items():
+            narrowed = copy(self)
+            narrowed._groups = self._grouped(range(start, start + size))
+            start += size
+            yield name, narrowed
 
     def records(self) -> list[dict[str, Json]]:
         return [record for runs in self.runs.values() for record in runs.values()]
 
-    def shared_seeds(self, name: str, other: str | None) -> list[int]:
-        return [seed for seed in self.runs[name] if seed in self.runs.get(other or "", ())]
+    def shared_seeds(self, name: str, other: str) -> list[int]:
+        return [seed for seed in self.runs.get(name, ()) if seed in self.runs.get(other, ())]
 
     def class_of(self, item: Item) -> str:
         """The label under which the metric reports an item."""
@@ -59,36 +68,30 @@ class Evidence:
         """The task's metric, or on a ``part`` micro-F1, as its classes may be all but empty."""
         return Scores.from_counts(np.stack([self._counts(name, seed, part) for seed in seeds]))
 
-    def lead(
-        self, arm: Arm, other: str, comparisons: int = 1, part: Part | None = None
-    ) -> Interval:
-        """By how much ``arm`` beats ``other``, seed by seed."""
-        seeds = self.shared_seeds(arm.name, other)
-        lead = self.scores(arm.name, seeds, part).minus(self.scores(other, seeds, part))
-        alike = (runs for name, runs in self.runs.items() if self.arms[name].size == arm.size)
-        complete = (runs for runs in alike if runs.keys() >= {*seeds})
-        peers = np.array([[runs[seed]["f1"] for seed in seeds] for runs in complete])
-        return interval(lead, comparisons, None if part else peers)
+    def lead(self, name: str, other: str, part: Part | None = None) -> Scores:
+        """By how much an arm beats the ``other``, seed by seed."""
+        seeds = self.shared_seeds(name, other)
+        first, second = (self.scores(arm, seeds, part) for arm in (name, other))
+        return first.minus(second, resampled="resample" in self.plan["shared"])
 
-    @cached_property
-    def _groups(self) -> list[int]:
+    def _grouped(self, documents: Iterable[int]) -> dict[int, int]:
         """Copies of a sentence, one for each of its pairs, are one piece of evidence."""
         numbers: dict[str, int] = {}
-        return [numbers.setdefault(wording(d), len(numbers)) for d in self.documents]
+        return {i: numbers.setdefault(wording(self.documents[i]), len(numbers)) for i in documents}
 
     def _counts(self, name: str, seed: int, part: Part | None) -> Array:
         found, gold = self.found[name][seed], self.gold if part else self.all_gold
-        if part is not None:
-            found, gold = (_within(items, part, seed) for items in (found, gold))
+        found, gold = (self._within(items, part, seed) for items in (found, gold))
         macro = part is None and self.metric == SemEvalF1.name
         columns = {label: i for i, label in enumerate(sorted({*map(self.class_of, gold)}))}
-        counts = np.zeros((max(self._groups) + 1, len(columns) if macro and columns else 1, 3))
+        groups = max(self._groups.values()) + 1
+        counts = np.zeros((groups, len(columns) if macro and columns else 1, 3))
         for kind, items in enumerate((found & gold, found, gold)):
             for item, number in items.items():
                 if (column := columns.get(self.class_of(item)) if macro else 0) is not None:
                     counts[self._groups[item.document], column, kind] += number
         return counts
 
-
-def _within(items: Items, part: Part, seed: int) -> Items:
-    return Counter({item: number for item, number in items.items() if part(item, seed)})
+    def _within(self, items: Items, part: Part | None, seed: int) -> Items:
+        tested = (item for item in items if item.document in self._groups)
+        return Counter({item: items[item] for item in tested if not part or part(item, seed)})

@@ -1,32 +1,39 @@
 """All that a study found, as plain data: ``results.json``."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from statistics import fmean, stdev
 
+from syntaxre.errors import InputError
 from syntaxre.storage.local_paths import for_report
+from syntaxre.storage.migrations import RESULTS_FORMAT, migrated_results
 from syntaxre.study.analysis import breakdowns, curves, mistakes, verdicts
+from syntaxre.study.analysis.comparisons import Pair, judged, on_each, planned_pairs
 from syntaxre.study.analysis.evidence import Evidence
+from syntaxre.study.analysis.statistics import interval
 from syntaxre.study.plan.arms import Arm
+from syntaxre.study.plan.folder import RESULTS
 from syntaxre.text.annotations import Json
-
-_LAYOUT = 1  # of results.json, which is written anew from the runs
 
 
 def results_of(evidence: Evidence) -> dict[str, Json]:
-    comparisons = _comparisons(evidence)
+    pairs = planned_pairs(evidence.planned, evidence.plan["against"], evidence.folder.primary())
+    comparisons = [c | _changes(evidence, c) for c in judged(pairs, {None: evidence})]
     controls = [arm.name for arm in evidence.planned if not arm.has_syntax]
     arms = [_summary(evidence, arm) for arm in evidence.arms.values()]
     taught = any(arm.is_taught for arm in evidence.planned)
     by_size = curves.curves_of(evidence.arms, arms)
     worth = [*curves.worth(evidence.arms, by_size, comparisons)]
     return {
-        "format": _LAYOUT,
+        "format": RESULTS_FORMAT,
         "verdict": verdicts.headline(comparisons, controls, taught),
         "notes": [*_notes(evidence)],
+        "advice": verdicts.advice(comparisons),
         "shared": for_report(evidence.plan["shared"]),
         "metric": evidence.metric,
         "arms": arms,
         "comparisons": comparisons,
+        "test_sets": _test_sets(evidence, pairs),
         **({"curves": by_size, "worth": worth} if by_size else {}),
         "extent": breakdowns.by_extent(evidence),
         "attachment": breakdowns.by_attachment(evidence),
@@ -34,44 +41,39 @@ def results_of(evidence: Evidence) -> dict[str, Json]:
     }
 
 
-def _comparisons(evidence: Evidence) -> list[dict[str, Json]]:
-    planned = [
-        (arm, kind, other)
-        for kind in ("baseline", "control")
-        for arm in evidence.planned
-        if (other := getattr(arm, kind))
-    ]
-    known = {frozenset([arm.name, other]) for arm, _, other in planned}
-    for rival in (arm for arm in evidence.planned if arm.kind in evidence.plan["against"]):
-        for arm in evidence.planned:
-            pair = frozenset([arm.name, rival.name])
-            if (
-                arm.size == rival.size
-                and len(pair) == 2
-                and not arm.is_control
-                and pair not in known
-            ):
-                planned.append((arm, "rival", rival.name))
-                known.add(pair)
-    found = []
-    for arm, kind, other in planned:
-        if arm.name in evidence.runs and (seeds := evidence.shared_seeds(arm.name, other)):
-            # Corrected for all that are planned, so that a verdict does not depend on the order.
-            lead = evidence.lead(arm, other, len(planned))
-            margins = [change.margin for change in mistakes.changes(evidence, arm.name, other)]
-            found.append(
-                {
-                    "arm": arm.name,
-                    "against": other,
-                    "kind": kind,
-                    "seeds": len(seeds),
-                    **lead._asdict(),
-                    "verdict": lead.verdict,
-                    "fixed": sum(margin > 0 for margin in margins),
-                    "broken": sum(margin < 0 for margin in margins),
-                }
-            )
-    return found
+def earlier_results(evidence: Evidence) -> dict[str, Json] | None:
+    """The figures of an earlier release's test, if the folder has them for just these runs."""
+    with suppress(InputError):  # without them, the runs are analysed anew
+        stored = evidence.folder.read_json(evidence.folder.path / RESULTS, "format", "arms")
+        runs = {name: [*map(str, seeds)] for name, seeds in evidence.runs.items()}
+        is_whole = runs == {arm["name"]: [*arm["f1"]] for arm in stored["arms"]}
+        if is_whole and stored["format"] < RESULTS_FORMAT:
+            return migrated_results(stored)
+    return None
+
+
+def _changes(evidence: Evidence, comparison: dict[str, Json]) -> dict[str, int]:
+    changes = mistakes.changes(evidence, comparison["arm"], comparison["against"])
+    fixed = sum(change.margin > 0 for change in changes)
+    return {"fixed": fixed, "broken": len(changes) - fixed}
+
+
+def _test_sets(evidence: Evidence, pairs: Sequence[Pair]) -> dict[str, Json]:
+    """The arms' scores and their comparisons on each named test set."""
+    tests = dict(evidence.test_sets())
+    comparisons = [*judged(on_each([*tests], pairs), tests)]
+
+    def summary(test: Evidence, name: str) -> dict[str, Json]:
+        scores = test.scores(name, [*test.runs[name]])
+        return {"name": name, **_spread(scores.whole.tolist()), **interval(scores)._asdict()}
+
+    return {
+        name: {
+            "arms": [summary(test, arm) for arm in test.arms],
+            "comparisons": [c for c in comparisons if c["test_set"] == name],
+        }
+        for name, test in tests.items()
+    }
 
 
 def _summary(evidence: Evidence, arm: Arm) -> dict[str, Json]:
@@ -89,6 +91,7 @@ def _summary(evidence: Evidence, arm: Arm) -> dict[str, Json]:
         "f1": {str(run["seed"]): run["f1"] for run in runs},
         **_spread([run["f1"] for run in runs]),
         "val": fmean(validated) if validated else None,
+        "val_deviation": _spread(validated)["deviation"] if validated else None,
         "parameters": runs[0]["parameters"],
         # The fastest run, as other work on the machine can only slow one down.
         "epoch_seconds": min(run["train_seconds"] / run["epochs"] for run in runs),

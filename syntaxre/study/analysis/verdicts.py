@@ -1,6 +1,7 @@
 """A study's findings in plain words."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 
 from syntaxre.study.analysis.statistics import LEAST_SEEDS
 from syntaxre.text.annotations import Json
@@ -9,23 +10,28 @@ Comparison = Mapping[str, Json]
 
 
 def headline(
-    comparisons: Sequence[Comparison], controls: Sequence[str], taught: bool = False
+    comparisons: Sequence[Comparison], without_syntax: Sequence[str], taught: bool = False
 ) -> str:
     """The answer to "does syntax help?". A gain counts as the trees' only if the control agrees."""
     added, control = ("training", "the control") if taught else ("layers", "random trees")
-    real = [c for c in comparisons if c["arm"] not in controls and c["kind"] != "rival"]
+    claims = [c for c in comparisons if c["role"] != "no claim" and c["kind"] != "rival"]
+    syntactic = [c for c in claims if c["arm"] not in without_syntax]
+    real = syntactic or claims
+    subject = "Syntax" if syntactic else "The change"
 
     def arms(kind: str, verdict: str) -> list[str]:
         return [c["arm"] for c in real if (c["kind"], c["verdict"]) == (kind, verdict)]
 
     told = [c for c in real if c["verdict"] != "cannot tell"]
-    if comparisons and all(c["arm"] in controls for c in comparisons):
+    if comparisons and not real and all(c["arm"] in without_syntax for c in comparisons):
         return "Cannot tell: none of the arms that were compared has real syntax."
     if not real:
         return "Cannot tell: no arm has finished runs to set against a baseline or a control."
     if not told:
         return f"Cannot tell: that takes {LEAST_SEEDS} seeds of each arm, and two test documents."
     better, worse = arms("baseline", "helps"), arms("baseline", "hurts")
+    if better and not syntactic:
+        return f"The change helps: {_listed(better, 'beat')} the plain model."
     if proven := [name for name in better if name in arms("control", "helps")]:
         return f"Syntax helps: {_listed(proven, 'beat')} both the plain model and {control}."
     if better:
@@ -39,19 +45,50 @@ def headline(
         finding = _listed(used, "beat") if used else "no arm detectably beats"
         return f"With no plain model to compare: {finding} {control}."
     if len(worse) == len(baselines):
-        return f"Syntax hurts: {_listed(worse, 'trail')} the plain model."
-    unseen = max(c["detectable"] for c in baselines if c["arm"] not in worse)
-    harm = f" Syntax hurts in some arms: {_listed(worse, 'trail')} it." if worse else ""
+        return f"{subject} hurts: {_listed(worse, 'trail')} the plain model."
+    largest = max(c["high"] for c in baselines if c["arm"] not in worse)
+    harm = f" {subject} hurts in some arms: {_listed(worse, 'trail')} it." if worse else ""
     return (
         f"No detectable gain over the plain model.{harm} "
-        f"A gain below {unseen:.1f} F1 could have gone unseen."
+        f"A gain above {ceil(10 * largest) / 10:.1f} F1 is ruled out."
+    )
+
+
+def advice(comparisons: Sequence[Comparison]) -> str | None:
+    """What would narrow the undecided comparison that matters most."""
+    undecided = [
+        c
+        for c in comparisons
+        if c["role"] != "no claim" and c["verdict"] == "no detectable difference"
+    ]
+    if not undecided:
+        return None
+    c = max(undecided, key=lambda c: (c["role"] == "primary", c["kind"] == "baseline", c["high"]))
+    seeds, documents = c["margins"]["seeds"], c["margins"]["documents"]
+    if not (margin := c["high"] - c["mean"]):
+        return None
+    return (
+        f"More {'seeds' if seeds <= documents else 'test data'} would help most: for "
+        f'"{c["arm"]}" against "{c["against"]}", twice the seeds would narrow ±{margin:.2f} to '
+        f"about ±{seeds:.2f}, and twice the test documents to about ±{documents:.2f}."
     )
 
 
 def sentence(comparison: Comparison) -> str:
     """One comparison, with its interval."""
     c = comparison
-    return f"{c['arm']} against {c['against']}: {c['verdict']} {figures(c)}"
+    return f"{c['arm']} against {c['against']}{scope(c)}: {c['verdict']} {figures(c)}"
+
+
+def scope(c: Comparison) -> str:
+    """What follows the two arms' names: the test set, and a role other than the usual one."""
+    test_set = f" on {c['test_set']}" if c["test_set"] else ""
+    return test_set + ("" if c["role"] == "secondary" else f" ({c['role']})")
+
+
+def every_comparison(results: Mapping[str, Json]) -> list[Comparison]:
+    """Those on all test documents, then those on each named test set."""
+    return [c for part in (results, *results["test_sets"].values()) for c in part["comparisons"]]
 
 
 def worth(entry: Mapping[str, Json]) -> str:
@@ -75,10 +112,12 @@ def figures(c: Comparison) -> str:
     opening = f"({c['mean']:+.2f} F1"
     if c["low"] is None:
         return f"{opening} with {c['seeds']} seed{'s' * (c['seeds'] > 1)})."
-    return (
-        f"{opening}, from {c['low']:+.2f} to {c['high']:+.2f}; "
-        f"the smallest detectable effect is {c['detectable']:.2f})."
-    )
+    parts = [f"{opening}, from {c['low']:+.2f} to {c['high']:+.2f}"]
+    if c["p"] is not None:
+        parts.append("p < 0.001" if c["p"] < 0.001 else f"p = {c['p']:.3f}")
+        share = round(100 * c["seed_share"])
+        parts.append(f"{share}% of the variance is from seeds, {100 - share}% from test documents")
+    return f"{'; '.join(parts)}; the smallest detectable effect is {c['detectable']:.2f})."
 
 
 def _listed(names: Sequence[str], verb: str) -> str:

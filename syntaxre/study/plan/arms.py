@@ -24,7 +24,7 @@ from syntaxre.training.recipe import OWN_OPTIONS, TREEBANK
 TREE_SETTINGS = ("parser", "soft_heads", "trees")
 # These decide what is trained on and what counts as right, so arms must agree on them.
 _SHARED_ONLY = (
-    *("train", "val", "test", "format", "skip_faults", "reparse", "limit", "epochs", "seed"),
+    *("val", "test", "format", "skip_faults", "reparse", "limit", "epochs", "seed"),
     *("negative", "pairs", "symmetric", "type_pairs", "metric"),
 )
 _INVENTED = ("random", "chain", "self-loops")
@@ -82,6 +82,10 @@ class Arm:
     def is_control(self) -> bool:
         controls = {"parser": "random"}, *TEACHER_CONTROLS
         return any(self.settings.get(k) == v for own in controls for k, v in own.items())
+
+    @property
+    def makes_a_claim(self) -> bool:
+        return bool(self.baseline or self.control) and not self.is_control
 
     @property
     def has_syntax(self) -> bool:
@@ -158,7 +162,7 @@ def plan_arms(
         raise InputError(f"no arm {unknown[0]!r} to give a control; choose among {names}")
     for arm in [*arms.values()]:
         if baseline:
-            add(_baseline_of(arm))
+            add(_baseline_of(arm, task_options))
         if arm.name in (controlled or ()):
             add(arm if arm.is_control and arm.is_plain else _control_of(arm, teacher_control))
     sized = [
@@ -169,6 +173,13 @@ def plan_arms(
     return linked(sized or arms.values())
 
 
+def only_model(arms: Sequence[Arm]) -> str | None:
+    """The name, without a size, of the one arm that is there to be tested. None with several."""
+    baselines = {arm.baseline for arm in arms}
+    tested = {arm.kind for arm in arms if arm.makes_a_claim and arm.name not in baselines}
+    return tested.pop() if len(tested) == 1 else None
+
+
 def options_only_of(task: type[Task]) -> list[str]:
     """The arguments of a task and its DataModule that no built-in one has."""
     return sorted({*arguments_of(task), *arguments_of(task.data_module)} - _FOR_ANY_MODEL)
@@ -176,7 +187,12 @@ def options_only_of(task: type[Task]) -> list[str]:
 
 def linked(arms: Iterable[Arm]) -> list[Arm]:
     """Baselines first and controls last, each arm naming those of its own that are there."""
-    ordered = sorted(arms, key=lambda a: (a.size or 0, a.is_taught or not a.is_plain, a.is_control))
+
+    def place(arm: Arm) -> tuple[int, ...]:
+        has_additions = arm.is_taught or not arm.is_plain
+        return arm.size or 0, has_additions, arm.is_control, _baseline_of(arm).key != arm.key
+
+    ordered = sorted(arms, key=place)
     names = {arm.key: arm.name for arm in ordered}
     for key, name in names.items():
         if any(name == other and key != other_key for other_key, other in names.items()):
@@ -277,13 +293,22 @@ def _own(settings: Settings) -> dict[str, Json]:
     treebank = settings.get("treebank") or ""
     if not all(isinstance(file, str | os.PathLike) for file in _files(treebank)):
         raise InputError("a study's treebank must be files, a name or 'parser'; write it to a file")
+    if not all(isinstance(file, str | os.PathLike) for file in _files(settings.get("train") or "")):
+        raise InputError("an arm's training data must be files; write it to a file")
     if shared := [name for name in settings if name in _SHARED_ONLY]:
         raise InputError(f"all arms share {shared[0]}; set it for the whole study")
     return {k: v for k, v in settings.items() if v is not None and (k, v) != ("parser", "gold")}
 
 
-def _baseline_of(arm: Arm) -> Arm:
-    rest = {name: value for name, value in arm.settings.items() if name not in TREEBANK}
+def _baseline_of(arm: Arm, task_options: Collection[str] = ()) -> Arm:
+    """The arm without syntax or, if it has none, with the study's task and training data."""
+    dropped = {*TREEBANK}
+    if arm.is_plain and not arm.is_taught:
+        dropped |= {"train", "task"}
+        if "task" in arm.settings:
+            dropped |= {*arm.task_options}
+            arm = replace(arm, task_options=task_options)
+    rest = {name: value for name, value in arm.settings.items() if name not in dropped}
     return _pared(replace(arm, settings={**rest, "model": "plain"}))
 
 

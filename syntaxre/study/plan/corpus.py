@@ -1,11 +1,14 @@
 """The splits that all arms share, and each arm's trees on them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from syntaxre.data.base import DataModule, Source
+from syntaxre.data.splitting import leaks, wording
 from syntaxre.errors import InputError
 from syntaxre.formats import attach_trees
+from syntaxre.introspection import is_built_in
 from syntaxre.parsing.parsers import Parser, load_parser, parse_where
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.tasks.base import Task
@@ -27,6 +30,7 @@ DATA_SETTINGS = (
     "annotated_words",
 )
 _TEST_SHARE = 0.2
+_TEST_SET = "test_set"  # in the meta of each document of a named one
 
 Splits = dict[str, list[Document]]
 
@@ -43,13 +47,67 @@ def shared_splits(
         if not 0 < share < 1:
             raise InputError(f"a study needs test data, or a share above 0 and below 1: {share}")
         del arguments["test"]
+    skipped = 0
+    if isinstance(share, Mapping):
+        arguments["test"], skipped = _joined(task, share, arguments)
     soft_heads = arguments.pop("soft_heads", None)
     data = data_of(task, {"train": train, **arguments}, soft_heads)
     data.tree_source.default_for(d for split in data.corpus.values() for d in split)
     splits = {name: [*map(with_fixed_sentences, split)] for name, split in data.documents.items()}
     if isinstance(share, float):
         splits["train"], splits["test"] = data.hold_out(splits["train"], share)
+    data.skipped["test sets"] = skipped
     return splits, data
+
+
+def fingerprinted(task: type[Task]) -> list[str]:
+    """The fields of documents by which a study knows its data."""
+    fields = ["words", "entities", "relations", "frames"]
+    return fields + ["meta"] * (not is_built_in(task)) + ["facts"] * (task.field == "facts")
+
+
+def sizes_of_test_sets(splits: Splits) -> dict[str, int]:
+    """The number of documents of each named test set, in their order."""
+    return dict(Counter(document.meta[_TEST_SET] for document in splits["test"]))
+
+
+def leaks_by_test_set(splits: Splits) -> Iterator[str]:
+    """The `leaks` of each named test set, which larger ones could hide."""
+    for name in sizes_of_test_sets(splits):
+        test = [document for document in splits["test"] if document.meta[_TEST_SET] == name]
+        yield from (f"In {name}, {leak}" for leak in leaks(splits | {"val": [], "test": test}))
+
+
+def with_training_data(
+    task: type[Task], splits: Splits, train: Source, options: Mapping[str, Json]
+) -> Splits:
+    """The splits with an arm's training data, less any copies of held-out validation data."""
+    if isinstance(options.get("test", _TEST_SHARE), int | float):
+        raise InputError(
+            "an arm's training data may be made from the documents that the study holds out for "
+            "its test; give test files with --test (in Python, test=)"
+        )
+    alone = {**options, "val": None, "test": None}
+    documents = shared_splits(task, train, alone)[0]["train"]
+    if isinstance(options.get("val", 0), int | float):
+        held_out = {*map(wording, splits["val"])}
+        documents = [document for document in documents if wording(document) not in held_out]
+    return splits | {"train": documents}
+
+
+def _joined(
+    task: type[Task], test_sets: Mapping[str, Source], options: Mapping[str, Json]
+) -> tuple[list[Document], int]:
+    """The documents of all test sets, each with its set's name, and the number of bad records."""
+    reading = {k: options[k] for k in ("format", "skip_faults", "check_labels") if k in options}
+    documents, skipped = [], 0
+    for name, source in test_sets.items():
+        if not (name and isinstance(name, str)) or source is None:
+            raise InputError(f"a test set needs a name and data; got {name!r} and {source!r:.60}")
+        data = task.data_module(val=None, test=source, **reading)
+        documents += [d.replace(meta={**d.meta, _TEST_SET: name}) for d in data.corpus["test"]]
+        skipped += data.skipped["test"]
+    return documents, skipped
 
 
 def with_source(splits: Splits, source: Mapping[str, Json], seed: int) -> Splits:

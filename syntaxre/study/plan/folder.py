@@ -13,12 +13,12 @@ from syntaxre import files
 from syntaxre.errors import InputError
 from syntaxre.formats import read, to_dict
 from syntaxre.storage.migrations import FORMAT, migrated_study
-from syntaxre.study.plan.arms import Arm, as_json, linked
+from syntaxre.study.plan.arms import Arm, as_json, linked, only_model
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
-PLAN, GOLD, TEST = "study.json", "gold.json", "test.jsonl"
-_RESULTS = ("report.html", "results.json", "table.md", "table.tex", GOLD, TEST)
+PLAN, GOLD, TEST, RESULTS = "study.json", "gold.json", "test.jsonl", "results.json"
+_REPORTS = ("report.html", RESULTS, "table.md", "table.tex", GOLD, TEST)
 
 
 class Plan(NamedTuple):
@@ -30,6 +30,7 @@ class Plan(NamedTuple):
         notes: Caveats for the report.
         field: What the task fills.
         against: The arms that all others are also tested against.
+        primary: The arm whose comparison was named as the study's question.
     """
 
     shared: dict[str, Json]
@@ -39,6 +40,7 @@ class Plan(NamedTuple):
     notes: Sequence[str]
     field: str
     against: Sequence[str] = ()
+    primary: str | None = None
 
 
 class StudyFolder:
@@ -64,14 +66,35 @@ class StudyFolder:
             for arm in plan["arms"]
         )
 
+    def primary(self) -> str | None:
+        """The arm whose comparison is tested alone: the one that was named, or the only model."""
+        return self.plan().get("primary") or only_model(self.arms())
+
+    def settled_primary(self, named: str | None) -> str | None:
+        """The primary arm from now on. Once a lead can have been seen, it stays."""
+        if not self.started():
+            return named
+        tested = (self.path / arm.folder for arm in self.arms() if arm.makes_a_claim)
+        if not any(any(runs.glob("seed-*.json")) for runs in tested):
+            return named or self.plan().get("primary")
+        primary = self.primary()
+        if named not in (None, primary):
+            was = f"its primary arm is {primary!r}" if primary else "it has no primary arm"
+            raise InputError(
+                f"the study has scores already, and {was}; leave primary out, or test {named!r} "
+                "in another folder with fresh seeds",
+                str(self.path),
+            )
+        return primary
+
     def outputs(self) -> list[Path]:
         """The files that a call may write anew."""
-        return [self.path / name for name in (PLAN, *_RESULTS)]
+        return [self.path / name for name in (PLAN, *_REPORTS)]
 
     def check_usable(self) -> None:
         """Raise for a folder that cannot be written, or that holds something else."""
         files.check_room(self.path)
-        taken = [name for name in (*_RESULTS, "runs", "plots") if (self.path / name).exists()]
+        taken = [name for name in (*_REPORTS, "runs", "plots") if (self.path / name).exists()]
         if taken and not (self.path / PLAN).exists():
             raise InputError(f"has a {taken[0]} but no study; choose another", str(self.path))
 
@@ -97,6 +120,7 @@ class StudyFolder:
         """Make ``plan`` the study's, beside the arms and seeds that have runs already."""
         with self.lock():
             self.check_same(plan.shared, plan.defaults)
+            primary = self.settled_primary(plan.primary)
             shared, arms, seeds = plan.shared, [*plan.arms], {*plan.seeds}
             old = self.plan() if (self.path / PLAN).exists() else None
             if old and self.started():
@@ -116,7 +140,7 @@ class StudyFolder:
                 for arm in linked({arm.key: arm for arm in arms}.values())
             ]
             record = {"format": FORMAT, "shared": shared, "seeds": sorted(seeds), "arms": listed}
-            record |= {"field": plan.field, "against": [*plan.against]}
+            record |= {"field": plan.field, "against": [*plan.against], "primary": primary}
             self.write_json(
                 self.path / PLAN,
                 {**record, "notes": plan.notes, "defaults": plan.defaults},

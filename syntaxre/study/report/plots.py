@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from syntaxre.drawing.charts import COLOURS, as_svg
 from syntaxre.escaping import printable
+from syntaxre.study.analysis.verdicts import every_comparison, scope
 from syntaxre.text.annotations import Json
 
 Results = Mapping[str, Json]
@@ -27,7 +28,7 @@ def plots(results: Results) -> dict[str, str]:
     styles = _styles(arm["name"] for arm in arms)
     makers: dict[str, Callable[[], Figure]] = {}
     if results["comparisons"]:
-        makers["effects"] = partial(_effects, results["comparisons"])
+        makers["effects"] = partial(_effects, every_comparison(results))
     makers["scores"] = partial(_scores, arms, styles)
     if "curves" in results:
         makers["curves"] = partial(_curves, results["curves"])
@@ -46,7 +47,7 @@ def _styles(names: Iterable[str]) -> Styles:
 
 
 def _effects(comparisons: Sequence[Results]) -> Figure:
-    figure, axes = _rows([f"{c['arm']}  vs  {c['against']}" for c in comparisons])
+    figure, axes = _rows([f"{c['arm']}  vs  {c['against']}{scope(c)}" for c in comparisons])
     for row, c in enumerate(comparisons):
         colour = _VERDICTS.get(c["verdict"], COLOURS[0])
         axes.errorbar(c["mean"], row, xerr=_half(c), fmt="o", color=colour, capsize=3)

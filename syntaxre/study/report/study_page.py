@@ -28,6 +28,8 @@ def report_page(evidence: Evidence, results: Mapping[str, Json], plots: Mapping[
         cases=cases,
         worth_lines=[*map(verdicts.worth, results.get("worth", ()))],
         describe=describe,
+        every_comparison=verdicts.every_comparison(results),
+        scope=verdicts.scope,
         figures=verdicts.figures,
         with_deviation=tables.with_deviation,
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from syntaxre.escaping import printable
+from syntaxre.study.analysis.verdicts import every_comparison
 from syntaxre.text.annotations import Json
 
 Table = Sequence[Sequence[str]]
@@ -22,32 +23,40 @@ _LATEX = {
 
 
 def main_table(results: Mapping[str, Json]) -> list[list[str]]:
-    """A header, and a row for each arm."""
-    comparisons, columns = results["comparisons"], {"baseline": "plain"}
+    """A header and a row for each arm, and then a row for each arm on each named test set."""
     is_taught = any("treebank" in arm["settings"] for arm in results["arms"])
-    columns["control"] = "its control" if is_taught else "random trees"
+    columns = {"baseline": "plain", "control": "its control" if is_taught else "random trees"}
     leads = {}
-    for c in comparisons:
+    for c in every_comparison(results):
         column = c["kind"]
         if column == "rival":  # one column for all its sizes
             name = re.sub(r", [\d,]+ examples$", "", c["against"])
             columns[column := f"rival {name}"] = name
-        leads[c["arm"], column] = _lead(c)
+        leads[c["arm"], c["test_set"], column] = _lead(c)
+
+    def scores(arm: Mapping[str, Json], test_set: str | None = None) -> list[str]:
+        against = (leads.get((arm["name"], test_set, column), "") for column in columns)
+        return [with_deviation(arm), *against]
+
     against = (f"Against {name}" for name in columns.values())
-    rows = [["Arm", "Seeds", "Test F1", *against, "Parameters", "Epoch (s)", "Words/s"]]
+    rows = [["Arm", "Seeds", "Val F1", "Test F1", *against, "Parameters", "Epoch (s)", "Words/s"]]
     for arm in results["arms"]:
         size, seconds = arm["parameters"], arm["epoch_seconds"]
+        validation = {"mean": arm["val"], "deviation": arm["val_deviation"]}
         rows.append(
             [
                 arm["name"],
                 str(len(arm["f1"])),
-                with_deviation(arm),
-                *(leads.get((arm["name"], kind), "") for kind in columns),
+                "" if arm["val"] is None else with_deviation(validation),
+                *scores(arm),
                 f"{size / 1e6:.1f}M" if size >= 1e6 else f"{size:,}",
                 f"{seconds:,.0f}" if seconds >= 10 else f"{seconds:.1f}",
                 f"{arm['words_per_second']:,.0f}",
             ]
         )
+    for name, test_set in results["test_sets"].items():
+        for arm in test_set["arms"]:
+            rows.append([f"{arm['name']} on {name}", "", "", *scores(arm, name), "", "", ""])
     return rows
 
 

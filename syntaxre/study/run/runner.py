@@ -6,13 +6,13 @@ import time
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import torch
 
 from syntaxre.data.base import DataModule
+from syntaxre.data.splitting import leaks
 from syntaxre.errors import InputError, InputWarning
 from syntaxre.parsing.parsers import parser_record
 from syntaxre.storage.local_paths import for_report
@@ -48,6 +48,7 @@ class Runner:
         probes: Other trees, by name, to test the arms on that train on the study's own.
         keep_models: Leave each run's model folder beside its file.
         data: What read and parsed the splits.
+        reading: The options with which it did.
     """
 
     folder: StudyFolder
@@ -56,18 +57,23 @@ class Runner:
     options: Mapping[str, Json]
     defaults: Mapping[str, Json]
     data: DataModule
+    reading: Mapping[str, Json]
     probes: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
     keep_models: bool = False
     _identities: dict[str, dict[str, Json]] = field(default_factory=dict)
     _teachers: dict[str, TreebankPretraining] = field(default_factory=dict)
+    _other_splits: dict[str, corpus.Splits] = field(default_factory=dict)
 
     def overlaps(self, arms: Sequence[Arm]) -> list[str]:
-        """Which treebanks have validation or test sentences, if their files are still there."""
-        found: dict[str, None] = {}
-        for arm in (arm for arm in arms if arm.is_taught and not arm.is_control):
+        """Which of the arms' own files have validation or test sentences, if they are there."""
+        found: list[str] = []
+        for arm in (arm for arm in arms if not arm.is_control):
             with suppress(InputError):  # a run that is due will raise it
-                found |= dict.fromkeys(self._teacher(arm).overlaps())
-        return [*found]
+                if arm.is_taught:
+                    found += self._teacher(arm).overlaps()
+                if "train" in arm.settings:
+                    found += (f'For "{arm.name}", {leak}' for leak in leaks(self._splits(arm)))
+        return [*dict.fromkeys(found)]
 
     def usual_precision(self, arm: Arm) -> str:
         """The default, which a study keeps wherever it goes on."""
@@ -101,7 +107,7 @@ class Runner:
     def run(self, arm: Arm, seed: int) -> float:
         """Train, or go on from where a run was cut off, and store the result. Returns its F1."""
         started, file = time.monotonic(), self.folder.run_file(arm, seed)
-        splits = corpus.with_source(self.splits, arm.tree_source, seed)
+        splits = corpus.with_source(self._splits(arm), arm.tree_source, seed)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ALONE)  # as a study's processes should
             warnings.filterwarnings("ignore", f".*{OVERLAP}")  # the report's notes have it
@@ -148,6 +154,8 @@ class Runner:
         task, data = self._build(arm)
         if problem := self._identify(arm, task):
             raise InputError(problem)
+        if "train" in arm.settings:
+            self._check_same_rules(arm, task)
         if arm.size and (count := len(data.examples(task, "train"))) < arm.size:
             raise InputError(f"the data has only {count:,} training examples; lower the size")
         probes = self._probes_of(arm)
@@ -167,20 +175,38 @@ class Runner:
                 task, data, trainer.precision_plugin, epochs, batch_size, 1 + len(probes)
             )
 
+    def _check_same_rules(self, arm: Arm, task: Task) -> None:
+        """Training data can settle what is scored, which has to be the same for all arms."""
+        settings = {name: value for name, value in arm.settings.items() if name != "train"}
+        usual = self._build(replace(arm, settings=settings))[0]
+        for rule in ("negative", "pairs"):
+            found, wanted = (getattr(t.processor, rule, None) for t in (task, usual))
+            if found != wanted:
+                raise InputError(
+                    f"its training data makes {rule}={found!r}, and the study's {wanted!r}; "
+                    f"set {rule} for the whole study"
+                )
+
     def _identify(self, arm: Arm, task: Task) -> str | None:
         """Note what the arm stands for. Returns the problem, if its runs are of something else."""
         self._identities[arm.key] = identity(arm, task)
         if arm.is_taught:
             self._identities[arm.key]["treebank"] = self._teacher(arm).record
+        if "train" in arm.settings:
+            fields = corpus.fingerprinted(self.task)
+            self._identities[arm.key]["training data"] = fingerprint_fields(
+                self._splits(arm), fields
+            )
         if part := changed(self._identities[arm.key], self.folder.runs(arm).values()):
             runs = self.folder.path / arm.folder
             return f"its {part} has changed since its runs; restore that, or delete {runs}"
         return None
 
     def _teacher(self, arm: Arm) -> TreebankPretraining:
-        options = self._recipe(arm, self.splits).treebank
-        new = TreebankPretraining(options, self.splits, self.data.parser, self.data.skip_faults)
-        return self._teachers.setdefault(repr(options), new)
+        splits = self._splits(arm)
+        options = self._recipe(arm, splits).treebank
+        new = TreebankPretraining(options, splits, self.data.parser, self.data.skip_faults)
+        return self._teachers.setdefault(repr((options, arm.settings.get("train"))), new)
 
     def _teaching(self, arm: Arm) -> dict[str, Json]:
         """The sentences, which are read and parsed once for all runs."""
@@ -219,14 +245,22 @@ class Runner:
                 f"its task finds {task.field}, and the study's finds {self.task.field}"
             )
         is_twin = arm.is_control and not arm.is_plain and has_twin_controls(self.defaults)
-        return Recipe(task, given | changes, self.defaults, self._deprels if is_twin else ())
+        return Recipe(task, given | changes, self.defaults, self._deprels(arm) if is_twin else ())
 
-    @cached_property
-    def _deprels(self) -> list[str]:
-        return [*label_set(self.splits["train"], "deprels"), *self.data.links]
+    def _deprels(self, arm: Arm) -> list[str]:
+        return [*label_set(self._splits(arm)["train"], "deprels"), *self.data.links]
+
+    def _splits(self, arm: Arm) -> corpus.Splits:
+        """The study's splits, with the arm's own training data if it has any."""
+        if (train := arm.settings.get("train")) is None:
+            return self.splits
+        if (key := repr(train)) not in self._other_splits:
+            splits = corpus.with_training_data(self.task, self.splits, train, self.reading)
+            self._other_splits[key] = splits
+        return self._other_splits[key]
 
     def _build(self, arm: Arm) -> tuple[Task, DataModule]:
-        return self._recipe(arm, corpus.with_source(self.splits, arm.tree_source, 0)).build()
+        return self._recipe(arm, corpus.with_source(self._splits(arm), arm.tree_source, 0)).build()
 
     @property
     def _device(self) -> torch.device:

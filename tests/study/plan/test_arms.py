@@ -34,6 +34,17 @@ def test_each_backbone_has_its_baseline_and_tree_sources_share_a_control():
     assert arms["late, backbone=b"] == arms["late, backbone=b, mine trees"] == expected
 
 
+def test_a_plain_arm_with_its_own_task_or_data_is_compared_with_the_built_in_one():
+    mine = {"model": "plain", "task": "tests.study.test_for_a_paper:Scaled", "extra": 2}
+    named = {"mine": mine, "more": {"model": "plain", "train": "more.jsonl"}}
+    assert plan(named=named) == {
+        **dict.fromkeys(named, ("plain", None)),
+        "plain": (None, None),
+    }
+    named["layer"] = {"model": "gcn", "train": "more.jsonl"}
+    assert plan(named=named, control=False)["layer"] == ("more", None)
+
+
 def test_a_named_arm_serves_as_the_control():
     named = {"real": {"model": "gcn"}, "noise": {"model": "gcn", "parser": "random"}}
     assert plan(named=named)["real"] == ("plain", "noise")

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from scipy import stats
 
 from syntaxre import Relation, Study
 from syntaxre.study.plan.arms import plan_arms
@@ -41,7 +42,8 @@ def study(tmp_path_factory):
     for arm in arms:
         for seed in range(3):
             wrong = {79, seed} if arm.name == ARM else {*range(40, 70), seed}
-            record = {"seed": seed, "metric": "micro-f1", "f1": 100 - len(wrong) * 1.25, "val": {}}
+            record = {"seed": seed, "metric": "micro-f1", "f1": 100 - len(wrong) * 1.25}
+            record["val"] = {"f1": 70 + seed}
             record |= {"parameters": 5, "graph": "global", "epochs": 2, "device": "cpu"}
             record |= {"train_seconds": 8 + seed, "test_seconds": 1, "seconds": 9}
             record |= {"trees": "t", "probes": {}, "found": found(wrong)}
@@ -58,8 +60,38 @@ def test_the_verdict_and_the_table(study):
     first = study.results["comparisons"][0]
     assert (first["against"], first["fixed"], first["broken"]) == ("plain", 30, 1)
     assert first["low"] < first["mean"] == pytest.approx(36.25)
-    assert study.table[2][:3] == [ARM, "3", "97.50 ± 0.00"]
+    assert study.table[2][:4] == [ARM, "3", "71.00 ± 1.00", "97.50 ± 0.00"]
     assert study.table[2][-3:] == ["5", "4.0", "640"]
+
+
+def test_a_noisy_control_leaves_the_primary_interval_alone(study, tmp_path):
+    folder = StudyFolder(shutil.copytree(study.folder, tmp_path / "copy"))
+    control = folder.arms()[2]
+    for seed, record in folder.runs(control).items():
+        noisy = {"found": found(range(30 * seed)), "f1": 100 - 37.5 * seed}
+        folder.write_json(folder.run_file(control, seed), record | noisy)
+    primary, _, against_control = Study(folder.path).results["comparisons"]
+    assert primary == study.results["comparisons"][0]
+    assert against_control["verdict"] == "no detectable difference"
+
+
+def test_each_named_test_set_has_its_scores_and_its_interval(study, tmp_path):
+    folder = StudyFolder(shutil.copytree(study.folder, tmp_path / "copy"))
+    plan = folder.plan()
+    plan["shared"]["test_sets"] = {"near": 40, SCRIPT: 40}
+    folder.write_json(folder.path / "study.json", plan)
+    named = Study(folder.path)
+    assert named.results["comparisons"] == study.results["comparisons"]
+    near, far = named.results["test_sets"].values()
+    assert [arm["mean"] for arm in near["arms"]] == pytest.approx([97.5, 97.5, 97.5])
+    assert [arm["mean"] for arm in far["arms"]] == pytest.approx([25, 97.5, 25])
+    assert near["comparisons"][0]["verdict"] == "no detectable difference"
+    leads = [100] * 30 + [0] * 9 + [-100]
+    expected = stats.ttest_1samp(leads, 0).confidence_interval(1 - 0.05 / 2)
+    assert [far["comparisons"][0][end] for end in ("low", "high")] == pytest.approx(expected)
+    assert f"{ARM} against plain on {SCRIPT}: helps (+72.50 F1" in named.verdict
+    assert named.table[-2][::3][:2] == [f"{ARM} on {SCRIPT}", "97.50 ± 0.00"]
+    assert SCRIPT not in named.write_report().read_text()
 
 
 def test_a_thin_last_bin_joins_its_neighbour(study, monkeypatch):
@@ -106,7 +138,7 @@ def test_users_text_stays_text_in_markdown_and_latex(study):
     assert not re.search(r"[_*$<\\]", cell)
     assert (
         r"\_a\&b 50\% \$x\textasciicircum{}2\$ \textless{}b\textgreater{}\textbar{}{*}"
-        r"\textbackslash{}e{*} & 3 & 97.50 $\pm$ 0.00 &"
+        r"\textbackslash{}e{*} & 3 & 71.00 $\pm$ 1.00 & 97.50 $\pm$ 0.00 &"
     ) in (study.folder / "table.tex").read_text()
 
 
