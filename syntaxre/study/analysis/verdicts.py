@@ -46,12 +46,13 @@ def headline(
         return f"With no plain model to compare: {finding} {control}."
     if len(worse) == len(baselines):
         return f"{subject} hurts: {_listed(worse, 'trail')} the plain model."
-    largest = max(c["high"] for c in baselines if c["arm"] not in worse)
+    undecided = [c for c in baselines if c["arm"] not in worse]
+    largest = ceil(10 * max(c["high"] for c in undecided)) / 10
+    limit = f"A gain above {largest:.1f} F1 is ruled out."
+    if not all(c["high"] for c in undecided):  # as when nothing was learnt, or all is right
+        limit = "No test document tells an arm from it, so no gain is ruled out."
     harm = f" {subject} hurts in some arms: {_listed(worse, 'trail')} it." if worse else ""
-    return (
-        f"No detectable gain over the plain model.{harm} "
-        f"A gain above {ceil(10 * largest) / 10:.1f} F1 is ruled out."
-    )
+    return f"No detectable gain over the plain model.{harm} {limit}"
 
 
 def advice(comparisons: Sequence[Comparison]) -> str | None:
@@ -113,7 +114,7 @@ def figures(c: Comparison) -> str:
     if c["low"] is None:
         return f"{opening} with {c['seeds']} seed{'s' * (c['seeds'] > 1)})."
     parts = [f"{opening}, from {c['low']:+.2f} to {c['high']:+.2f}"]
-    if c["p"] is not None:
+    if c["p"] is not None and c["low"] < c["high"]:
         parts.append("p < 0.001" if c["p"] < 0.001 else f"p = {c['p']:.3f}")
         share = round(100 * c["seed_share"])
         parts.append(f"{share}% of the variance is from seeds, {100 - share}% from test documents")

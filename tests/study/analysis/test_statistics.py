@@ -161,6 +161,7 @@ def test_a_gain_is_the_trees_only_if_the_control_agrees(baseline, control, openi
 def test_the_headline_rules_out_no_more_than_its_weakest_comparison():
     comparisons = [compared("a", NONE, high=1.0), compared("b", NONE, high=3.0)]
     assert "A gain above 3.0 F1" in headline(comparisons, [])
+    assert headline([compared("a", NONE, high=0.0)], []).endswith("so no gain is ruled out.")
 
 
 def test_the_headline_credits_no_syntax_where_there_is_none():
