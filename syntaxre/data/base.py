@@ -20,6 +20,7 @@ from torch.utils.data import DataLoader
 from syntaxre.data.batches import LengthBuckets, batch_loader, scored_loader
 from syntaxre.data.budget import LARGEST_BATCH, batch_size_for
 from syntaxre.data.either_lightning import LightningDataModule
+from syntaxre.data.sampling import ByLabel
 from syntaxre.data.splitting import hold_out, leaks, wording
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.errors import InputError, InputWarning, SkippedFaults
@@ -89,6 +90,7 @@ class DataModule(LightningDataModule):
         limit: Train on a random sample of this many examples.
         seed: The seed of the validation split and of that sample. The order of batches follows
             torch's seed.
+        sample_seed: Draw that sample with this seed instead, and with each label in its share.
         stratify: Hold out about the same share of every label, and not just at random.
         by_id: Keep documents with one id on one side of that split, as those with the same words.
         annotated_words: Let the gold spans cut the words of raw text, and hold its sentences
@@ -128,6 +130,7 @@ class DataModule(LightningDataModule):
         batch_size: int | None = None,
         limit: int | None = None,
         seed: int = 0,
+        sample_seed: int | None = None,
         stratify: bool = True,
         by_id: bool = True,
         annotated_words: bool = False,
@@ -160,6 +163,7 @@ class DataModule(LightningDataModule):
         self._splits: dict[str, tuple[Processor, str, Split]] = {}
         self.first_batch = 0, 0  # the epoch, and the batch in it
         self.batch_size, self.limit, self.seed = batch_size, limit, seed
+        self.sample_seed = sample_seed
         self.stratify, self.by_id, self.annotated_words = stratify, by_id, annotated_words
         self.num_workers, self.check_labels, self.enhanced = num_workers, check_labels, enhanced
 
@@ -312,7 +316,9 @@ class DataModule(LightningDataModule):
             )
         count = max(len(examples), 1)
         if name == "train" and self.limit:
-            examples = processor.sample(examples, self.limit, random.Random(self.seed))
+            seed = self.sample_seed
+            rng = random.Random(self.seed) if seed is None else ByLabel(seed, self.kind)
+            examples = processor.sample(examples, self.limit, rng)
         skipped = self.skipped.get(name, 0) + faults.count
         return Split(documents, examples, len(examples) / count, skipped)
 

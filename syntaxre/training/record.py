@@ -59,6 +59,7 @@ def record_of(
             "val": val if isinstance(val, float) else None,
             "batch_size": data.batch_size,
             "limit": data.limit,
+            "sample_seed": data.sample_seed,
             "stratify": data.stratify,
             "by_id": data.by_id,
             "annotated_words": data.annotated_words,
