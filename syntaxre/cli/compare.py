@@ -68,6 +68,9 @@ def compare(
         ),
     ] = None,
     sizes: Annotated[Names, flag("Arms", "Numbers of training examples, such as 250,1000.")] = None,
+    resample: Annotated[
+        bool, flag("Arms", "With --sizes or --limit, each seed draws its own sample.", "--resample")
+    ] = False,
     baseline: Annotated[bool, flag("Arms", "Also train the plain model, to compare with.")] = True,
     control: Annotated[
         bool, flag("Arms", "Also train each arm without real syntax, as its control.")

@@ -136,6 +136,7 @@ def migrated_checkpoint(checkpoint: Record) -> Record:
 
 def migrated_study(plan: Record) -> Record:
     """The ``study.json`` of a study."""
+    plan = {"primary": None} | plan
     if plan["format"] > 1:
         return plan | {"format": FORMAT}
     task = plan["shared"]["task"]
@@ -159,6 +160,11 @@ def migrated_results(results: Record) -> Record:
         "comparisons": [comparison | lacking for comparison in results["comparisons"]],
         "test_sets": {},
     }
+
+
+def has_surface_model(run: Record) -> bool:
+    """Whether a study's run was scored with a surface model, as 0.3.0 gave one to few labels."""
+    return bool(run.get("run", {}).get("processor", {}).get("surface_share"))
 
 
 def has_twin_controls(defaults: Mapping[str, Json]) -> bool:

@@ -32,6 +32,7 @@ _DEFAULT_MODEL = "agcn+"
 _NO_SETTING = {
     "model": "name models",
     "seed": "give seeds",
+    "sample_seed": "give resample",
     "devices": "start it once for each device, with the same folder",
     "nodes": "start it once on each machine, with the same folder",
     "resume": "it always resumes",
@@ -55,6 +56,7 @@ def compare(
     vary: Mapping[str, Sequence[object]] | None = None,
     arms: Mapping[str, Mapping[str, Json]] | None = None,
     sizes: Sequence[int] = (),
+    resample: bool = False,
     seeds: int | Sequence[int] = 5,
     baseline: bool = True,
     control: bool = True,
@@ -82,6 +84,7 @@ def compare(
         arms: More arms by name, each with a ``model``, other settings, and perhaps a ``task`` or
             its own ``train`` files.
         sizes: Run every arm on each of these numbers of training examples.
+        resample: With ``sizes`` or ``limit``, have each seed draw its own sample, by label.
         seeds: How many seeds, or which.
         baseline: Add the plain model that each arm is compared with.
         control: Add each arm on random trees, and train a taught arm's twin on masked words.
@@ -115,11 +118,13 @@ def compare(
     parsers = [parser for parser in _listed(test_parsers or ()) if parser != "none"]
     rivals = _rivals(_listed(against), planned)
     _check_primary(primary, planned)
+    if resample and not (sizes or options.get("limit")):
+        raise InputError("resample needs a sample to draw; give sizes or a limit")
     folder.check_usable()
     folder.settled_primary(primary)
     check_apart(folder.outputs(), train, *_inputs(options, planned))
     with stoppable(f"to go on in {folder.path}, repeat the command"), without_banners():
-        runner, plan = _prepared(cls, train, options, folder, planned, seeds)
+        runner, plan = _prepared(cls, train, options, folder, planned, seeds, resample)
         runner.probes, runner.keep_models = probes_for(planned, parsers), keep_models
         _make_runs(runner, plan._replace(against=rivals, primary=primary), max_runs)
         with folder.lock():  # so the last process to end has seen every run
@@ -197,6 +202,7 @@ def _prepared(
     folder: StudyFolder,
     arms: Sequence[Arm],
     seeds: Sequence[int],
+    resample: bool,
 ) -> tuple[Runner, Plan]:
     """Read and split the data, and check that it is that of the folder's study."""
     training = {name: value for name, value in options.items() if name not in corpus.DATA_SETTINGS}
@@ -204,8 +210,9 @@ def _prepared(
     today = defaults_of(cls)
     defaults = today | (folder.plan()["defaults"] if folder.started() else {})
     earlier = {name: value for name, value in defaults.items() if today.get(name) != value}
-    splits, data = corpus.shared_splits(cls, train, {**earlier, **options})
-    runner = Runner(folder, cls, splits, training, earlier, data, {**earlier, **options})
+    reading = {**earlier, **options}
+    splits, data = corpus.shared_splits(cls, train, reading)
+    runner = Runner(folder, cls, splits, training, earlier, data, reading, resample)
     if "precision" not in training and (usual := runner.usual_precision(arms[0])) != FULL:
         training["precision"] = usual
     own = {} if is_built_in(cls) else {"class": cls.__qualname__}
@@ -213,6 +220,7 @@ def _prepared(
         "task": cls.name,
         **own,
         **as_json({name: value for name, value in training.items() if name not in _HARDWARE}),
+        **({"resample": True} if resample else {}),
         "trees": as_json(options.get("parser") or data.parser) if data.parsed else "the corpus",
         "documents": {name: len(documents) for name, documents in splits.items()},
         "data": fingerprint_fields(splits, corpus.fingerprinted(cls)),
@@ -232,6 +240,8 @@ def _make_runs(runner: Runner, plan: Plan, max_runs: int | None) -> None:
     folder = runner.folder
     runs = [(arm, seed) for seed in plan.seeds for arm in plan.arms]
     due = [run for run in runs if not folder.run_file(*run).exists()]
+    if due and max_runs != 0:
+        folder.check_can_grow()
     seconds = 0.0
     for arm in plan.arms:
         if count := sum(arm is other for other, _ in due):
@@ -254,6 +264,7 @@ def _make_runs(runner: Runner, plan: Plan, max_runs: int | None) -> None:
             return
         with folder.claim(arm, seed) as ours:
             if ours:
+                folder.check_can_grow()  # a run that was cut off may have ended since
                 folder.join(plan)  # another process drops the arms that it finds unstarted
                 _say(f"training {arm.name}, seed {seed}")
                 _say(f"{arm.name}, seed {seed}: test F1 {runner.run(arm, seed):.2f}")

@@ -121,6 +121,24 @@ def test_an_arms_data_may_not_leak_or_change_what_is_scored(compare):
         compare(arms={"more": {"model": "plain", "train": corpus(3)}})
 
 
+def test_each_seed_draws_a_sample_that_its_arms_share(compare, monkeypatch):
+    samples, fit = [], syntaxre.RelationDataModule.train_dataloader
+
+    def watched(data):
+        examples = data.examples(data.trainer.lightning_module, "train")
+        samples.append([example.document.id for example in examples])
+        return fit(data)
+
+    monkeypatch.setattr(syntaxre.RelationDataModule, "train_dataloader", watched)
+    with pytest.raises(InputError, match="give sizes or a limit"):
+        compare(resample=True)
+    study = compare(sizes=[6], resample=True, seeds=2)
+    assert samples[0] == samples[1] != samples[2] == samples[3]
+    assert "Each seed draws its own sample" in (study.folder / "report.html").read_text()
+    with pytest.raises(InputError, match="resample was True"):
+        compare(sizes=[6])
+
+
 @pytest.fixture
 def earlier(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(RELEASES / "format-2", tmp_path / "samples"))
@@ -135,6 +153,14 @@ def test_a_stored_study_keeps_its_figures_in_a_new_report(earlier):
     assert "by the test of syntaxre 0.3.0" in Path("study/report.html").read_text()
     next(Path("study/runs").glob("*/seed-2.json")).unlink()
     assert "0.3.0" not in Study("study").verdict
+
+
+def test_runs_without_a_surface_model_do_not_join_runs_with_one(earlier):
+    next(Path("study/runs").glob("*/seed-2.json")).unlink()
+    plan = Path("study/study.json").read_text()
+    with pytest.raises(InputError, match="its runs have the surface model"):
+        stored.study()
+    assert Path("study/study.json").read_text() == plan
 
 
 @pytest.mark.parametrize("only_runs", [False, True])

@@ -99,7 +99,8 @@ def _joined(
     task: type[Task], test_sets: Mapping[str, Source], options: Mapping[str, Json]
 ) -> tuple[list[Document], int]:
     """The documents of all test sets, each with its set's name, and the number of bad records."""
-    reading = {k: options[k] for k in ("format", "skip_faults", "check_labels") if k in options}
+    names = "format", "skip_faults", "check_labels", "annotated_words"
+    reading = {name: options[name] for name in names if name in options}
     documents, skipped = [], 0
     for name, source in test_sets.items():
         if not (name and isinstance(name, str)) or source is None:

@@ -12,7 +12,7 @@ from filelock import FileLock
 from syntaxre import files
 from syntaxre.errors import InputError
 from syntaxre.formats import read, to_dict
-from syntaxre.storage.migrations import FORMAT, migrated_study
+from syntaxre.storage.migrations import FORMAT, has_surface_model, migrated_study
 from syntaxre.study.plan.arms import Arm, as_json, linked, only_model
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
@@ -68,7 +68,7 @@ class StudyFolder:
 
     def primary(self) -> str | None:
         """The arm whose comparison is tested alone: the one that was named, or the only model."""
-        return self.plan().get("primary") or only_model(self.arms())
+        return self.plan()["primary"] or only_model(self.arms())
 
     def settled_primary(self, named: str | None) -> str | None:
         """The primary arm from now on. Once a lead can have been seen, it stays."""
@@ -76,7 +76,7 @@ class StudyFolder:
             return named
         tested = (self.path / arm.folder for arm in self.arms() if arm.makes_a_claim)
         if not any(any(runs.glob("seed-*.json")) for runs in tested):
-            return named or self.plan().get("primary")
+            return named or self.plan()["primary"]
         primary = self.primary()
         if named not in (None, primary):
             was = f"its primary arm is {primary!r}" if primary else "it has no primary arm"
@@ -115,6 +115,16 @@ class StudyFolder:
                     f"the study's {name} {change}; keep it as it was, or choose another folder",
                     str(self.path),
                 )
+
+    def check_can_grow(self) -> None:
+        """Raise if finished runs have something that new ones would lack."""
+        arms = self.arms() if self.started() else []
+        if any(has_surface_model(run) for arm in arms for run in self.runs(arm).values()):
+            raise InputError(
+                "its runs have the surface model of syntaxre 0.3.0, and new ones would not; start "
+                "anew in another folder, or ask only for the arms and seeds that are finished",
+                str(self.path),
+            )
 
     def join(self, plan: Plan) -> None:
         """Make ``plan`` the study's, beside the arms and seeds that have runs already."""

@@ -49,6 +49,7 @@ class Runner:
         keep_models: Leave each run's model folder beside its file.
         data: What read and parsed the splits.
         reading: The options with which it did.
+        resample: Have each seed draw its own sample of the training examples.
     """
 
     folder: StudyFolder
@@ -58,6 +59,7 @@ class Runner:
     defaults: Mapping[str, Json]
     data: DataModule
     reading: Mapping[str, Json]
+    resample: bool
     probes: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
     keep_models: bool = False
     _identities: dict[str, dict[str, Json]] = field(default_factory=dict)
@@ -111,7 +113,8 @@ class Runner:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ALONE)  # as a study's processes should
             warnings.filterwarnings("ignore", f".*{OVERLAP}")  # the report's notes have it
-            recipe = self._recipe(arm, splits | {"test": []}, seed=seed, **self._teaching(arm))
+            seeds = {"seed": seed} | ({"sample_seed": seed} if self.resample else {})
+            recipe = self._recipe(arm, splits | {"test": []}, **seeds, **self._teaching(arm))
             task = run(recipe, file.with_suffix(""), resume=True, callbacks=[Stopwatch()])
         task.to(self._device)
         if recipe.trainer.precision == FULL:

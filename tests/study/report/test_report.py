@@ -75,6 +75,19 @@ def test_a_noisy_control_leaves_the_primary_interval_alone(study, tmp_path):
     assert against_control["verdict"] == "no detectable difference"
 
 
+def test_runs_that_share_their_seeds_sample_are_paired(study, tmp_path):
+    folder = StudyFolder(shutil.copytree(study.folder, tmp_path / "copy"))
+    for arm in folder.arms():  # a seed's sample costs all arms the same further answers
+        for seed, record in folder.runs(arm).items():
+            wrong = {*range(20 * seed), *(range(40, 70) if arm.name != ARM else ())}
+            folder.write_json(folder.run_file(arm, seed), record | {"found": found(wrong)})
+    assert Study(folder.path).results["comparisons"][0]["verdict"] == "no detectable difference"
+    plan = folder.plan()
+    plan["shared"]["resample"] = True
+    folder.write_json(folder.path / "study.json", plan)
+    assert Study(folder.path).results["comparisons"][0]["verdict"] == "helps"
+
+
 def test_each_named_test_set_has_its_scores_and_its_interval(study, tmp_path):
     folder = StudyFolder(shutil.copytree(study.folder, tmp_path / "copy"))
     plan = folder.plan()
