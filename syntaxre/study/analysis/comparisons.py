@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from syntaxre.study.analysis.evidence import Evidence
-from syntaxre.study.analysis.statistics import findings
+from syntaxre.study.analysis.statistics import Finding, findings
 from syntaxre.study.plan.arms import Arm
 from syntaxre.text.annotations import Json
 
@@ -71,12 +71,12 @@ def judged(pairs: Sequence[Pair], tests: Mapping[Json, Evidence]) -> Iterator[di
     for pair in pairs:
         families[pair.family].append(pair)
     seeds = {pair: len(tests[pair.test_set].shared_seeds(pair.arm, pair.against)) for pair in pairs}
-    found = {}
+    found: dict[Pair, Finding] = {}
     for family in families.values():
         ready = [pair for pair in family if seeds[pair]]
         leads = [tests[pair.test_set].lead(pair.arm, pair.against) for pair in ready]
         found |= dict(zip(ready, findings(leads, len(family)), strict=True))
-    for pair in filter(found.__contains__, pairs):
+    for pair in (pair for pair in pairs if pair in found):
         figures = found[pair]._asdict()
         bounds = figures.pop("interval")
         figures = {"seeds": seeds[pair], **bounds._asdict(), **figures, "verdict": bounds.verdict}
