@@ -136,9 +136,16 @@ def migrated_checkpoint(checkpoint: Record) -> Record:
 
 def migrated_study(plan: Record) -> Record:
     """The ``study.json`` of a study."""
-    plan = {"primary": None} | plan
-    if plan["format"] > 1:
-        return plan | {"format": FORMAT}
+    if plan["format"] == 1:
+        plan = _study_from_1(plan)
+    if plan["format"] == 2:
+        unmarked = _UNMARKED if plan["shared"]["task"] == "extraction" else {}
+        defaults = {"by_id": False} | unmarked | plan["defaults"]
+        plan = plan | {"format": 3, "defaults": defaults, "primary": None}
+    return plan
+
+
+def _study_from_1(plan: Record) -> Record:
     task = plan["shared"]["task"]
     defaults = _TRAINING | _ANY_TASK | _TASKS.get(task, {})
     if task == "ner":
@@ -147,7 +154,7 @@ def migrated_study(plan: Record) -> Record:
     defaults |= {"teacher_control": {"treebank_parser": "chain"}}
     arms = [arm | {"task_options": plan.get("task_options", [])} for arm in plan["arms"]]
     earliest: Record = {"field": _FIELDS.get(task), "against": []}
-    return earliest | plan | {"format": FORMAT, "defaults": defaults, "arms": arms}
+    return earliest | plan | {"format": 2, "defaults": defaults, "arms": arms}
 
 
 def migrated_results(results: Record) -> Record:

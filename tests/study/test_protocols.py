@@ -19,10 +19,10 @@ RELEASES = Path(stored.__file__).parent
 def compare(tmp_path, backbone_folder, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def compare(**options):
+    def compare(train=None, **options):
         quick = {"backbone": backbone_folder, "epochs": 1, "seeds": 1, "accelerator": "cpu"}
         quick |= {"test_parsers": [], "control": False}
-        return syntaxre.compare("relation", corpus(30), "s", **quick | options)
+        return syntaxre.compare("relation", train or corpus(30), "s", **quick | options)
 
     return compare
 
@@ -137,6 +137,17 @@ def test_each_seed_draws_a_sample_that_its_arms_share(compare, monkeypatch):
     assert "Each seed draws its own sample" in (study.folder / "report.html").read_text()
     with pytest.raises(InputError, match="resample was True"):
         compare(sizes=[6])
+
+
+def test_a_study_of_format_2_keeps_a_split_that_parts_documents_with_one_id(compare):
+    paired = [d.replace(id=str(i // 2)) for i, d in enumerate(named("Ida", 20))]
+    options = {"train": paired, "models": "plain"}
+    plan = json.loads((path := compare(**options, by_id=False).folder / "study.json").read_text())
+    with pytest.raises(InputError, match="is other data"):
+        compare(**options)
+    del plan["defaults"]["by_id"], plan["primary"]
+    path.write_text(json.dumps(plan | {"format": 2}))
+    assert compare(**options).results["shared"]["data"] == plan["shared"]["data"]
 
 
 @pytest.fixture

@@ -27,6 +27,7 @@ DATA_SETTINGS = (
     "trees",
     "skip_faults",
     "stratify",
+    "by_id",
     "annotated_words",
 )
 _TEST_SHARE = 0.2
