@@ -143,8 +143,9 @@ def compare(
         print_json(study.results)
         return
     print(study.verdict)
-    # The verdict has given the comparisons, which would not fit a terminal's width.
-    kept = [i for i, name in enumerate(study.table[0]) if not name.startswith("Against")]
+    # A terminal has no room for all columns, and the verdict has given the comparisons.
+    left_out = "Against", "Words/s"
+    kept = [i for i, name in enumerate(study.table[0]) if not name.startswith(left_out)]
     header, *rows = ([row[i] for i in kept] for row in study.table)
     if rows:
         print_table(header, rows)

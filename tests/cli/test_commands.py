@@ -211,7 +211,7 @@ def test_compare_takes_its_arms_from_flags_and_yaml(run, tmp_path, backbone_fold
     ]
     out = run("compare --config study.yaml --seeds 4, --max-runs 1")
     assert out.startswith("Cannot tell")
-    assert re.search(r"Arm +Seeds +Test F1 +Parameters +Epoch \(s\) +Words/s", out)
+    assert re.search(r"Arm +Seeds +Val F1 +Test F1 +Parameters +Epoch \(s\)", out)
     assert json.loads((tmp_path / "s/study.json").read_text())["seeds"] == [0, 4]
     assert "NAME=A,B" in run("compare --config study.yaml --vary lr", 2)
     assert "an arm is NAME=" in run("compare --config study.yaml --arm gcn", 2)
