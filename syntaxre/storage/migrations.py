@@ -141,6 +141,11 @@ def migrated_study(plan: Record) -> Record:
     if plan["format"] == 2:
         unmarked = _UNMARKED if plan["shared"]["task"] == "extraction" else {}
         defaults = {"by_id": False} | unmarked | plan["defaults"]
+        if plan["shared"]["task"] in (
+            "extraction",
+            "span-ner",
+        ):  # their runs took these from the data
+            defaults |= dict.fromkeys(_SPANS)
         plan = plan | {"format": 3, "defaults": defaults, "primary": None}
     return plan
 
