@@ -3,13 +3,15 @@
 The tables here are history: they hold the defaults of a release, and never change with ours.
 """
 
+import warnings
 from ast import literal_eval
 from base64 import urlsafe_b64decode
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from syntaxre.storage.known_texts import remember, unpacked
+from syntaxre.errors import InputWarning
+from syntaxre.storage.known_texts import recall, remember, text_checksum, unpacked
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
 from syntaxre.text.labels import settle_negative
@@ -87,13 +89,15 @@ def _config_from_2(config: Record) -> Record:
     if config["task"] == "extraction":
         parts["arguments"] = _UNMARKED | config["arguments"]
     if "run" in provenance:
-        provenance["run"] = _run_from_2(provenance["run"])
+        provenance["run"] = _run_from_2(provenance["run"], provenance)
     return config | {"format": 3, "provenance": provenance, **parts}
 
 
-def _run_from_2(run: Record) -> Record:
+def _run_from_2(run: Record, provenance: Record) -> Record:
+    """Raw text is cut otherwise since then, so the run is also known by its ``texts``."""
+    texts = {"texts": [provenance.get("texts"), provenance.get("held_out")]}
     processor = (_UNMARKED if run["task"]["task"] == "extraction" else {}) | run["processor"]
-    return run | {"data": run["data"] | {"by_id": False}, "processor": processor}
+    return run | {"data": run["data"] | texts | {"by_id": False}, "processor": processor}
 
 
 def _config_from_1(config: Record) -> Record:
@@ -130,8 +134,11 @@ def migrated_checkpoint(checkpoint: Record) -> Record:
         header = _config_from_1({**header, "arguments": arguments, "own_arguments": []})
         run = {"run": _run(checkpoint["settings"], header)} if "settings" in checkpoint else {}
         checkpoint = {"precision": "32-true"} | checkpoint | run
-    run = {"run": _run_from_2(checkpoint["run"])} if "run" in checkpoint else {}
-    return checkpoint | {"syntaxre": _config_from_2(header)} | run
+    config = _config_from_2(header)
+    run = (
+        {"run": _run_from_2(checkpoint["run"], config["provenance"])} if "run" in checkpoint else {}
+    )
+    return checkpoint | {"syntaxre": config} | run
 
 
 def migrated_study(plan: Record) -> Record:
@@ -182,6 +189,27 @@ def has_surface_model(run: Record) -> bool:
 def has_twin_controls(defaults: Mapping[str, Json]) -> bool:
     """Whether a study's controls have the size of their arms, as they have since format 2."""
     return not defaults.get("narrow_controls")
+
+
+def on_the_same_texts(
+    stored: Mapping[str, Json], now: Mapping[str, Json], splits: Sequence[Sequence[Document]]
+) -> Mapping[str, Json]:
+    """An earlier release's run with today's digests, if it had the raw texts of these splits."""
+    digests = {name: now["data"][name] for name in ("data", "meanings")}
+    known = [recall(key) or () for key in stored["data"].get("texts", ())]
+    texts = [[document.text for document in split] for split in splits]
+    is_same = known and all(
+        text is not None and text_checksum(text.split()) in checksums
+        for split, checksums in zip(texts, known, strict=True)
+        for text in split
+    )
+    if not is_same or digests.items() <= stored["data"].items():
+        return stored
+    message = (
+        "this release reads the run's texts otherwise, or their labels have changed; it goes on"
+    )
+    warnings.warn(message, InputWarning, stacklevel=2)
+    return {**stored, "data": stored["data"] | digests}
 
 
 def revision_for(options: Mapping[str, Json], field: str) -> Callable[[Document], Document] | None:

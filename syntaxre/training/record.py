@@ -31,6 +31,7 @@ _NO_OPTIONS = (
     "layer",
     "treebank",
     "parent",
+    "texts",
 )
 _CHANGES = {
     "parent": "was started from another model",

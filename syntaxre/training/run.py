@@ -22,6 +22,7 @@ from syntaxre.errors import InputError, InputWarning
 from syntaxre.escaping import printable
 from syntaxre.files import check_room, current_file
 from syntaxre.introspection import arguments_of, is_built_in
+from syntaxre.storage.migrations import on_the_same_texts
 from syntaxre.storage.model_folder import CHECKPOINT, check_spares
 from syntaxre.tasks.arguments import is_object
 from syntaxre.tasks.base import Task
@@ -185,7 +186,9 @@ class _Run:
             warnings.warn(overlap, InputWarning, stacklevel=4)
         if self.earlier:
             place = self.folder if self.is_finished else self.checkpoint
-            check_same_run(self.earlier.run, self.record, place)
+            splits = [self.data.documents[name] for name in ("train", "val")]
+            stored = on_the_same_texts(self.earlier.run, self.record, splits)
+            check_same_run(stored, self.record, place)
 
     def reopened(self) -> Task:
         """The finished run's model, scored on this call's test data."""

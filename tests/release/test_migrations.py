@@ -1,15 +1,20 @@
 """What the samples of format 1 do not show by themselves."""
 
+import base64
 import json
 import shutil
+import struct
+import zlib
 from pathlib import Path
 
 import pytest
+import torch
 
 import syntaxre
 from syntaxre import InputError, RelationTask
 from tests.release import stored
 from tests.release.test_stored import assert_holds
+from tests.support import Kill
 
 SAMPLES = Path(__file__).with_name("format-1")
 
@@ -50,3 +55,33 @@ def test_an_old_run_and_study_go_on_with_the_defaults_of_their_release(expected,
 def test_an_old_run_refuses_a_change_to_what_it_left_open_or_lacked(expected, change):
     with pytest.raises(InputError, match=f"was started with {min(change)}="):
         stored.run(resume=True, **change)
+
+
+@pytest.mark.filterwarnings("ignore:.*has learnt nothing")
+def test_a_run_of_format_2_goes_on_with_raw_texts_that_are_now_cut_otherwise(
+    tmp_path, backbone_folder
+):
+    def rows(name):
+        spans = [{"start": 0, "end": 3, "label": "PER"}]
+        return [{"text": f"Mia runs {name}\u00adbo {i}.", "entities": spans} for i in range(10)]
+
+    options = {"backbone": backbone_folder, "accelerator": "cpu", "epochs": 2, "resume": True}
+    with pytest.raises(InterruptedError):
+        syntaxre.train("ner", rows("Zor"), tmp_path, callbacks=[Kill(1, 0)], **options)
+    saved, splits = (
+        torch.load(tmp_path / "last.ckpt"),
+        syntaxre.NERDataModule(rows("Zor")).documents,
+    )
+    header = saved["syntaxre"]
+    header["provenance"] |= header.pop("preparation") | {"calibration": header.pop("calibration")}
+    for key, split in (("texts", "train"), ("held_out", "val")):
+        checksums = [zlib.crc32(d.text.replace(" ", "").lower().encode()) for d in splits[split]]
+        packed = struct.pack(f">{len(checksums)}I", *checksums)
+        header["provenance"][key] = base64.urlsafe_b64encode(packed).decode()
+    header["format"], saved["run"]["data"]["data"] = 2, "of other words"
+    torch.save(saved, tmp_path / "last.ckpt")
+
+    with pytest.raises(InputError, match="started on other data"):
+        syntaxre.train("ner", rows("Qui"), tmp_path, **options)
+    with pytest.warns(syntaxre.InputWarning, match="reads the run's texts otherwise"):
+        assert len(syntaxre.train("ner", rows("Zor"), tmp_path, **options).provenance["curve"]) == 2
