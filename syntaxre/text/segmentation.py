@@ -27,42 +27,59 @@ _PARTS = re.compile(
 )
 _UNSAFE, _BLANK_LINE = re.compile(r"[\r\ud800-\udfff]"), re.compile(r"\n[^\S\n]*\n")
 
+# A soft hyphen with the line end that it allows, and marks of no width.
+_INVISIBLE = re.compile(r"\u00ad *\r?\n *(?=\w)|[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+
+
+class VisibleText:
+    """A text as a reader sees it, and the way back to the offsets of the one that was given."""
+
+    def __init__(self, given: str) -> None:
+        self.text = visible(given)
+        self._gaps: list[int] = []
+        self._shifts = [0]
+        for match in _INVISIBLE.finditer(given):
+            self._gaps.append(match.start() - self._shifts[-1])
+            self._shifts.append(self._shifts[-1] + len(match[0]))
+
+    def given_place(self, at: int) -> int:
+        return at + self._shifts[bisect_right(self._gaps, at)]
+
+    def given_offsets(self, offsets: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        if not self._gaps:
+            return offsets
+        return [(self.given_place(start), self.given_place(end - 1) + 1) for start, end in offsets]
+
+
+def visible(text: str) -> str:
+    return text if text.isascii() else _INVISIBLE.sub("", text)
+
 
 def rough_words(text: str) -> list[tuple[int, int]]:
     """Character offsets of words, split at white space and punctuation."""
-    offsets: list[tuple[int, int]] = []
-    for match in _WORD.finditer(text):
-        start, end = match.span()
-        # `\w` leaves out combining marks, which would cut accented and Indic words apart.
-        touches = offsets and offsets[-1][1] == start
-        if touches and (
-            _is_mark(text[start]) or (_is_mark(text[start - 1]) and text[start].isalpha())
-        ):
-            start = offsets.pop()[0]
-        offsets.append((start, end))
-        if len(offsets) > limits.DOCUMENT_WORDS:
-            raise InputError(
-                f"the text is over the limit of {limits.DOCUMENT_WORDS:,} words; split the document"
-            )
-    return offsets
+    seen = VisibleText(text)
+    return seen.given_offsets(_rough_words(seen.text))
 
 
 def fine_words(text: str) -> list[tuple[int, int]]:
     """`rough_words`, cut wherever an entity may end: at apostrophes, underscores and digits."""
+    seen = VisibleText(text)
     offsets: list[tuple[int, int]] = []
-    for first, end in rough_words(text):
-        for part in _PARTS.finditer(text, first, end):
-            joins = part.start() > first and _is_mark(text[part.start()])
+    for first, end in _rough_words(seen.text):
+        for part in _PARTS.finditer(seen.text, first, end):
+            joins = part.start() > first and _is_mark(seen.text[part.start()])
             offsets.append((offsets.pop()[0] if joins else part.start(), part.end()))
-    return offsets
+    return seen.given_offsets(offsets)
 
 
-def sentence_starts_in(text: str, offsets: Offsets) -> list[int]:
+def sentence_starts_in(text: str, offsets: Offsets, passages: Sequence[int] = ()) -> list[int]:
     """The words that start a sentence. The rules for English know other scripts' stops too."""
     # At the same length: the library refuses lone surrogates, and takes CR LF for a blank line.
     found = sentencex.get_sentence_boundaries("en", _UNSAFE.sub(" ", text))
     places = [own["start_index"] for own in found] + [m.end() for m in _BLANK_LINE.finditer(text)]
-    starts = (bisect_left(offsets, place, key=lambda word: word[0]) for place in places)
+    starts = (
+        bisect_left(offsets, place, key=lambda word: word[0]) for place in [*places, *passages]
+    )
     return sorted({0, *starts} - {len(offsets)})
 
 
@@ -72,7 +89,7 @@ def split_at(text: str, offsets: Offsets, boundaries: Iterable[int]) -> list[tup
     result = []
     for start, end in offsets:
         for stop in [*cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]:
-            if not text[start:stop].isspace():
+            if visible(text[start:stop]).strip():
                 result.append((start, stop))
             start = stop
     return result
@@ -101,6 +118,24 @@ def locate_words(text: str, words: Iterable[str]) -> list[tuple[int, int]] | Non
             cursor += 1
         offsets.append((cursor, cursor + len(word)))
         cursor += len(word)
+    return offsets
+
+
+def _rough_words(text: str) -> list[tuple[int, int]]:
+    offsets: list[tuple[int, int]] = []
+    for match in _WORD.finditer(text):
+        start, end = match.span()
+        # `\w` leaves out combining marks, which would cut accented and Indic words apart.
+        touches = offsets and offsets[-1][1] == start
+        if touches and (
+            _is_mark(text[start]) or (_is_mark(text[start - 1]) and text[start].isalpha())
+        ):
+            start = offsets.pop()[0]
+        offsets.append((start, end))
+        if len(offsets) > limits.DOCUMENT_WORDS:
+            raise InputError(
+                f"the text is over the limit of {limits.DOCUMENT_WORDS:,} words; split the document"
+            )
     return offsets
 
 
