@@ -40,6 +40,8 @@ class Document:
             probabilities, in place of those of ``heads``, the best tree.
         enhanced: Each word's heads in Enhanced UD, as ``(head, deprel)``. They may form cycles.
         sentence_starts: The first word of each sentence, if known. See `sentences`.
+        passage_starts: The characters of ``text`` at which a passage starts, such as an abstract
+            after its title. However raw text is split, a sentence starts there.
         offsets: Each word's characters in ``text``; found by search when left out.
         provisional: The words are a rough split of ``text``, which a parser may redo.
         unplaced: Gold that has no exact place among the words, such as a span that cuts one.
@@ -66,6 +68,7 @@ class Document:
     soft_heads: Sequence[Sequence[SoftHead]] | None = None
     enhanced: Sequence[Sequence[tuple[int | None, str]]] | None = field(default=None, repr=False)
     sentence_starts: Sequence[int] | None = None
+    passage_starts: Sequence[int] = field(default=(), repr=False)
     offsets: Sequence[tuple[int, int]] | None = field(default=None, repr=False)
     provisional: bool = False
     unplaced: Sequence[Unplaced] = ()
@@ -73,7 +76,7 @@ class Document:
     meta: Mapping[str, Json] = field(default_factory=dict, hash=False, repr=False)
 
     def __post_init__(self) -> None:
-        for name in (*_SEQUENCES, "sentence_starts", "offsets"):
+        for name in (*_SEQUENCES, "sentence_starts", "passage_starts", "offsets"):
             value = getattr(self, name)
             if value is None and name in ("heads", "deprels", "pos", "sentence_starts", "offsets"):
                 continue
@@ -105,6 +108,7 @@ class Document:
         *,
         facts: Iterable[Fact] = (),
         sentence_starts: Iterable[int] | None = None,
+        passage_starts: Iterable[int] = (),
         unplaced: Iterable[Unplaced] = (),
         id: str | None = None,
         source: str | None = None,
@@ -117,7 +121,14 @@ class Document:
         if not isinstance(text, str):
             raise InputError(f"text must be a string, got {text!r:.40}", source)
         blank = cls(
-            (), text=text, id=id, facts=[*facts], source=source, provisional=True, meta=meta or {}
+            (),
+            text=text,
+            id=id,
+            facts=[*facts],
+            passage_starts=[*passage_starts],
+            source=source,
+            provisional=True,
+            meta=meta or {},
         )
         try:
             return blank._placed(
@@ -152,6 +163,8 @@ class Document:
             changes = {"soft_heads": None, "enhanced": None, **changes}
         if "words" in changes or "text" in changes:
             changes = {"offsets": None, "provisional": False, **changes}
+        if "text" in changes:
+            changes = {"passage_starts": (), **changes}
         return replace(self, **changes)
 
     def retokenized(self, offsets: Iterable[tuple[int, int]]) -> Document:
@@ -195,7 +208,8 @@ class Document:
         elif self.heads is not None:
             starts = tree_starts(self.heads)
         elif self.provisional:
-            starts = segmentation.sentence_starts_in(self.text or "", self.offsets or ())
+            text, offsets = self.text or "", self.offsets or ()
+            starts = segmentation.sentence_starts_in(text, offsets, self.passage_starts)
         else:
             starts = [0] if self.words else []
         return tuple(Span(*bounds) for bounds in pairwise([*starts, len(self.words)]))
@@ -216,6 +230,9 @@ class Document:
         if self.sentence_starts is not None:
             validation.check_sentences(self.sentence_starts, len(self.words))
         validation.check_offsets(self.offsets, self.text, self.provisional)
+        characters = range(len(self.text or ""))
+        if not all(type(at) is int and at in characters for at in self.passage_starts):
+            raise InputError("passage_starts must count characters inside the text")
 
     def _check_annotations(self) -> None:
         validation.check_annotations(len(self.words), self.entities, self.relations, self.frames)
@@ -281,7 +298,7 @@ class Document:
         if starts is not None:
             starts = sorted({0, *map(word_at, starts)} - {len(offsets)})
         return Document(
-            [text[start:end] for start, end in offsets],
+            [segmentation.visible(text[start:end]) for start, end in offsets],
             entities=[*map(in_words, entities)],
             relations=relations,
             frames=[frame.moved(word_at, in_words) for frame in frames],
@@ -289,6 +306,7 @@ class Document:
             text=text,
             id=self.id,
             sentence_starts=starts,
+            passage_starts=self.passage_starts,
             offsets=offsets,
             provisional=True,
             unplaced=[own.moved(in_words) for own in unplaced],
