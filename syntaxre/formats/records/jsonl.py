@@ -24,7 +24,7 @@ from syntaxre.text.document import Document
 _PER_WORD = ("heads", "deprels", "pos", "soft_heads", "enhanced", "offsets")
 KEYS = {
     *("id", "text", "words", "sentence_starts", "provisional", "entities", "relations", "frames"),
-    *("facts", "unplaced", *_PER_WORD),
+    *("facts", "unplaced", "passage_starts", *_PER_WORD),
 }
 _INNER_KEYS = {
     "entities": {"start", "end", "label", "score", "start_char", "end_char", "text", "concepts"},
@@ -59,6 +59,10 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     fields: dict[str, Json] = {
         "id": identifier(record, "id"),
         "sentence_starts": starts,
+        "passage_starts": [
+            integer(start, "a passage's start")
+            for start in items(record.get("passage_starts", ()), "passage_starts")
+        ],
         "source": where,
         "facts": [*map(_fact, _objects(record, "facts", where, report))],
         "unplaced": [*map(_unplaced, _objects(record, "unplaced", where, report))],

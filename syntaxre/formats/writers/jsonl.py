@@ -52,6 +52,7 @@ def to_dict(document: Document) -> dict[str, Json]:
     offsets = document.offsets
     if offsets is not None and [*offsets] != locate_words(document.text or "", document.words):
         record["offsets"] = [[*pair] for pair in offsets]
+    record["passage_starts"] = [*document.passage_starts] or None
     record["provisional"] = document.provisional or None
     record["entities"] = [*map(span, document.entities)]
     record["relations"] = [*map(relation, document.relations)]
