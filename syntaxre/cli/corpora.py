@@ -32,11 +32,9 @@ def documents_in(
     as_gold: bool = False,
 ) -> Iterable[Document]:
     """The documents of a command's arguments. They stream, unless trees are to be attached."""
-    read = (
-        syntaxre.stream(for_split(name, split), format, on_fault=on_fault, as_gold=as_gold)
-        for name in files
-    )
-    return TreeSource(files=trees).attach(document for each in read for document in each)
+    names = [for_split(name, split) for name in files]
+    read = syntaxre.stream(names, format, on_fault=on_fault, as_gold=as_gold)
+    return TreeSource(files=trees).attach(read)
 
 
 def in_bursts(
