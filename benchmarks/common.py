@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import resource
 import statistics
 import time
@@ -43,6 +44,17 @@ def arguments(description: str | None, **counts: int) -> argparse.Namespace:
 
 def semeval(args: argparse.Namespace, split: str = "train") -> list[syntaxre.Document]:
     return syntaxre.read(args.data / "semeval-corenlp" / f"{split}.txt")
+
+
+def running_text(words: Sequence[str]) -> tuple[str, list[int]]:
+    """Tokens as they would be typed, and where each starts."""
+    text, starts = "", []
+    for word in words:
+        closes = re.match(r"[.,;:!?%)\]]+$|'(s|re|ve|ll|d|m|')?$|n't$", word)
+        text += "" if not text or closes or text.endswith(("(", "[", "$", "``")) else " "
+        starts.append(len(text))
+        text += word
+    return text, starts
 
 
 def backbone(name: str, args: argparse.Namespace) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from syntaxre.errors import InputError
 from syntaxre.text.document import Document
-from syntaxre.text.segmentation import locate_words
+from syntaxre.text.segmentation import VisibleText, locate_words
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -31,7 +31,8 @@ def tokenize(nlp: Language, document: Document) -> tuple[Document, Norms]:
     A norm, such as "not" for "n't", is one of the parser's features.
     """
     offsets, norms = [], {}
-    for piece in _PIECE.finditer(encodable(document.text or "")):
+    seen = VisibleText(encodable(document.text or ""))
+    for piece in _PIECE.finditer(seen.text):
         tokens = [token for token in nlp.tokenizer(piece[0]) if not token.is_space]
         located = locate_words(piece[0], [token.text for token in tokens])
         if located is None or piece[0][located[-1][1] if located else 0 :].strip():
@@ -40,7 +41,7 @@ def tokenize(nlp: Language, document: Document) -> tuple[Document, Norms]:
                 document.where,
             )
         for token, (start, end) in zip(tokens, located, strict=True):
-            offsets.append((piece.start() + start, piece.start() + end))
+            offsets.append(seen.given_span(piece.start() + start, piece.start() + end))
             if token.norm != nlp.vocab[token.orth].norm:
                 norms[offsets[-1]] = token.norm_
     return document.retokenized(offsets), norms

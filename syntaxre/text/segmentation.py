@@ -5,10 +5,9 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
-import sentencex
-
 from syntaxre import limits
 from syntaxre.errors import InputError
+from syntaxre.text.sentences import sentence_places
 
 Offsets = Sequence[tuple[int, int]]
 
@@ -25,7 +24,6 @@ _PARTS = re.compile(
     rf"{_NOT}|(?i:['\u2019](?:s|d|m|re|ve|ll)$)|['\u2019_{_JOINING}]|\d+(?:[.,:]\d+)*"
     rf"|(?:(?!{_NOT})[^'\u2019_\d{_JOINING}])+"
 )
-_UNSAFE, _BLANK_LINE = re.compile(r"[\r\ud800-\udfff]"), re.compile(r"\n[^\S\n]*\n")
 
 # A soft hyphen with the line end that it allows, and marks of no width.
 _INVISIBLE = re.compile(r"\u00ad *\r?\n *(?=\w)|[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
@@ -45,10 +43,11 @@ class VisibleText:
     def given_place(self, at: int) -> int:
         return at + self._shifts[bisect_right(self._gaps, at)]
 
+    def given_span(self, start: int, end: int) -> tuple[int, int]:
+        return self.given_place(start), self.given_place(end - 1) + 1
+
     def given_offsets(self, offsets: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        if not self._gaps:
-            return offsets
-        return [(self.given_place(start), self.given_place(end - 1) + 1) for start, end in offsets]
+        return [self.given_span(*word) for word in offsets] if self._gaps else offsets
 
 
 def visible(text: str) -> str:
@@ -73,14 +72,17 @@ def fine_words(text: str) -> list[tuple[int, int]]:
 
 
 def sentence_starts_in(text: str, offsets: Offsets, passages: Sequence[int] = ()) -> list[int]:
-    """The words that start a sentence. The rules for English know other scripts' stops too."""
-    # At the same length: the library refuses lone surrogates, and takes CR LF for a blank line.
-    found = sentencex.get_sentence_boundaries("en", _UNSAFE.sub(" ", text))
-    places = [own["start_index"] for own in found] + [m.end() for m in _BLANK_LINE.finditer(text)]
-    starts = (
-        bisect_left(offsets, place, key=lambda word: word[0]) for place in [*places, *passages]
+    """The words that start a sentence. One starts at each of the characters ``passages``."""
+    seen = VisibleText(text)
+    return sorted(
+        words_from(offsets, [*map(seen.given_place, sentence_places(seen.text)), *passages])
     )
-    return sorted({0, *starts} - {len(offsets)})
+
+
+def words_from(offsets: Offsets, places: Iterable[int]) -> set[int]:
+    """The first word at or after each of these characters."""
+    starts = {bisect_left(offsets, place, key=lambda word: word[0]) for place in places}
+    return starts - {len(offsets)}
 
 
 def split_at(text: str, offsets: Offsets, boundaries: Iterable[int]) -> list[tuple[int, int]]:
