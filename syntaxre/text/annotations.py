@@ -5,12 +5,13 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 Json = Any  # a value as `json.loads` gives it, whose shape only its reader knows
+STATUSES = NEGATED, HEDGED = "negated", "hedged"
 
 
 def _shown(annotation: Any, always: int) -> str:
     """A repr of the first ``always`` fields, and of the others if they are set."""
     values = [(own.name, getattr(annotation, own.name)) for own in fields(annotation)]
-    kept = values[:always] + [(k, v) for k, v in values[always:] if v not in (None, ())]
+    kept = values[:always] + [(k, v) for k, v in values[always:] if v not in (None, (), False)]
     return f"{type(annotation).__name__}({', '.join(f'{k}={v!r}' for k, v in kept)})"
 
 
@@ -44,6 +45,9 @@ class Span:
 class Relation:
     """A link from ``entities[head]`` to ``entities[tail]``; without a label, a pair to classify.
 
+    Its ``status`` is ``negated`` or ``hedged`` if the text does not assert it, and its ``cue`` is
+    then the words that say so; see `StatusMarker`.
+
     Examples:
         >>> spans, link = [Span(0, 1), Span(2, 3)], Relation(0, 1, "leads")
         >>> document = Document(["Mia", "runs", "Zorbo"], entities=spans, relations=[link])
@@ -55,13 +59,19 @@ class Relation:
     tail: int
     label: str | None = None
     score: float | None = None
+    status: str | None = None
+    cue: str | None = None
+
+    def __repr__(self) -> str:
+        return _shown(self, 4)
 
 
 @dataclass(frozen=True, slots=True)
 class Fact:
     """A relation from the concept ``head`` to the concept ``tail``, wherever they are mentioned.
 
-    ``evidence`` has the numbers of the sentences that support it, counted from 0.
+    ``evidence`` has the numbers of the sentences that support it, counted from 0. ``status`` and
+    ``cue`` are as for a `Relation`. A ``symmetric`` fact holds both ways.
 
     Examples:
         >>> spans = [Span(0, 1, concepts=["P1"]), Span(2, 3, concepts=["F7"])]
@@ -76,9 +86,15 @@ class Fact:
     label: str
     score: float | None = None
     evidence: Sequence[int] = ()
+    status: str | None = None
+    cue: str | None = None
+    symmetric: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "evidence", tuple(self.evidence))
+
+    def __repr__(self) -> str:
+        return _shown(self, 5)
 
 
 class SoftHead(NamedTuple):

@@ -6,7 +6,16 @@ from itertools import pairwise
 
 from syntaxre import limits
 from syntaxre.errors import InputError
-from syntaxre.text.annotations import Fact, Frame, Json, Relation, SoftHead, Span, Unplaced
+from syntaxre.text.annotations import (
+    STATUSES,
+    Fact,
+    Frame,
+    Json,
+    Relation,
+    SoftHead,
+    Span,
+    Unplaced,
+)
 
 _HEAD_CONVENTION = "heads count from 0, and a root's head is None (null in JSON)"
 
@@ -49,6 +58,7 @@ def check_facts(facts: Sequence[Fact]) -> None:
         if not all(_is_index(number, limits.DOCUMENT_WORDS) for number in fact.evidence):
             raise InputError(f"the evidence {fact.evidence!r:.40} must number sentences, from 0")
         _check_score(fact.score)
+        _check_status(fact)
 
 
 def check_unplaced(unplaced: Sequence[Unplaced], size: int, unit: str) -> None:
@@ -151,6 +161,12 @@ def _check_relation(relation: Relation, entities: int) -> None:
             "entities; head and tail index the entities, from 0"
         )
     _check_label(relation)
+    _check_status(relation)
+
+
+def _check_status(link: Relation | Fact) -> None:
+    if link.status not in (None, *STATUSES) or not isinstance(link.cue, str | None):
+        raise InputError(f"{link!r:.120} needs the status negated or hedged, and text as its cue")
 
 
 def _check_label(annotation: Span | Relation) -> None:

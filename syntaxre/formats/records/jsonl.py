@@ -18,7 +18,7 @@ from syntaxre.formats.values import (
     required,
     string,
 )
-from syntaxre.text.annotations import Fact, Frame, Json, Relation, Span, Unplaced
+from syntaxre.text.annotations import STATUSES, Fact, Frame, Json, Relation, Span, Unplaced
 from syntaxre.text.document import Document
 
 _PER_WORD = ("heads", "deprels", "pos", "soft_heads", "enhanced", "offsets")
@@ -29,9 +29,9 @@ KEYS = {
 _INNER_KEYS = {
     "entities": {"start", "end", "label", "score", "start_char", "end_char", "text", "concepts"},
     "arguments": {"start", "end", "label", "score", "start_char", "end_char"},
-    "relations": {"head", "tail", "label", "score"},
+    "relations": {"head", "tail", "label", "score", "status", "cue"},
     "frames": {"predicate", "arguments", "sense", "score", "descriptions"},
-    "facts": {"head", "tail", "label", "score", "evidence"},
+    "facts": {"head", "tail", "label", "score", "evidence", "status", "cue", "symmetric"},
     "unplaced": {"kind", "label", "heads", "tails"},
 }
 _FOREIGN = {"token", "sentences", "h", "label", "relation"}
@@ -48,10 +48,7 @@ def matches(record: Record) -> bool:
 def read(record: Record, where: str | None, report: Report) -> Iterator[Document]:
     listed = _objects(record, "entities", where, report)
     entities = [*map(span, listed)]
-    relations = [
-        Relation(_index(item, "head"), _index(item, "tail"), _label(item), item.get("score"))
-        for item in _objects(record, "relations", where, report)
-    ]
+    relations = [*map(_relation, _objects(record, "relations", where, report))]
     frames = read_frames(record, where, report)
     starts = record.get("sentence_starts")
     if starts is not None:
@@ -123,12 +120,24 @@ def span(item: Record) -> Span:
     return Span(*bounds, _label(item), item.get("score"), concepts)
 
 
+def _relation(item: Record) -> Relation:
+    ends = _index(item, "head"), _index(item, "tail")
+    return Relation(*ends, _label(item), item.get("score"), *_status(item))
+
+
 def _fact(item: Record) -> Fact:
     head, tail = (_concept(required(item, side)) for side in ("head", "tail"))
     evidence = [
         integer(n, "a sentence's number") for n in items(item.get("evidence", ()), "evidence")
     ]
-    return Fact(head, tail, required(item, "label"), item.get("score"), evidence)
+    name, symmetric = required(item, "label"), item.get("symmetric") in (True, "true")
+    return Fact(head, tail, name, item.get("score"), evidence, *_status(item), symmetric)
+
+
+def _status(item: Record) -> tuple[str | None, str | None]:
+    """Other tools keep the state of a review under this key, which is then an unknown one."""
+    status = str(item.get("status")).strip().lower()
+    return (status, item.get("cue") or None) if status in STATUSES else (None, None)
 
 
 def _concept(value: Json) -> str:
@@ -162,7 +171,9 @@ def _checked(document: Document, listed: list[dict[str, Json]]) -> Document:
 
 def _objects(record: Record, key: str, where: str | None, report: Report) -> list[dict[str, Json]]:
     found = objects(record, key)
-    if unknown := {name for item in found for name in item} - _INNER_KEYS[key]:
+    unknown = {name for item in found for name in item} - _INNER_KEYS[key]
+    unknown |= {"status" for item in found if item.get("status") and not _status(item)[0]}
+    if unknown:
         report.note_keys((f"{key}.{name}" for name in sorted(unknown)), where)
     return found
 

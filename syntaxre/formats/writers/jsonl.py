@@ -33,14 +33,14 @@ def to_dict(document: Document) -> dict[str, Json]:
             record["start_char"], record["end_char"] = document.char_span(span)
         return parts.present(record)
 
-    def relation(link: Relation) -> dict[str, Json]:
-        return parts.present(
-            {"head": link.head, "tail": link.tail, "label": link.label, "score": parts.score(link)}
-        )
+    def relation(link: Relation | Fact) -> dict[str, Json]:
+        claim = {"head": link.head, "tail": link.tail, "label": link.label}
+        figures = {"score": parts.score(link), "status": link.status, "cue": link.cue}
+        return parts.present(claim | figures)
 
-    def fact(own: Fact) -> dict[str, Json]:
-        record = {"head": own.head, "tail": own.tail, "label": own.label, "score": parts.score(own)}
-        return parts.present(record | {"evidence": [*own.evidence] or None})
+    def fact(link: Fact) -> dict[str, Json]:
+        further = {"evidence": [*link.evidence] or None, "symmetric": link.symmetric or None}
+        return relation(link) | parts.present(further)
 
     record: dict[str, Json] = {"id": document.id, "text": document.text}
     for name in ("words", "heads", "deprels", "pos", "sentence_starts"):
