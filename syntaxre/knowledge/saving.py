@@ -14,7 +14,6 @@ from urllib.parse import quote
 from syntaxre.errors import InputError
 from syntaxre.escaping import printable
 from syntaxre.files import claiming_output, replacing_file, replacing_files
-from syntaxre.formats.cells import formula_guarded
 from syntaxre.formats.extras import require
 from syntaxre.knowledge.parts import Edge, Edges, Node, Nodes
 from syntaxre.text.annotations import Json
@@ -137,10 +136,7 @@ def _neo4j(nodes: Nodes, edges: Edges, folder: Path) -> None:
         with (folder / name).open("w", encoding="utf-8", newline="") as file:
             file.write(header + "\n")
             writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-            cells = ([*map(_flat, row)] for row in rows)
-            writer.writerows(
-                [formula_guarded(c) if isinstance(c, str) else c for c in row] for row in cells
-            )
+            writer.writerows(map(_flat, row) for row in rows)
 
     # The importer parts a node's labels at semicolons.
     rows = (

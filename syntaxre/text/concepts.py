@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from syntaxre.text.annotations import Fact, Relation, Span
 from syntaxre.text.document import Document
-from syntaxre.text.labels import DIRECTION
+from syntaxre.text.labels import DIRECTION, find_negative, spelling_key
 from syntaxre.text.pairs import sentence_index
 
 _MOST_EVIDENCE = 3
@@ -51,6 +51,11 @@ def claim_of(fact: Fact, symmetric: Collection[str]) -> Claim:
     if fact.label in symmetric and fact.tail < fact.head:
         return fact.tail, fact.head, fact.label
     return fact.head, fact.tail, fact.label
+
+
+def is_no_relation(label: str) -> bool:
+    """By its name alone. ``Other`` is a relation like the rest, except in SemEval's labels."""
+    return bool(find_negative([label])) and spelling_key(label) != "other"
 
 
 def is_undirected(labels: Iterable[str]) -> bool:

@@ -139,7 +139,7 @@ def test_the_files_load_with_users_text_as_text(saved):
     assert {row[end] for row in facts for end in (":START_ID", ":END_ID")} == {
         row["id:ID"] for row in nodes
     }
-    assert not any(cell.startswith("=") for row in nodes + facts for cell in row.values())
+    assert sum(row["name"].startswith("=1+1") for row in nodes) == 1  # as the importer needs it
 
 
 def test_in_a_browser_one_searches_a_node_and_reads_its_evidence(saved):
