@@ -19,11 +19,6 @@ def guarded(text: str) -> str:
     return f"'{text}" if _AT_RISK.fullmatch(text) else text
 
 
-def formula_guarded(text: str) -> str:
-    """For a file that a program imports, whose ids and dates must stay as they are."""
-    return f"'{text}" if re.fullmatch(f"(?s)'*+({_FORMULA})", text) else text
-
-
 def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _AT_RISK.fullmatch(cell) else cell
 

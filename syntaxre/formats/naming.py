@@ -9,8 +9,8 @@ from syntaxre.formats import standoff
 from syntaxre.formats.counting import Mention
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Fact, Unplaced
+from syntaxre.text.concepts import is_no_relation
 from syntaxre.text.document import Document
-from syntaxre.text.labels import find_negative
 from syntaxre.text.segmentation import cuts_word
 
 _MOST_PLACES = 100
@@ -64,7 +64,7 @@ def document(
     facts = {
         Fact(head.text, tail.text, label): None
         for head, label, tail in links
-        if head.text and tail.text and label and label != find_negative([label])
+        if head.text and tail.text and label and not is_no_relation(label)
     }
     return standoff.document(
         text,

@@ -9,7 +9,7 @@ from syntaxre.formats import standoff
 from syntaxre.formats.columns import TITLE_LINES, after_title, split_cells
 from syntaxre.formats.counting import Mention
 from syntaxre.formats.files import File, Line
-from syntaxre.formats.records.bioc_json import members_of
+from syntaxre.formats.records.bioc_json import is_biored, members_of
 from syntaxre.formats.values import integer, label
 from syntaxre.text.annotations import Fact
 from syntaxre.text.document import Document
@@ -49,7 +49,8 @@ def _document(id: str, lines: Sequence[Line], file: File, where: str) -> Documen
                 named += [(ids, number) for ids in cells[5:6]]
                 unread = zip(["a mention's list of parts"], cells[6:], strict=False)
             elif len(cells) >= 4 and all(cells[1:4]) and not cells[1].isdecimal():
-                facts.append(Fact(cells[2], cells[3], cells[1]))
+                undirected = is_biored(cells[1], "".join(cells[4:5]))
+                facts.append(Fact(cells[2], cells[3], cells[1], symmetric=undirected))
                 unread = zip(["a relation's novelty"], cells[4:], strict=False)
             else:
                 raise InputError(

@@ -16,6 +16,8 @@ from syntaxre.text.document import Document
 
 KEYS = {"id", "infons", "passages", "annotations", "relations", "bioctype", "version"}
 _CONCEPT_KEYS = ("identifier", "mesh", "ncbi gene", "concept_id", "cui")
+_BIORED = {"Association", "Positive_Correlation", "Negative_Correlation", "Bind", "Comparison"}
+_BIORED |= {"Cotreatment", "Drug_Interaction", "Conversion"}
 _NO_CONCEPT = ("", "-", "-1", "None")
 _NO_ENDS = ("type", "relation", "novel", "score")
 _HEAD_ROLE = re.compile(r"(?i).*1|subj(ect)?|head|source|governor")
@@ -60,7 +62,9 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
             if len(nodes) == 2 and all(node in numbers for node in nodes):
                 links.append(standoff.Link(numbers[nodes[0]], numbers[nodes[1]], name))
             elif len(ends) == 2 and not nodes:
-                facts.append(Fact(ends[0], ends[1], name or standoff.UNLABELLED))
+                name = name or standoff.UNLABELLED
+                undirected = is_biored(name, str(infons.get("novel")))
+                facts.append(Fact(ends[0], ends[1], name, symmetric=undirected))
             else:
                 report.note("a relation that joins no two annotations was left out", where)
             for key in sorted(infons.keys() - {"type", "relation", "entity1", "entity2"}):
@@ -75,6 +79,11 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     yield standoff.document(
         text, mentions, relations, report, where, id=id, counting=int, members=members, facts=facts
     )
+
+
+def is_biored(name: str, novelty: str) -> bool:
+    """Whether a relation is BioRED's, and so has no direction. Only those have a novelty."""
+    return name in _BIORED and novelty.strip().lower() in ("novel", "no")
 
 
 def members_of(named: Sequence[tuple[str, int]], facts: Sequence[Fact]) -> list[tuple[str, int]]:
