@@ -46,15 +46,10 @@ def semeval(args: argparse.Namespace, split: str = "train") -> list[syntaxre.Doc
     return syntaxre.read(args.data / "semeval-corenlp" / f"{split}.txt")
 
 
-def running_text(words: Sequence[str]) -> tuple[str, list[int]]:
-    """Tokens as they would be typed, and where each starts."""
-    text, starts = "", []
-    for word in words:
-        closes = re.match(r"[.,;:!?%)\]]+$|'(s|re|ve|ll|d|m|')?$|n't$", word)
-        text += "" if not text or closes or text.endswith(("(", "[", "$", "``")) else " "
-        starts.append(len(text))
-        text += word
-    return text, starts
+def running_text(words: Sequence[str]) -> str:
+    """Tokens as they would be typed."""
+    closing = r" (?=([.,;:!?%)\]]+|'(s|re|ve|ll|d|m|')?|n't)( |$))"
+    return re.sub(rf"{closing}|(?<=[(\[$]) |(?<=``) ", "", " ".join(words))
 
 
 def backbone(name: str, args: argparse.Namespace) -> tuple[Any, Any]:

@@ -93,9 +93,7 @@ def in_tens(sentences):
 
 def untokenised(*paths):
     documents = syntaxre.read(paths)
-    return in_tens(
-        [running_text(d.words[s.start : s.end])[0] for d in documents for s in d.sentences]
-    )
+    return in_tens([running_text(d.words[s.start : s.end]) for d in documents for s in d.sentences])
 
 
 def letters_from(text, places):

@@ -41,7 +41,10 @@ class Mention(NamedTuple):
         return all(0 <= start < end <= len(text) for start, end in self.fragments)
 
     def fits(self, text: str) -> bool:
-        return self.is_inside(text) and (not self.quoted or alike(self.quoted, self.covered(text)))
+        if not (self.quoted and self.is_inside(text)):
+            return self.is_inside(text)
+        covered = self.covered(text)
+        return alike(self.quoted, covered) or _is_folded(self.quoted, covered)
 
     def is_whole_words(self, text: str) -> bool:
         cut = any(cuts_word(text, edge) for edge in self.bounds)
@@ -108,6 +111,15 @@ def composed_counting(
             report.note("offsets were read as counting a letter and its accents as one", where)
             return composed
     return None
+
+
+def _is_folded(quoted: str, text: str) -> bool:
+    """Whether ``quoted`` has ASCII for each other character, as PubTator quotes Greek letters."""
+    if not quoted.isascii() or len(quoted) != len(text):
+        return False
+    kept = [(a, b) for a, b in zip(quoted, text, strict=True) if b.isascii()]
+    # Any word of another script would fit a quote of its length.
+    return all(a == b for a, b in kept) and (bool(kept) or len(text) == 1)
 
 
 def _are_whole(text: str, mentions: Sequence[Mention], counting: Counting) -> bool:

@@ -6,7 +6,9 @@ from syntaxre.errors import InputError
 from syntaxre.formats.columns import TITLE_LINES
 from syntaxre.formats.files import File
 from syntaxre.formats.json_values import opens_json
-from syntaxre.formats.readers import READERS
+from syntaxre.formats.readers import PROSE, READERS
+from syntaxre.text.layout import is_wrapped
+from syntaxre.text.markup import MARKER
 
 JSON = "json"  # any of the record formats, which are told apart record by record
 
@@ -24,6 +26,8 @@ def detect(file: File, given: str | None = None) -> str:
         for name, reader in READERS.items():
             if getattr(reader, "BINARY", False) and reader.matches(file):
                 return name
+        if (named := promised(file.suffix) or "") in PROSE:
+            return named
         if opens_json(file.opening) and not file.opening.endswith(("\tO", " O")):
             return JSON
     if file.is_pipe and (given is None or getattr(READERS.get(given), "BY_LINE", False)):
@@ -54,6 +58,12 @@ def _by_lines(file: File) -> str | None:
         return JSON
     for name, reader in READERS.items():
         if hasattr(reader, "matches") and reader.matches(file):
+            if name == "text" and not promised(file.suffix) and _is_wrapped(file.head):
+                return "document"
             # A file too damaged to recognise gets the errors of the format that its name promises.
             return (promised(file.suffix) or name) if name == "text" else name
     return promised(file.suffix)
+
+
+def _is_wrapped(lines: list[str]) -> bool:
+    return is_wrapped(lines) and not any(map(MARKER.search, lines))

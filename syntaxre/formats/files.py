@@ -5,6 +5,7 @@ import io
 import json
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,22 +14,19 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from charset_normalizer import from_bytes
-
 from syntaxre import limits
 from syntaxre.errors import InputError
+from syntaxre.formats.code_pages import BAD_ENCODING, NOT_UTF8, CodePage
 from syntaxre.formats.report import Report
 
 _PIECE = 2**20
 _HEAD_LINES = 200
-_SAMPLE, _MOST_MESS = 2048, 0.6
-_NOT_UTF8 = re.compile("[\udc80-\udcff]+")
-_BAD_ENCODING = "this is neither Unicode nor Windows-1252; save it as UTF-8 (in Excel, CSV UTF-8)"
+_SAMPLE = 4096
 _NOT_TEXT = {
     rb"PK\x03\x04": "a zip archive; unpack it, or if it is a spreadsheet, save the sheet as CSV",
     rb"(?s).{257}ustar[ \0]|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "an archive; unpack it first",
     rb"(?s)ARROW1\0|\xff{4}.{3}\0": "Arrow data; pass the loaded dataset, or save it as Parquet",
-    rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0": "not text; export it as text, CSV or JSON lines",
+    rb"%PDF-|\{\\rtf|PAR1\x15|\xd0\xcf\x11\xe0": "not text; export it as text, CSV or JSON lines",
 }
 
 
@@ -47,8 +45,10 @@ class File:
         self.name = name
         self.path = path
         self.report = report
-        self._sample = stream.peek(_SAMPLE)[:_SAMPLE]
-        self.magic = self._sample[:512]
+        self.within: Path | None = None  # its path among the inputs, unless it is the only one
+        self.sample = stream.peek(_SAMPLE)[:_SAMPLE]
+        self.magic = self.sample[:512]
+        self._code_page = CodePage(self.sample)
         self.is_pipe = not stream.seekable()
         self._first_lines = stream.peek().count(b"\n") if self.is_pipe else 0
         self._faults: dict[int, str] = {}
@@ -58,6 +58,22 @@ class File:
     @property
     def suffix(self) -> str:
         return suffix_of(self.name)
+
+    @property
+    def id(self) -> str:
+        """The id of a document that is the whole file."""
+        return (self.within or Path(Path(self.name).name)).as_posix()
+
+    @property
+    def stem(self) -> str | None:
+        """The same for annotation. Gold has no folders in its ids, as runs know it by them."""
+        if self.path is None:
+            return None
+        path = Path(self.id).with_suffix("")
+        return path.name if self.report.as_gold else path.as_posix()
+
+    def line_id(self, number: int) -> str:
+        return f"{self.id}:{number}" if self.within else str(number)
 
     def at(self, number: int) -> str:
         return f"{self.name}:{number}"
@@ -100,6 +116,13 @@ class File:
                 check_unpacked(copy.tell() + copy.write(data), self.name)
         copy.seek(0)
         return copy
+
+    def zipped(self) -> BinaryIO:
+        """The bytes of a zip archive, for a library that unpacks it."""
+        stream = self.seekable()
+        with zipfile.ZipFile(stream) as archive:
+            check_unpacked(sum(part.file_size for part in archive.infolist()), self.name)
+        return stream
 
     def pieces(self) -> Iterator[Line]:
         """The lines with their ends; a very long one comes in several pieces."""
@@ -169,15 +192,13 @@ class File:
         if "\0" in text:
             self._faults[number] = "binary data is no text; save the file as UTF-8"
             return text.encode(errors="replace").decode()
-        if not text.isascii() and _NOT_UTF8.search(text):
-            # A line alone is too short to judge. Other code pages cannot be told apart safely.
-            data = self._sample + text.encode(errors="surrogateescape")
-            match = from_bytes(data, threshold=_MOST_MESS, cp_isolation=["cp1252"]).best()
-            if match is None:
-                self._faults[number] = _BAD_ENCODING
+        if not text.isascii() and NOT_UTF8.search(text):
+            data = text.encode(errors="surrogateescape")
+            if problem := self._code_page.problem_with(data):
+                self._faults[number] = problem
                 return text.encode(errors="replace").decode()
             self.report.note("a line is not UTF-8 and was read as Windows-1252", self.at(number))
-            text = str(match)[len(self._sample) :]
+            text = data.decode("cp1252")
         return text.removesuffix("\x1a")  # the end-of-file mark of DOS
 
 
@@ -215,6 +236,17 @@ def check_unpacked(size: int, where: str) -> None:
         )
 
 
+@contextmanager
+def explained(kind: str, remedy: str) -> Iterator[None]:
+    """Make a fault of the input out of whatever a library raises as it reads one."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"this {kind} cannot be read ({error!s:.80}); {remedy}") from None
+
+
 def _too_large(what: str) -> str:
     return (
         f"the {what} is over the limit of {limits.LINE_BYTES:,} bytes; split it, or raise "
@@ -244,7 +276,7 @@ def _readable(where: str) -> Iterator[None]:
     except FileNotFoundError:
         raise InputError("no such file or folder; check the path", where) from None
     except UnicodeError:
-        raise InputError(_BAD_ENCODING, where) from None
+        raise InputError(BAD_ENCODING, where) from None
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise InputError("the gzip data is damaged or cut short; fetch it again", where) from None
     except OSError as error:

@@ -8,9 +8,10 @@ from syntaxre.formats.readers import READERS
 from syntaxre.formats.report import Report
 
 _NO_DATA = re.compile(
-    r"(?i)(readme|licen[cs]e|copying)(\..*)?|thumbs\.db|typesystem\.xml|.*~"
+    r"(?i)(readme|licen[cs]e|copying)(\..*)?|thumbs\.db|typesystem\.xml|.*~|~\$.*"
     r"|.*\.(conf|config\.xml|dep|dtd|ini|lock|progress)"
 )
+_NO_TEXT = (".css", ".gif", ".ico", ".jpeg", ".jpg", ".js", ".png", ".svg", ".webp")
 # Releases keep these files among others that serve them; the first kind that occurs is read.
 _MAIN_FILES = {
     ".ann": ("brat",),
@@ -30,6 +31,9 @@ def corpus_files(folder: Path, format: str | None, report: Report) -> list[Path]
         and not _NO_DATA.fullmatch(path.name)
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
+    for path in (path for path in files if path.suffix.lower() in _NO_TEXT):
+        report.note("a picture, style sheet or script was left out", str(path))
+    files = [path for path in files if path.suffix.lower() not in _NO_TEXT]
     if format in ("text", "plain", "document"):
         files = [path for path in files if path.suffix.lower() not in (".ann", ".meta")]
     for name, reader in READERS.items():

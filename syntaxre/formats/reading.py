@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,18 +13,20 @@ from syntaxre.formats.detection import JSON, detect
 from syntaxre.formats.files import File, open_file
 from syntaxre.formats.folders import corpus_files
 from syntaxre.formats.json_values import json_values
-from syntaxre.formats.readers import READERS
+from syntaxre.formats.readers import PROSE, READERS
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
 Location = str | os.PathLike[str]
 Source = Location | Iterable[Location | Document | Mapping[str, Json]]
+Naming = Callable[[Path], Path | None]
 
 FORMATS = tuple(dict.fromkeys(["jsonl", *records.RECORDS, *READERS]))
 _UNREAD = " (the rest of the file was not read)"
+_WRAPPED = "wrapped prose was read as one document; for a document a line, name the format text"
 _ALIASES = {"bio": "conll", "json": "jsonl", "pure": "dygie", "spacy": "docbin", "tsv": "csv"}
-_ALIASES["doccano-approved"] = "doccano"
+_ALIASES |= {"doccano-approved": "doccano", "md": "markdown", "word": "docx"}
 
 
 def read(source: Source, format: str | None = None, *, skip_faults: bool = False) -> list[Document]:
@@ -72,7 +74,7 @@ def stream(
         if format not in FORMATS:
             raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     if isinstance(source, str | os.PathLike):
-        return _from_location(source, format, on_fault, as_gold)
+        return _from_location(source, _naming([source]), format, on_fault, as_gold)
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise InputError(
             f"cannot read a {type(source).__name__}; pass a path, one split of a dataset, or a "
@@ -110,13 +112,13 @@ def _from_iterable(
         yield from records.read_all(found, kind, report)
         report.warn()
         return
-    features = getattr(source, "features", None)
+    features, naming = getattr(source, "features", None), _naming(source)
     for is_path, items in groupby(
         enumerate(source, 1), lambda item: isinstance(item[1], str | os.PathLike)
     ):
         if is_path:
             for _, path in items:
-                yield from _from_location(cast(Location, path), format, on_fault, as_gold)
+                yield from _from_location(cast(Location, path), naming, format, on_fault, as_gold)
         else:
             found = ((f"<records>:{n}", records.with_names(item, features)) for n, item in items)
             yield from records.read_all(found, kind, report)
@@ -135,25 +137,41 @@ def _data_frame(source: Any) -> tuple[Iterable[object], Iterable[Iterable[object
     return source.columns, source.itertuples(index=False, name=None)
 
 
+def _naming(inputs: Iterable[object]) -> Naming:
+    """How ids name a file: by its path below the folder that holds all the inputs."""
+    if not isinstance(inputs, Sequence):  # what is yet to come is unknown
+        return lambda path: path
+    places = [_parts(item) for item in inputs if isinstance(item, str | os.PathLike)]
+    shared = len([*takewhile(lambda names: len({*names}) == 1, zip(*places, strict=False))])
+    return lambda path: Path(*parts) if (parts := _parts(path)[shared:]) else None
+
+
+def _parts(location: Location) -> tuple[str, ...]:
+    return Path(os.path.abspath(os.path.expanduser(location))).parts  # noqa: PTH100, PTH111
+
+
 def _from_location(
-    location: Location, format: str | None, on_fault: OnFault | None, as_gold: bool
+    location: Location, naming: Naming, format: str | None, on_fault: OnFault | None, as_gold: bool
 ) -> Iterator[Document]:
     report = Report(on_fault, as_gold)
     first: tuple[str, str] | None = None
     with report.guard(os.fspath(location)):
         for path in _files(location, format, report):
             with report.guard(str(path or "<stdin>"), _UNREAD), open_file(path, report) as file:
+                file.within = naming(path) if path else None
                 found = detect(file, format)
                 whole = found in ("brat", "document") or hasattr(READERS.get(found), "BINARY")
                 if not whole and not file.opening:
                     report.note("the file is empty", file.name)
                     continue
                 first = first or (found, file.name)
-                if found != first[0]:
+                if found != first[0] and not {found, first[0]} <= {*PROSE}:
                     raise InputError(
                         f"this reads as {found}, but {first[1]} as {first[0]}; keep one format "
                         "in a folder, name the format, or pass the files one by one"
                     )
+                if found == "document" and format is None:
+                    report.note(_WRAPPED, file.name)
                 yield from _from_file(file, found)
     report.warn()
 

@@ -2,10 +2,11 @@
 
 import os
 import re
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
-from syntaxre.errors import InputError
+from syntaxre.errors import InputError, InputWarning
 from syntaxre.formats.files import open_file
 from syntaxre.formats.report import Report
 from syntaxre.formats.xml_elements import elements, opens_with
@@ -35,16 +36,16 @@ class Rolesets:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.roles: dict[str, dict[str, str]] = {}
         paths = Path(folder).rglob("*") if Path(folder).is_dir() else [Path(folder)]
-        for path in sorted(own for own in paths if own.suffix.lower() == ".xml"):
-            with open_file(path, Report()) as file:
-                for frameset in elements(file, "frameset") if opens_with(file, "<frameset") else ():
-                    for roleset in frameset.iter("roleset"):
-                        self.roles[roleset.get("id", "").strip()] = {
-                            role.get("n", "").strip().upper(): " ".join(
-                                role.get("descr", "").split()
-                            )
-                            for role in roleset.iter("role")
-                        }
+        faults = []
+        for path in sorted(path for path in paths if path.suffix.lower() == ".xml"):
+            try:
+                self.roles |= _rolesets_in(path)
+            except InputError as error:  # PropBank's own repository has a few
+                faults.append(error)
+        if faults and not self.roles:
+            raise faults[0]
+        for fault in faults:
+            warnings.warn(f"{fault}. Its senses get no descriptions", InputWarning, stacklevel=2)
         if not self.roles:
             problem = "holds no frame files; give the folder frames of propbank-frames"
             raise InputError(problem, os.fspath(folder))
@@ -60,3 +61,16 @@ class Rolesets:
         }
         found = {role: match and known.get(match[1].upper()) for role, match in numbers.items()}
         return replace(frame, descriptions=[(role, text) for role, text in found.items() if text])
+
+
+def _rolesets_in(path: Path) -> dict[str, dict[str, str]]:
+    with open_file(path, Report()) as file:
+        framesets = elements(file, "frameset") if opens_with(file, "<frameset") else ()
+        return {
+            roleset.get("id", "").strip(): {
+                role.get("n", "").strip().upper(): " ".join(role.get("descr", "").split())
+                for role in roleset.iter("role")
+            }
+            for frameset in framesets
+            for roleset in frameset.iter("roleset")
+        }

@@ -10,6 +10,7 @@ from syntaxre.formats.counting import Counting, Mention, counting_of
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Fact, Relation, Span, Unplaced
 from syntaxre.text.document import Document
+from syntaxre.text.segmentation import visible
 
 UNLABELLED = "Unlabelled"  # written for tools that need a label, and read as none
 BRAT_LABELS = "syntaxre.conf"  # in a collection that we wrote, the labels that its types stand for
@@ -51,6 +52,7 @@ def document(
     utf16: bool = False,
     counting: Counting | None = None,
     sentence_starts: Iterable[int] | None = None,
+    passage_starts: Iterable[int] = (),
     unplaced: Iterable[Unplaced] = (),
     members: Iterable[tuple[str, Hashable]] = (),
     facts: Iterable[Fact] = (),
@@ -98,6 +100,7 @@ def document(
         relations,
         facts=facts,
         sentence_starts=sentence_starts,
+        passage_starts=[start for start in passage_starts if 0 < start < len(text)],
         unplaced=unplaced,
         id=id,
         source=where,
@@ -153,7 +156,7 @@ def _span(mention: Mention, text: str, report: Report, where: str | None) -> Spa
             f"the characters {start}-{end} are {text[start:end]!r:.60}, not "
             f"{mention.quoted!r:.60}; mend the offsets, or restore the text that was annotated"
         )
-    if text[start:end].isspace():
+    if not visible(text[start:end]).strip():
         report.note("an entity of only white space was left out", where)
         return None
     if not mention.quoted and not mention.is_whole_words(text):

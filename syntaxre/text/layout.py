@@ -7,7 +7,8 @@ from itertools import accumulate, pairwise
 _HEADING = re.compile(r"#{1,6}\s")
 _ITEM = re.compile(r"[-*+]\s|\(?(\d{1,2}[.)]|[a-z]\)|[ivx]{2,4}\))\s+[^\sa-z]")
 _BULLET = re.compile(r"(?<!\S)[\u2022\u2023\u25aa\u25cf\u25e6\uf0b7]")
-_STOP = re.compile(r"(?<![.A-Z])[.!?][\"')\]\u2019\u201d]*(?!\S)")
+_STOP = re.compile(r"[.!?][\"')\]\u2019\u201d]*(?!\S)")
+_END = re.compile(rf"(?<![.A-Z]){_STOP.pattern}(?! [a-z])")  # of a sentence, most likely
 _WIDTHS = range(30, 135)  # at which prose is wrapped
 _FULL = 0.7  # the share of the width that a wrapped line reaches, at least, with the next word
 _NEAR = 3  # lines on each side, which tell the width
@@ -29,13 +30,17 @@ def is_wrapped(lines: Sequence[str]) -> bool:
     """Whether these lines, none of them blank, are prose that was broken at some width."""
     lines = [line.strip() for line in lines]
     width = sorted(map(len, lines))[len(lines) * 9 // 10] if lines else 0
-    run_on = sum(
-        _is_full(line, following, width) and not _STOP.search(line.split()[-1])
+    continuing = [
+        following
         for line, following in pairwise(lines)
-    )
+        if _is_full(line, following, width) and not _STOP.search(line.split()[-1])
+    ]
     # Titles and queries may be of one length too, but have hardly a stop.
-    stops = sum(len(_STOP.findall(line)) for line in lines)
-    return width in _WIDTHS and 3 * run_on > len(lines) and 8 * stops > len(lines)
+    stops = len(_END.findall("\n".join(lines)))
+    if width not in _WIDTHS or 8 * stops <= len(lines):
+        return False
+    in_lower_case = sum(line[0].islower() for line in continuing) * (not lines[0].islower())
+    return len(continuing) > max(len(lines) / 2, 1) or in_lower_case > len(lines) / 6
 
 
 def _ends_block(line: str, following: str, width: int) -> bool:

@@ -97,6 +97,7 @@ def test_sample(samples, name):
 def test_every_format_has_a_test():
     tested_below = {"jsonl", "text", "document", "docbin"}
     tested_below |= {"plain", "parquet", "xlsx", "nyt10", "conll2009", "pure-predicted"}
+    tested_below |= {"html", "markdown", "pdf", "docx"}
     assert {format for format, _ in SAMPLES.values()} | tested_below == {*FORMATS}
 
 

@@ -56,10 +56,14 @@ def test_western_excel_reads_rightly_however_late_its_first_accent(save, text):
         ("Иван живёт в Москве.", "cp1251"),
         ("林小雨在青河镇工作。", "gbk"),
         ("田中さんです。", "cp932"),
+        ("Paweł Wiśniewski mieszka w Łodzi i pracuje w spółce.", "cp1250"),
+        ("Jiří Dvořák žije v Plzni a pracuje ve městě.", "cp1250"),
+        ("Ayşe Yılmaz İstanbul'da yaşıyor ve çalışıyor.", "cp1254"),  # noqa: RUF001
+        ("Mia works at the Газпром office in the city.", "cp1251"),
     ],
 )
 def test_another_code_page_is_named_and_not_misread(save, text, encoding):
-    with pytest.raises(InputError, match=r"data:1: .*save it as UTF-8"):
+    with pytest.raises(InputError, match=r"data:1: .*save it as UTF-8.*It seems to be"):
         read(save(text.encode(encoding)))
 
 

@@ -24,9 +24,13 @@ from syntaxre.formats.readers import (
     ddi,
     docbin,
     document,
+    docx,
+    html,
+    markdown,
     nested,
     nyt10,
     parquet,
+    pdf,
     plain,
     propbank,
     pubtator,
@@ -43,10 +47,13 @@ from syntaxre.formats.readers import (
 READERS: dict[str, ModuleType] = {
     "docbin": docbin,
     "parquet": parquet,
+    "pdf": pdf,
+    "docx": docx,
     "xlsx": xlsx,
     "uima-xmi": uima_xmi,
     "bioc-xml": bioc_xml,
     "ddi": ddi,
+    "html": html,
     "webanno": webanno,
     "pubtator": pubtator,
     "chemprot": chemprot,
@@ -67,4 +74,7 @@ READERS: dict[str, ModuleType] = {
     "text": text,
     "plain": plain,
     "document": document,
+    "markdown": markdown,
 }
+# Text without annotation, whose formats may share a folder.
+PROSE = ("text", "document", "html", "markdown", "pdf", "docx")

@@ -30,6 +30,7 @@ def read(file: File) -> Iterator[Document]:
         raise InputError("brat annotations need their text; pass the folder or the .ann file")
     if file.suffix == ".txt":
         with open_file(_beside(file.path, ".ann"), file.report) as annotations:
+            annotations.within = file.within
             yield from read(annotations)
         return
     mentions, triggers, links = _annotations(file)
@@ -46,7 +47,7 @@ def read(file: File) -> Iterator[Document]:
         }
         links = [link._replace(label=names.get(link.label or "", link.label)) for link in links]
     own = _own_fields(file.path.with_suffix(".meta"), file)
-    id = values.identifier(own, "id") or file.path.stem
+    id = values.identifier(own, "id") or file.stem
     document = standoff.document(text, [*mentions.values()], links, file.report, file.at(1), id=id)
     meta = values.meta(own.get("meta", {}), file.name, file.report)
     yield document.replace(meta=meta) if meta else document

@@ -57,7 +57,8 @@ def read(file: File) -> Iterator[Document]:
             found = mentions.pop(id, []), links.pop(id, [])
             if len(texts) != 2:
                 raise InputError("expected an id, a title and an abstract, separated by tabs")
-            yield standoff.document(" ".join(texts), *found, file.report, where, id=id)
+            text, starts = " ".join(texts), [len(texts[0]) + 1]
+            yield standoff.document(text, *found, file.report, where, id=id, passage_starts=starts)
     for id, orphans in (links | mentions).items():
         with file.report.guard(orphans[0].where if orphans else file.name):
             raise InputError(f"{id:.20} has no abstract; use files that belong together")

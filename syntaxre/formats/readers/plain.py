@@ -10,4 +10,4 @@ def read(file: File) -> Iterator[Document]:
     for number, text in file.lines():
         if text.strip():
             with file.report.guard(file.at(number)) as where:
-                yield Document.from_text(text, id=str(number), source=where)
+                yield Document.from_text(text, id=file.line_id(number), source=where)

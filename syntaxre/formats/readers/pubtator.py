@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from syntaxre.errors import InputError
 from syntaxre.formats import standoff
@@ -63,8 +63,16 @@ def _document(id: str, lines: Sequence[Line], file: File, where: str) -> Documen
     standoff.note_unmentioned(facts, members, file.report, where)
     links = standoff.between_mentions(facts, members)
     # An editor may have added white space to the ends of lines.
-    texts = (" ".join(passages), " ".join(map(str.rstrip, passages)))
-    text = max(texts, key=lambda text: sum(mention.fits(text) for mention in mentions))
+    forms = {" ".join(parts): parts for parts in (passages, [*map(str.rstrip, passages)])}
+    text = max(forms, key=lambda text: sum(mention.fits(text) for mention in mentions))
     return standoff.document(
-        text, mentions, links, file.report, where, id=id, members=members, facts=facts
+        text,
+        mentions,
+        links,
+        file.report,
+        where,
+        id=id,
+        passage_starts=accumulate(len(passage) + 1 for passage in forms[text]),
+        members=members,
+        facts=facts,
     )

@@ -16,6 +16,7 @@ _NOT_PROSE = re.compile(
 _INLINE = re.compile(
     r"</(?![eE][12]>)[A-Z]{2,}|\]\([A-Z_]+\)|[/_|][BI]-[A-Z]|\w\w/O\b|\[/E[12]\]|@[A-Z]+\$"
 )
+_MARKUP = re.compile(r"</(a|b|i|p|em|strong|span|div|li)>|<br ?/?>|\]\((https?:|/)")
 _CELL_START = re.compile(r"(?<=\S)[,;|][A-Za-z/]")
 _DELIMITER = re.compile(r"[,;|](?:[^\W\d]|<)")
 
@@ -38,7 +39,12 @@ def read(file: File) -> Iterator[Document]:
                         "format, or plain if it is text",
                         where,
                     )
-                yield _document(text, str(number), where)
+                elif _MARKUP.search(text):
+                    file.report.note(
+                        "a line holds HTML or Markdown, which was read as text; name that format",
+                        where,
+                    )
+                yield _document(text, file.line_id(number), where)
 
 
 def _document(text: str, id: str, where: str) -> Document:

@@ -24,6 +24,4 @@ def read(file: File) -> Iterator[Document]:
             features |= {key.lower(): text for key, text in item.items() if key != f"{_XMI}id"}
             layer, where = f"{package.replace('/', '.')}.{name}", file.at(item.sourceline)
             structures.append(uima.Structure(item.get(f"{_XMI}id", ""), layer, features, where))
-        yield uima.document(
-            structures, file.report, file.at(1), file.path.stem if file.path else None
-        )
+        yield uima.document(structures, file.report, file.at(1), file.stem)

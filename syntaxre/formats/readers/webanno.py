@@ -109,14 +109,14 @@ class _Sheet:
                     self.mentions[id] = Mention(id, [bounds], name, where=where)
 
     def document(self) -> Document:
-        text, path = "".join(self.pieces), self.file.path
+        text = "".join(self.pieces)
         return standoff.document(
             text,
             [*self.mentions.values()],
             self.links,
             self.file.report,
             self.where,
-            id=path.stem if path else None,
+            id=self.file.stem,
             counting=int,
             sentence_starts=self.starts.values(),
         )

@@ -2,9 +2,7 @@
 
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -12,17 +10,18 @@ from syntaxre.errors import InputError
 from syntaxre.formats import records, tables
 from syntaxre.formats.columns import TITLE_LINES
 from syntaxre.formats.extras import require
-from syntaxre.formats.files import File, check_unpacked
+from syntaxre.formats.files import File, explained
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
 BINARY = True
 SUFFIXES = (".xlsx",)
 _PARTS = re.compile(rb"\[Content_Types\]|_rels/|docProps/|xl/")
+_UNREADABLE = "workbook", "save it again as xlsx or CSV"
 
 
 def matches(file: File) -> bool:
-    is_zip = file.magic.startswith(b"PK\x03\x04")
+    is_zip = file.magic.startswith(b"PK\x03\x04") and file.suffix != ".pptx"
     return is_zip and (file.suffix == ".xlsx" or bool(_PARTS.match(file.magic, 30)))
 
 
@@ -59,10 +58,11 @@ def _sheets(file: File) -> Iterator[tuple[str, Iterator[list[str]]]]:
     require("defusedxml", "tables")  # with it, openpyxl refuses XML entities
     import openpyxl
 
-    with _explained(), warnings.catch_warnings(action="ignore"):  # about styles and the like
-        stream = file.seekable()
-        with zipfile.ZipFile(stream) as archive:
-            check_unpacked(sum(part.file_size for part in archive.infolist()), file.name)
+    with (
+        explained(*_UNREADABLE),
+        warnings.catch_warnings(action="ignore"),
+    ):  # about styles and the like
+        stream = file.zipped()
         values, formulas = (
             openpyxl.load_workbook(stream, read_only=True, data_only=cached, keep_links=False)
             for cached in (True, False)
@@ -78,7 +78,7 @@ def _texts(sheet: Any, typed: Any, file: File) -> Iterator[list[str]]:
     """The rows of a sheet's values. ``typed`` is the same sheet with its formulas."""
     from openpyxl.utils.escape import unescape
 
-    with _explained():
+    with explained(*_UNREADABLE):
         for own in (sheet, typed):
             own.reset_dimensions()  # some programs state a wrong size
         for number, (row, written) in enumerate(zip(sheet.rows, typed.rows, strict=True), 1):
@@ -93,15 +93,3 @@ def _texts(sheet: Any, typed: Any, file: File) -> Iterator[list[str]]:
                         )
                 texts = ["" if cell.value is None else unescape(str(cell.value)) for cell in row]
             yield texts
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever zipfile and its XML parser raise
-        raise InputError(
-            f"this workbook cannot be read ({error!s:.80}); save it again as xlsx or CSV"
-        ) from None

@@ -19,6 +19,7 @@ _CONCEPT_KEYS = ("identifier", "mesh", "ncbi gene", "concept_id", "cui")
 _BIORED = {"Association", "Positive_Correlation", "Negative_Correlation", "Bind", "Comparison"}
 _BIORED |= {"Cotreatment", "Drug_Interaction", "Conversion"}
 _NO_CONCEPT = ("", "-", "-1", "None")
+_VARIANT = re.compile(r"(^|;)(tmVar|HGVS|VariantGroup|CorrespondingGene):")
 _NO_ENDS = ("type", "relation", "novel", "score")
 _HEAD_ROLE = re.compile(r"(?i).*1|subj(ect)?|head|source|governor")
 _TAIL_ROLE = re.compile(r"(?i).*2|obj(ect)?|tail|target|dependent")
@@ -77,7 +78,16 @@ def read(record: Record, where: str | None, report: Report) -> Iterator[Document
     text, placed = _text(parts, where)
     mentions = _in_text(mentions, placed, report, where)
     yield standoff.document(
-        text, mentions, relations, report, where, id=id, counting=int, members=members, facts=facts
+        text,
+        mentions,
+        relations,
+        report,
+        where,
+        id=id,
+        counting=int,
+        passage_starts=[passage.start for passage in placed],
+        members=members,
+        facts=facts,
     )
 
 
@@ -94,10 +104,21 @@ def members_of(named: Sequence[tuple[str, int]], facts: Sequence[Fact]) -> list[
 
 def _concepts(ids: str, used: set[str]) -> list[str]:
     """A bar parts ids too, but not in a variant such as c|SUB|C|1|T. A fact may name a list."""
+    if _VARIANT.search(ids):
+        return _variant(ids, used)
     found = [ids] * (ids in used)
     for id in map(str.strip, re.split("[,;]", ids)):
         found += [id] if id in used or re.match(r"[a-z]?\|", id) else id.split("|")
     return [id for id in dict.fromkeys(found) if id not in _NO_CONCEPT]
+
+
+def _variant(ids: str, used: set[str]) -> list[str]:
+    """PubTator 3 lists the fields of one variant, and its facts name it by some of them."""
+    fields = {field.partition(":")[0]: field for field in ids.split(";")}
+    names = [fields[key] for key in ("RS#", "HGVS") if key in fields] or [*fields.values()][:1]
+    gene = [fields[key] for key in ["CorrespondingGene"] if key in fields]
+    in_facts = [id for id in sorted(used) if {*id.split(";")} <= {*fields.values()}]
+    return in_facts or [";".join(names + gene)]
 
 
 def _nodes(relation: Record) -> list[str]:

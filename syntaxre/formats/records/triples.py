@@ -35,7 +35,7 @@ def read(record: dict[str, Json], where: str | None, report: Report) -> Iterator
     lists = [values.items(record.get(key, ()), repr(key)) for key in _LISTS]
     if _has_named_relations(record):
         lists.append(record.pop("relations"))
-    triples = [_triple(row) for rows in lists for row in rows]
+    triples = [_triple(row, where, report) for rows in lists for row in rows]
     yield naming.document(text, triples, report, where, values.identifier(record, "id"))
 
 
@@ -52,7 +52,7 @@ def _is_rows(value: Json) -> bool:
     return isinstance(value, list) and all(isinstance(row, list | tuple | Mapping) for row in value)
 
 
-def _triple(row: Json) -> naming.Triple:
+def _triple(row: Json, where: str | None, report: Report) -> naming.Triple:
     if not isinstance(row, Mapping):
         if len(values.items(row, "a triple", 3)) > 3:  # types may stand anywhere among them
             raise InputError(
@@ -67,6 +67,9 @@ def _triple(row: Json) -> naming.Triple:
             value.get("@value") if isinstance(value, Mapping) else value
             for value in (row[key], row.get(f"{key}_type"))
         )
+        for slot in row[key] if isinstance(row[key], Mapping) else ():
+            if slot != "@value":  # as in DuIE, whose relations may have further arguments
+                report.note(f"a triple's further slot {slot!r:.40} was left out", where)
         bounds = None
         if span := row.get(_SPANS.get(key, "")):
             start, end = values.items(span, _SPANS[key], 2)[:2]
