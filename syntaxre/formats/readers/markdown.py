@@ -9,7 +9,7 @@ from syntaxre.formats.readers.html import shown_text
 from syntaxre.text.document import Document
 
 SUFFIXES = (".md", ".markdown")
-_FRONT_MATTER = re.compile(r"\A---\s*\n[\w-]+:.*?\n---\s*\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A\s*---\s+[\w-]+:.*?[\r\n]---\s", re.DOTALL)
 
 
 def read(file: File) -> Iterator[Document]:
