@@ -8,7 +8,7 @@ import pytest
 
 from syntaxre import Fact, Frame, InputError, InputWarning, Span, limits
 from syntaxre.formats import detect_format, read
-from syntaxre.storage.migrations import as_read_in_format_1
+from syntaxre.storage.migrations import revision_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")
 FAULTS = Path(__file__).parent / "faults"
@@ -190,7 +190,7 @@ def test_triples_are_all_facts_and_relations_only_where_that_is_certain():
     assert found([document])[1] == "Ann r Anna"
     assert [span.concepts[0] for span in document.entities] == ["Ann", "Anna", "Bo", "Bo"]
     assert [fact.tail for fact in document.facts] == ["Anna", "Bo", "Eva"]
-    earlier = as_read_in_format_1(document)
+    earlier = revision_for({"annotated_words": True}, "relations")(document)
     assert (earlier.entities, found([earlier])[1]) == ((Span(2, 3), Span(0, 1)), "Ann r Anna")
 
 
