@@ -13,7 +13,8 @@ from safetensors import SafetensorError
 
 from syntaxre.errors import InputError
 
-_WRITING, _WRITTEN = ".writing", ".written"
+_OURS = ".syntaxre-"  # starts the name of what we remove, so that it is no file of the user's
+_WRITING, _WRITTEN = f"{_OURS}writing", ".written"
 
 
 @contextmanager
@@ -66,7 +67,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
 def new_folder(folder: Path) -> Iterator[Path]:
     """A place to write files, which then appears whole as ``folder``. That must hold nothing."""
     final = folder.resolve()
-    draft = final.with_name(f".{final.name}.partial")  # the next try clears what a kill has left
+    draft = final.with_name(f"{_OURS}{final.name}.partial")  # the next try clears what a kill left
     with claiming_output(final), _explained(folder):
         if final.exists() and (any(final.iterdir()) or final == Path.cwd() or final.is_mount()):
             with replacing_files(folder) as staging:  # such a folder cannot itself be replaced
@@ -102,7 +103,8 @@ class TakenError(InputError):
 
 @contextmanager
 def claiming(path: Path, problem: str, where: Path) -> Iterator[None]:
-    """Hold the lock at ``path`` and then remove it, or raise ``problem`` without waiting."""
+    """Hold the lock of this name and then remove it, or raise ``problem`` without waiting."""
+    path = path.with_name(f"{_OURS}{path.name}")
     claim = lock(path)
     try:
         claim.acquire(blocking=False)
