@@ -7,14 +7,14 @@ validation abstracts choose its threshold, for its merged answers.
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import product
 from tempfile import TemporaryDirectory
 
 from common import MINILM, arguments
 
 import syntaxre
-from syntaxre import Document, Fact, FactF1, Grouping, Relation, Span
+from syntaxre import Document, Fact, FactF1, Relation, Span
 
 folders = [sys.argv.pop(1) for _ in sys.argv[1:3] if not _.startswith("-")]
 args = arguments(__doc__, epochs=4)
@@ -81,32 +81,11 @@ def sentence_level() -> dict:
     return scored(merged(found, best), test)
 
 
-def b_cubed(name: str, group: Callable[[Document], Document]) -> None:
-    """Of the gold mentions that have one id: within each abstract, and over the whole test set."""
-    rows = []
-    for number, gold in enumerate(test):
-        bare = gold.replace(entities=[Span(s.start, s.end, s.label) for s in gold.entities])
-        both = zip(gold.entities, group(bare).entities, strict=True)
-        rows += [(number, a.concepts, b.concepts) for a, b in both if len(a.concepts) == 1]
-    for scope, own in (("abstract", rows), ("corpus", [(0, *row[1:]) for row in rows])):
-        shared, true, found = (
-            Counter(own),
-            Counter(r[:2] for r in own),
-            Counter(r[::2] for r in own),
-        )
-        precision = 100 * sum(shared[r] / found[r[::2]] for r in own) / len(own)
-        recall = 100 * sum(shared[r] / true[r[:2]] for r in own) / len(own)
-        print(f"{name:24}{scope:10}  precision {precision:.1f}  recall {recall:.1f}", flush=True)
-
-
 known: dict[str, Counter] = {}
 for document in (d for own in training for d in own):
     for span in (own for own in document.entities if len(own.concepts) == 1):
         known.setdefault(document.span_text(span), Counter()).update(span.concepts)
 aliases = {name: ids.most_common(1)[0][0] for name, ids in known.items()}
-b_cubed("The same text", Grouping(Document.span_text))
-b_cubed("Grouping", Grouping())
-b_cubed("With training's aliases", Grouping(aliases))
 
 every = ([f for pair in product(d.entities, d.entities) for f in facts(*pair)] for d in test)
 show("Every chemical, every disease", scored(every, test))

@@ -1,4 +1,4 @@
-"""How `kg` grows with the corpus, and what a long document costs a fact model."""
+"""How `kg` grows with the corpus, how quick its page is, and what a long document costs a model."""
 
 import random
 import subprocess
@@ -10,6 +10,9 @@ from common import MINILM, arguments, backbone, clock, peak
 
 import syntaxre
 from syntaxre import Document, Relation, Span
+
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.knowledge.tab import Tab
 
 args, rng = arguments(__doc__, documents=100_000, words=10_000, concepts=300), random.Random(0)
 # A process counts its parent's memory as its own peak, so the command reports what it holds.
@@ -40,6 +43,25 @@ with TemporaryDirectory() as folder:
         print(f"kg over {count:9,} documents", end="", flush=True)
         command = [sys.executable, "-c", COMMAND, "kg", file, "--out", Path(folder, "graph.html")]
         subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
+
+with TemporaryDirectory() as folder:
+    gold = [args.data / "redocred/test_revised.json.gz", args.data / "biored/Train.PubTator.gz"]
+    graph, page = syntaxre.KnowledgeGraph(syntaxre.stream(gold)), Path(folder, "graph.html")
+    graph.save(page)
+    print(f"A page of {len(graph.edges):,} facts has {page.stat().st_size / 1e6:.0f} MB")
+    tab, spent = Tab(Path(folder, "profile")), 0.0
+    tab.send("Performance.enable", timeDomain="threadTicks")
+    steps = {
+        "opening": lambda: tab.open(page),
+        "a search": lambda: tab.type("#search", "united states"),
+        "its largest node": tab.enter,
+    }
+    for name, step in steps.items():
+        step()
+        metrics = {m["name"]: m["value"] for m in tab.send("Performance.getMetrics")["metrics"]}
+        print(f"  {name:20}{metrics['TaskDuration'] - spent:6.2f} s")
+        spent = metrics["TaskDuration"]
+    tab.close()
 
 abstracts = syntaxre.read(args.data / "cdr" / "CDR_TestSet.PubTator.txt.gz")
 words = [word for abstract in abstracts for word in abstract.words][: args.words]

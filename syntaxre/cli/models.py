@@ -1,7 +1,7 @@
 """``syntaxre evaluate`` and ``predict``: the commands that run a saved model."""
 
 import sys
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +9,15 @@ import typer
 
 import syntaxre
 from syntaxre.cli import options
-from syntaxre.cli.corpora import check_output, documents_in, in_bursts, write_to
+from syntaxre.cli.corpora import (
+    Cues,
+    Status,
+    check_output,
+    documents_in,
+    in_bursts,
+    status_marker,
+    write_to,
+)
 from syntaxre.cli.tables import print_json, print_report
 from syntaxre.errors import InputError, SkippedFaults
 from syntaxre.parsing.tree_source import TreeSource
@@ -19,6 +27,8 @@ from syntaxre.processing.fields import field_named
 from syntaxre.storage.hub import is_hub_name, model_folder
 from syntaxre.storage.model_folder import digest_of, is_model, model_files, read_config
 from syntaxre.text.annotations import Json
+from syntaxre.text.document import Document
+from syntaxre.text.filtering import with_min_score
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
@@ -47,8 +57,11 @@ TypeMap = Annotated[
 Threshold = Annotated[
     float | None,
     typer.Option(
-        help="Decision threshold: lower raises recall, higher precision (the model's own)."
+        help="The model's decision threshold: lower raises recall. Scores are on another scale."
     ),
+]
+MinScore = Annotated[
+    float, typer.Option(min=0, max=1, help="Leave out what has a lower printed score.")
 ]
 FindPredicates = Annotated[
     bool,
@@ -119,6 +132,9 @@ def predict(
     aliases: options.Aliases = None,
     find_predicates: FindPredicates = False,
     rolesets: options.Rolesets = None,
+    min_score: MinScore = 0.0,
+    status: Status = False,
+    cues: Cues = None,
     to: options.To = "jsonl",
     out: options.Out = None,
     resume: Annotated[
@@ -135,13 +151,18 @@ def predict(
     resumable = out and to == "jsonl" and out.suffix == ".jsonl" and not out.is_char_device()
     if resume and not resumable:
         raise InputError("--resume needs --out FILE.jsonl, in the format jsonl")
-    check_output(out, files, trees, *model_inputs(locals()))
+    check_output(out, files, trees, cues, *model_inputs(locals()))
+    marker = status_marker(status, cues) or iter
     opened, arguments = open_model(locals())
     if not files and sys.stdin.isatty():
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files or ["-"], format, trees, faults.on_fault, "test")
-        stream = partial(opened.stream, **arguments, skip_faults=faults.on_fault)
+
+        def stream(some: Iterable[Document]) -> Iterable[Document]:
+            found = opened.stream(some, **arguments, skip_faults=faults.on_fault)
+            return marker(with_min_score(found, min_score) if min_score else found)
+
         if not (out and resumable):
             own = {
                 "field": field_named(opened.field).fills[-1],

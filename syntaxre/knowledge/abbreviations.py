@@ -19,7 +19,9 @@ def definitions(text: str) -> Iterator[tuple[str, int, int]]:
         words = [*re.compile(r"\S+").finditer(text, clause.end() if clause else first, end)]
         words = words[-min(len(short) + 5, 2 * len(short)) :]
         start = _spelt_from(short, text, words[0].start(), end) if words else None
-        if start is not None and end - start > len(short):
+        if start is None or end - start <= len(short):
+            continue
+        if not (short.istitle() and text[start:end].istitle()):  # "Northern Opera Academy (Nora)"
             yield short, start, end
 
 

@@ -1,18 +1,17 @@
 """Giving mentions their concepts."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from syntaxre.errors import InputError
 from syntaxre.formats.aliases import read_aliases
-from syntaxre.knowledge.abbreviations import definitions
 from syntaxre.knowledge.names import normalised
-from syntaxre.text.annotations import Fact, Span
-from syntaxre.text.concepts import related_mentions
+from syntaxre.knowledge.usage import Usage
+from syntaxre.text.annotations import Span
+from syntaxre.text.concepts import is_no_relation, related_mentions
 from syntaxre.text.document import Document
-from syntaxre.text.labels import find_negative
-from syntaxre.text.records import spelled
 
 Aliases = Mapping[str, str] | str | os.PathLike[str] | Callable[[Document, Span], str | None]
 
@@ -20,9 +19,9 @@ Aliases = Mapping[str, str] | str | os.PathLike[str] | Callable[[Document, Span]
 class Grouping:
     """Gives a concept to each mention that has none, so that the mentions of one thing share it.
 
-    A mention that the ``aliases`` do not know gets an id such as ``Disease:seizure``. That is its
-    type and its name without case, hyphens, plural or British spelling. An abbreviation that the
-    text defines stands for its long form.
+    A mention that the ``aliases`` do not know gets an id such as ``Disease:seizure``: its type, and
+    the form that the spellings of its name share. An abbreviation or a surname stands for the full
+    name in its document. In doubt, mentions stay apart.
 
     Args:
         aliases: Your ids by name; a CSV file with the columns ``alias`` and ``id``; or a function
@@ -43,70 +42,58 @@ class Grouping:
         )
         if not (aliases is None or self.function or isinstance(table, Mapping)):
             raise InputError(f"aliases must be a dict, a file or a function, got {aliases!r:.60}")
-        self._loose: dict[str | None, dict[str, str | None]] = {}
+        self._by_form: dict[str, list[str]] = defaultdict(list)
+        for alias in self.exact:
+            self._by_form[normalised(alias, common=True)].append(alias)
 
     def __call__(self, document: Document) -> Document:
         """The document, with a concept for every entity."""
         if all(span.concepts for span in document.entities):
             return document
-        text = spelled(document)
-        long_forms = _long_forms(text)
-        short_forms = {long: short for short, (long, _) in reversed(long_forms.items())}
+        return with_ids(document, self.ids(Usage(document)))
 
-        def grouped(span: Span) -> Span:
-            name = text.span_text(span)
-            own = self.function and self.function(document, span)
-            if not own:
-                known = long_forms.get(name) or long_forms.get(name.removesuffix("s"))
-                name, type = known or (name, None)
-                own = self.concept_of(name, type or span.label, short_forms.get(name, name))
-            return replace(span, concepts=(str(own),))
+    def as_facts(self, document: Document, negative: str | None = None) -> Document:
+        """A labelled document with concepts, and with its relations among its facts.
 
-        return document.replace(
-            entities=[s if s.concepts else grouped(s) for s in document.entities]
-        )
-
-    def where_needed(self, document: Document) -> Document:
-        """Where some mentions have concepts, the others were left without on purpose."""
-        return document if any(span.concepts for span in document.entities) else self(document)
-
-    def as_facts(self, document: Document) -> Document:
-        """A labelled document with concepts, and with its relations among its facts."""
-        document = self.where_needed(document)
-        stated = (fact for fact, *_ in related_mentions(document))
-        new = {Fact(f.head, f.tail, f.label): None for f in stated if not find_negative([f.label])}
+        Gold that has ids leaves other mentions without on purpose, unless it relates them.
+        """
+        related = (document.entities[i] for r in document.relations for i in (r.head, r.tail))
+        if not (any(s.concepts for s in document.entities) and all(s.concepts for s in related)):
+            document = self(document)
+        new = {
+            replace(fact, score=None, evidence=()): None
+            for fact, *_ in related_mentions(document)
+            if fact.label != negative and not is_no_relation(fact.label)
+        }
         return document.replace(facts=[*document.facts, *new]) if new else document
 
-    def known_id(self, type: str | None, *names: str) -> str | None:
-        """That of the first of the names that the table of aliases has."""
-        loose = self._by_form(type)
-        known = (self.exact.get(own) or loose.get(normalised(own, type)) for own in names)
-        return next(filter(None, known), None) if loose else None
+    def ids(self, usage: Usage) -> list[str]:
+        """For each entity of a document, by its name alone."""
+        return [self.known_id(usage, span) or usage.id(span) for span in usage.document.entities]
 
-    def concept_of(self, name: str, type: str | None, *others: str) -> str:
-        """The id of a name, or of the first of its ``others`` that the aliases know."""
-        known = self.known_id(type, name, *others)
-        return known or ":".join(filter(None, [type, normalised(name, type)]))
-
-    def _by_form(self, type: str | None) -> dict[str, str | None]:
-        """A form that the aliases of two ids share stands for neither."""
-        if type not in self._loose:
-            ids = self._loose[type] = {}
-            for alias, id in self.exact.items():
-                form = normalised(alias, type)
-                ids[form] = id if ids.get(form, id) == id else None
-        return self._loose[type]
+    def known_id(self, usage: Usage, span: Span) -> str | None:
+        """The id that the aliases have for a mention."""
+        if known := self.function and self.function(usage.document, span):
+            return str(known)
+        name = usage.full_name(span)
+        if name in self.exact or not self.exact:
+            return self.exact.get(name)
+        ids = {
+            self.exact[alias]
+            for alias in self._by_form.get(normalised(name, common=True), ())
+            if name.islower() or alias.islower() or normalised(alias) == normalised(name)
+        }
+        return ids.pop() if len(ids) == 1 else None
 
 
-def _long_forms(document: Document) -> dict[str, tuple[str, str | None]]:
-    """By short form: the long one, and its type if that is a mention."""
-    text, ending_at = document.text or "", dict[int, Span]()
-    for span in sorted(document.entities, key=lambda span: -span.start):
-        ending_at[document.char_span(span)[1]] = span
-    found: dict[str, tuple[str, str | None]] = {}
-    for short, start, end in definitions(text):
-        long = ending_at.get(end)
-        own = (document.span_text(long), long.label) if long else (text[start:end], None)
-        found.setdefault(short, own)
-        found.setdefault(short.removesuffix("s"), own)
-    return found
+def with_ids(document: Document, ids: Sequence[str]) -> Document:
+    """Entities without a concept get their id, or the concept that was given to their namesakes."""
+    given: dict[str, set[Sequence[str]]] = defaultdict(set)
+    for span, id in zip(document.entities, ids, strict=True):
+        given[id] |= {span.concepts} - {()}
+    shared = {id: found.pop() for id, found in given.items() if len(found) == 1}
+    entities = [
+        span if span.concepts else replace(span, concepts=shared.get(id, [id]))
+        for span, id in zip(document.entities, ids, strict=True)
+    ]
+    return document.replace(entities=entities)

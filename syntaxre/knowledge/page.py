@@ -12,6 +12,8 @@ from syntaxre.escaping import printable
 from syntaxre.knowledge.parts import Edges, Evidence, Nodes
 from syntaxre.text.annotations import Json
 
+_PLAIN = ("count", "hedged", "negated", "status", "symmetric")
+
 
 def page(nodes: Nodes, edges: Edges) -> str:
     """The graph is JSON in the page. Its script sets only text, and no other script may run."""
@@ -19,7 +21,9 @@ def page(nodes: Nodes, edges: Edges) -> str:
         (files("syntaxre.knowledge") / name).read_text("utf-8") for name in ("page.html", "page.js")
     )
     numbers = {id: number for number, id in enumerate(nodes)}
+    documents = {d for edge in edges.values() for some in edge.documents.values() for d in some}
     graph = {
+        "documents": len(documents),
         "nodes": [
             {
                 "id": printable(id),
@@ -34,9 +38,10 @@ def page(nodes: Nodes, edges: Edges) -> str:
                 "head": numbers[head],
                 "tail": numbers[tail],
                 "label": printable(label),
-                "count": edge.count,
+                **{name: getattr(edge, name) for name in _PLAIN},
                 "confidence": round(edge.confidence, 3),
                 "evidence": [*map(_evidence, edge.evidence)],
+                "against": [*map(_evidence, edge.against)],
             }
             for (head, tail, label), edge in edges.items()
         ],
@@ -58,4 +63,5 @@ def _evidence(own: Evidence) -> dict[str, Json]:
         )
         for start, end in pairwise(sorted({own.start, own.start + len(own.text), *ends}))
     ]
-    return {"document": printable(own.document), "sentence": own.sentence, "parts": parts}
+    said = {"status": own.status, "cue": printable(own.cue or ""), "parts": parts}
+    return {"document": printable(own.document), "sentence": own.sentence, **said}

@@ -6,7 +6,7 @@ import csv
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -16,13 +16,15 @@ from syntaxre.escaping import printable
 from syntaxre.files import claiming_output, replacing_file, replacing_files
 from syntaxre.formats.extras import require
 from syntaxre.knowledge.parts import Edge, Edges, Node, Nodes
-from syntaxre.text.annotations import Json
+from syntaxre.text.annotations import NEGATED, Json
+from syntaxre.text.concepts import Claim
 
 if TYPE_CHECKING:
     import networkx
 
 NEO4J_FILES = ("nodes.csv", "relationships.csv")
 _LIBRARIES = {".graphml": "networkx", ".ttl": "rdflib", ".html": None, "": None}
+_FIGURES = ("count", "confidence", "status", "hedged", "negated")
 _BASE = "urn:syntaxre:"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -38,6 +40,14 @@ def check_target(path: str | os.PathLike[str]) -> str:
     if library := _LIBRARIES[suffix]:
         require(library, "kg")
     return suffix
+
+
+def is_saved_graph(name: str) -> bool:
+    """By its name, or for Neo4j by the pair of its files."""
+    path = Path(name.removesuffix(".gz"))
+    folder = path.parent if path.name in NEO4J_FILES else path
+    is_file = path.suffix.lower() in filter(None, _LIBRARIES) and not path.is_dir()
+    return is_file or all((folder / file).is_file() for file in NEO4J_FILES)
 
 
 def save(nodes: Nodes, edges: Edges, path: str | os.PathLike[str]) -> None:
@@ -58,11 +68,18 @@ def as_networkx(nodes: Nodes, edges: Edges, *, flat: bool = False) -> networkx.M
 
     graph, form = networkx.MultiDiGraph(), _flat if flat else lambda value: value
     for id, node in nodes.items():
-        graph.add_node(form(id), **{k: form(v) for k, v in _node(node).items()})
-    for (head, tail, label), edge in edges.items():
+        attributes = {"label": node.name, **_node(node)}  # Gephi shows a node's label
+        graph.add_node(form(id), **{k: form(v) for k, v in attributes.items()})
+    for (head, tail, label), edge in _relabelled(edges):
         attributes = {k: form(v) for k, v in {"label": label, **_edge(edge)}.items()}
         graph.add_edge(form(head), form(tail), form(label), **attributes)
     return graph
+
+
+def _relabelled(edges: Edges) -> Iterator[tuple[Claim, Edge]]:
+    """What no document asserts gets a label of its own, lest a query take it for a fact."""
+    for (head, tail, label), edge in edges.items():
+        yield (head, tail, label if edge.count else f"{edge.status}:{label}"), edge
 
 
 def _node(node: Node) -> dict[str, Json]:
@@ -70,8 +87,8 @@ def _node(node: Node) -> dict[str, Json]:
 
 
 def _edge(edge: Edge) -> dict[str, Json]:
-    evidence = [own._asdict() for own in edge.evidence]
-    return {"count": edge.count, "confidence": edge.confidence, "evidence": evidence}
+    evidence = [shown._asdict() for shown in (*edge.evidence, *edge.against)]
+    return {name: getattr(edge, name) for name in _FIGURES} | {"evidence": evidence}
 
 
 def _flat(value: Json) -> Json:
@@ -92,7 +109,7 @@ def _graphml(nodes: Nodes, edges: Edges, path: Path) -> None:
 
 
 def _turtle(nodes: Nodes, edges: Edges, path: Path) -> None:
-    """Each fact is a plain triple, and an ``rdf:Statement`` that has its figures and evidence."""
+    """A fact is an ``rdf:Statement`` with its figures and evidence, and if asserted a triple."""
     from rdflib import RDF, RDFS, SKOS, BNode, Graph, Literal, URIRef
 
     def iri(kind: str, name: str) -> URIRef:
@@ -116,15 +133,19 @@ def _turtle(nodes: Nodes, edges: Edges, path: Path) -> None:
             add(thing, RDF.type, iri("type", node.type))
     for (head, tail, label), edge in edges.items():
         triple, fact = (iri("concept", head), iri("relation", label), iri("concept", tail)), BNode()
-        add(*triple)
+        if edge.count:
+            add(*triple)
         add(fact, RDF.type, RDF.Statement)
-        parts = RDF.subject, RDF.predicate, RDF.object, "count", "confidence"
-        for part, value in zip(parts, (*triple, edge.count, edge.confidence), strict=True):
+        parts = RDF.subject, RDF.predicate, RDF.object
+        for part, value in zip(parts, triple, strict=True):
             add(fact, part, value)
-        for own in edge.evidence:
-            add(fact, "evidence", sentence := BNode())
-            for name in ("document", "sentence", "text", "start", "score"):
-                add(sentence, name, getattr(own, name))
+        for name in _FIGURES:
+            add(fact, name, getattr(edge, name))
+        for own in (*edge.evidence, *edge.against):
+            add(fact, "against" if own.status == NEGATED else "evidence", sentence := BNode())
+            for name in ("document", "sentence", "text", "start", "score", "status", "cue"):
+                if getattr(own, name) is not None:
+                    add(sentence, name, getattr(own, name))
             for side, bounds in (("head", own.head), ("tail", own.tail)):
                 for end, offset in zip(("Start", "End"), bounds or (), strict=False):
                     add(sentence, side + end, offset)
@@ -144,5 +165,6 @@ def _neo4j(nodes: Nodes, edges: Edges, folder: Path) -> None:
         for id, own in nodes.items()
     )
     write(NEO4J_FILES[0], "id:ID,name,names,type,:LABEL", rows)
-    facts = ((*claim, *_edge(edge).values()) for claim, edge in edges.items())
-    write(NEO4J_FILES[1], ":START_ID,:END_ID,:TYPE,count:int,confidence:float,evidence", facts)
+    facts = ((*claim, *_edge(edge).values()) for claim, edge in _relabelled(edges))
+    figures = "count:int,confidence:float,status,hedged:int,negated:int"
+    write(NEO4J_FILES[1], f":START_ID,:END_ID,:TYPE,{figures},evidence", facts)

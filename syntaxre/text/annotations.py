@@ -1,7 +1,7 @@
 """What a document is annotated with."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 Json = Any  # a value as `json.loads` gives it, whose shape only its reader knows
@@ -10,8 +10,8 @@ STATUSES = NEGATED, HEDGED = "negated", "hedged"
 
 def _shown(annotation: Any, always: int) -> str:
     """A repr of the first ``always`` fields, and of the others if they are set."""
-    values = [(own.name, getattr(annotation, own.name)) for own in fields(annotation)]
-    kept = values[:always] + [(k, v) for k, v in values[always:] if v not in (None, (), False)]
+    values = [(f.name, getattr(annotation, f.name)) for f in fields(annotation) if f.repr]
+    kept = values[:always] + [(k, v) for k, v in values[always:] if v not in (None, ())]
     return f"{type(annotation).__name__}({', '.join(f'{k}={v!r}' for k, v in kept)})"
 
 
@@ -88,7 +88,7 @@ class Fact:
     evidence: Sequence[int] = ()
     status: str | None = None
     cue: str | None = None
-    symmetric: bool = False
+    symmetric: bool = field(default=False, repr=False)  # stored studies know facts by their repr
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "evidence", tuple(self.evidence))

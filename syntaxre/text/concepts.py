@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from itertools import product
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby, product
 from typing import NamedTuple
 
 from syntaxre.text.annotations import Fact, Relation, Span
@@ -12,8 +12,6 @@ from syntaxre.text.labels import DIRECTION, find_negative, spelling_key
 from syntaxre.text.pairs import sentence_index
 
 _MOST_EVIDENCE = 3
-_BIORED = {"Association", "Positive_Correlation", "Negative_Correlation", "Bind", "Comparison"}
-_BIORED |= {"Cotreatment", "Drug_Interaction", "Conversion"}
 USE_FACTS = (
     "some relations are between concepts with several mentions, which the tasks relation and "
     "extraction can only miss; the task facts learns them"
@@ -58,9 +56,9 @@ def is_no_relation(label: str) -> bool:
     return bool(find_negative([label])) and spelling_key(label) != "other"
 
 
-def is_undirected(labels: Iterable[str]) -> bool:
-    """Whether the labels are BioRED's, whose facts have no direction."""
-    return {*labels} <= _BIORED
+def semeval_negative(labels: Collection[str]) -> str | None:
+    """``Other``, where the rest of the labels show by their directions that they are SemEval's."""
+    return find_negative(labels) if any(map(DIRECTION.search, labels)) else None
 
 
 def related_mentions(document: Document) -> Iterator[tuple[Fact, Span, Span]]:
@@ -72,7 +70,7 @@ def related_mentions(document: Document) -> Iterator[tuple[Fact, Span, Span]]:
         claims = [*product(head.concepts, tail.concepts, [DIRECTION.sub("", str(link.label))])]
         evidence = sorted({sentence_index(document, span.start) for span in ends})
         for claim in claims if known.isdisjoint(claims) else ():
-            yield Fact(*claim, link.score, evidence), head, tail
+            yield Fact(*claim, link.score, evidence, link.status, link.cue), head, tail
 
 
 def with_relations(document: Document) -> Document:
@@ -81,7 +79,7 @@ def with_relations(document: Document) -> Document:
         return document
     concepts, numbers = concepts_in(document), {s: i for i, s in enumerate(document.entities)}
     relations = [
-        Relation(numbers[head], numbers[tail], fact.label, fact.score)
+        Relation(numbers[head], numbers[tail], fact.label, fact.score, fact.status, fact.cue)
         for fact in document.facts
         if fact.head in concepts and fact.tail in concepts
         for head, tail in [nearest_mentions(concepts[fact.head], concepts[fact.tail])]
@@ -91,13 +89,28 @@ def with_relations(document: Document) -> Document:
 
 def nearest_mentions(head: Concept, tail: Concept) -> tuple[Span, Span]:
     """The mention of each that is nearest to the other."""
+    return _nearest(head.mentions, tail.mentions)
+
+
+def _nearest(heads: Sequence[Span], tails: Sequence[Span]) -> tuple[Span, Span]:
     pairs = (
-        (own, other)
-        for own in head.mentions
-        for at in [bisect_left(tail.mentions, own.start, key=lambda span: span.start)]
-        for other in tail.mentions[max(at - 1, 0) : at + 1]
+        (head, tail)
+        for head in heads
+        for at in [bisect_left(tails, head.start, key=lambda span: span.start)]
+        for tail in tails[max(at - 1, 0) : at + 1]
     )
     return min(pairs, key=lambda pair: abs(pair[0].start - pair[1].start))
+
+
+def mentions_by_sentence(
+    document: Document, heads: Iterable[Span], tails: Iterable[Span]
+) -> dict[int, tuple[Span, Span]]:
+    """For each sentence that has some of both, the nearest two. Each side is in text order."""
+    first, second = (
+        {n: [*spans] for n, spans in groupby(side, lambda s: sentence_index(document, s.start))}
+        for side in (heads, tails)
+    )
+    return {n: _nearest(spans, second[n]) for n, spans in first.items() if n in second}
 
 
 def evidence_for(document: Document, head: Concept, tail: Concept) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from syntaxre.errors import InputError
-from syntaxre.text.annotations import Json, Span
+from syntaxre.text.annotations import Fact, Json, Relation, Span
 from syntaxre.text.concepts import concepts_in, nearest_mentions
 from syntaxre.text.document import Document
 from syntaxre.text.labels import find_negative
@@ -33,6 +33,7 @@ def to_records(
             two nearest mentions, and ``head_id`` and ``tail_id``. ``frames`` gives the same from
             each predicate to each argument, and any ``sense`` and ``description``.
             ``entities`` gives ``text``, ``label``, ``start``, ``end``, ``score``.
+            A relation or a fact that has a ``status`` gives that too, and its ``cue``.
         negative: The label for "no relation", whose pairs have no row. By default it is recognised
             by its name, such as ``no_relation`` or ``Other``.
 
@@ -78,7 +79,8 @@ def rows_of(document: Document, id: str, field: str, negative: str | None) -> It
         yield {**named, "start": start, "end": end, "score": span.score}
     for r in document.relations if field == "relations" else ():
         if r.label is None or r.label != (negative or find_negative([r.label])):
-            yield link(document.entities[r.head], r.label, document.entities[r.tail], r.score)
+            ends = document.entities[r.head], document.entities[r.tail]
+            yield link(ends[0], r.label, ends[1], r.score) | _status(r)
     for frame in document.frames if field == "frames" else ():
         predicate = Span(frame.predicate, frame.predicate + 1)
         for span in frame.arguments:
@@ -94,12 +96,20 @@ def rows_of(document: Document, id: str, field: str, negative: str | None) -> It
         if fact.head in concepts and fact.tail in concepts:
             head, tail = nearest_mentions(concepts[fact.head], concepts[fact.tail])
             row = link(head, fact.label, tail, fact.score)
-        yield row | {
-            "label": fact.label,
-            "score": fact.score,
-            "head_id": fact.head,
-            "tail_id": fact.tail,
-        }
+        yield (
+            row
+            | _status(fact)
+            | {
+                "label": fact.label,
+                "score": fact.score,
+                "head_id": fact.head,
+                "tail_id": fact.tail,
+            }
+        )
+
+
+def _status(link: Relation | Fact) -> Record:
+    return {"status": link.status, "cue": link.cue} if link.status else {}
 
 
 def _sentence(document: Document, head: Span, tail: Span) -> str:

@@ -1,6 +1,7 @@
 import csv
 import json
 import pickle
+import re
 
 import networkx
 import pytest
@@ -9,7 +10,6 @@ import rdflib
 import syntaxre
 from syntaxre import Document, Fact, InputError, KnowledgeGraph, Relation, Span
 from syntaxre.cli.main import main
-from tests import browser
 
 NASTY = '=1+1</script><img src=x onerror="document.title=1">;\x1b"\n\u202e\ud800 &amp; {{7}}'
 
@@ -42,7 +42,15 @@ def test_mentions_merge_and_a_fact_has_its_count_confidence_and_evidence():
     )
     edge = graph.edges["Drug:lidocaine", "Ill:seizure", "causes"]
     assert (edge.count, edge.confidence, len(graph.edges)) == (2, 0.9, 2)
-    assert edge.evidence[0] == ("b", 1, "lidocaine caused a seizure.", 13, (13, 22), (30, 39), 0.9)
+    assert edge.evidence[0][:7] == (
+        "b",
+        1,
+        "lidocaine caused a seizure.",
+        13,
+        (13, 22),
+        (30, 39),
+        0.9,
+    )
     assert len(KnowledgeGraph(DOCUMENTS, min_score=0.5).nodes) == 2
     assert len(KnowledgeGraph(DOCUMENTS, aliases={"cocaine": "D", "lidocaine": "D"}).edges) == 1
 
@@ -52,7 +60,8 @@ def test_directions():
     assert edge == ("Ill:a", "Drug:b", "Cause")
     there = said("b", "a")
     graph = KnowledgeGraph(
-        [there, there.replace(relations=[Relation(1, 0, "causes")])], symmetric=["causes"]
+        [there, there.replace(id="back", relations=[Relation(1, 0, "causes")])],
+        symmetric=["causes"],
     )
     [edge] = graph.edges.values()
     assert (edge.count, {own.head for own in edge.evidence}) == (2, {(13, 14)})
@@ -70,9 +79,11 @@ def test_facts_keep_their_ids_unless_those_are_just_names():
     shown = [(own.text, own.head, own.tail) for own in graph.edges["rs1", "D1", "causes"].evidence]
     assert shown == [("rs1 is there.", (0, 3), None), ("Fits came.", None, (14, 18))]
     rows = [
-        {"text": f"X gave {name}", "triples": [["X", "gave", name]]} for name in ("Fits", "fit")
+        {"text": f"X gave {name}", "triples": [["X", "gave", name]]}
+        for name in ("Fits", "fits", "fit")
     ]
-    assert [*KnowledgeGraph(syntaxre.read(rows)).edges] == [("X", "Fits", "gave")]
+    edges = KnowledgeGraph(syntaxre.read(rows)).edges
+    assert {tail: edge.count for (_, tail, _), edge in edges.items()} == {"Fits": 1, "fits": 2}
 
 
 def test_an_id_that_is_sometimes_a_name_stays_one_node():
@@ -95,11 +106,11 @@ def test_aliases_merge_the_ids_that_a_fact_model_made_and_a_relation_beside_a_fa
     }
 
 
-def test_its_size_follows_the_graph_and_not_the_corpus():
+def test_of_a_document_it_keeps_only_a_digest():
     few, many = (
         KnowledgeGraph(said("a", "b", i / 1000, id=f"{i:03}") for i in range(n)) for n in (10, 250)
     )
-    assert len(pickle.dumps(many)) == len(pickle.dumps(few))
+    assert len(pickle.dumps(many)) - len(pickle.dumps(few)) < 240 * 3 * 8  # at most twice over
     assert [own.document for own in next(iter(many.edges.values())).evidence][:2] == ["249", "248"]
 
 
@@ -116,6 +127,7 @@ def saved(tmp_path, capsys):
 def test_the_files_load_with_users_text_as_text(saved):
     graph = networkx.read_graphml(saved / "g.graphml", force_multigraph=True)
     [edge] = graph["Drug:lidocaine"]["Ill:seizure"].values()
+    assert graph.nodes["Drug:lidocaine"]["label"] == "Lidocaine"
     assert (len(graph), edge["label"], edge["count"], edge["confidence"]) == (5, "causes", 2, 0.9)
     assert NASTY in [
         own["document"] for *_, e in graph.edges(data=True) for own in json.loads(e["evidence"])
@@ -142,30 +154,70 @@ def test_the_files_load_with_users_text_as_text(saved):
     assert sum(row["name"].startswith("=1+1") for row in nodes) == 1  # as the importer needs it
 
 
-def test_in_a_browser_one_searches_a_node_and_reads_its_evidence(saved):
-    steps = """
-    const search = document.getElementById("search"), seen = {};
-    const texts = (css) => [...document.querySelectorAll(css)].map((own) => own.textContent);
-    const type = (text) => { search.value = text; search.dispatchEvent(new Event("input")); };
-    const open = (selector) => {
-      location.hash = document.querySelector(selector).getAttribute("href");
-      dispatchEvent(new Event("hashchange"));
-    };
-    type("LIDO"); seen.results = texts("#results a"); open("#results a");
-    seen.quotes = texts("blockquote div"); seen.marks = texts("mark");
-    open("svg a"); seen.neighbours = texts("svg text");
-    type("1+1"); open("#results a"); seen.nasty = texts("h2");
-    seen.images = document.images.length; seen.title = document.title;
-    return seen;
-    """
-    page = (saved / "g.html").read_text("utf-8")
-    seen = browser.used(page, steps, saved)
-    assert (seen["results"], seen["neighbours"]) == (["Lidocaine"], ["Lidocaine", "Cocaine"])
-    assert seen["quotes"] == ["lidocaine caused a seizure.", "Lidocaine caused seizures."]
-    assert seen["marks"][:2] == ["lidocaine", "a seizure"]
-    assert seen["nasty"][0].startswith("=1+1</script><img")
-    assert (seen["images"], seen["title"]) == (0, "Knowledge graph")
-    assert "5 things, 3 facts" in browser.dom(page, saved)  # under its own content policy
+def stated(*sentences, label="works_for"):
+    marked = (re.sub(r"\[(.*)\](.*)\[(.*)\]", r"<e1>\1</e1>\2<e2>\3</e2>", s) for s in sentences)
+    return [Document.from_marked(text, label) for text in marked]
+
+
+def test_a_denial_is_no_support_and_stays_as_evidence_against(tmp_path):
+    denial, hedge = stated("[Mia] did not work for [Zorbo].", "[Mia] may work for [Zorbo].")
+    claim, plain = ("mia", "zorbo", "works_for"), stated("[Mia] works for [Zorbo].")[0]
+    plain = plain.replace(relations=[Relation(0, 1, "works_for", 0.6)])
+    graph = KnowledgeGraph([denial, hedge])
+    assert (graph.edges, graph.denied[claim].count) == ({}, 0)
+    for name in ("g.ttl", "g.graphml", "neo4j"):
+        graph.save(tmp_path / name)
+    triples = rdflib.Graph().parse(tmp_path / "g.ttl")
+    assert not triples.query("ASK { ?who relation:works_for ?whom }")
+    assert triples.query('ASK { ?fact term:status "negated" ; term:against/term:cue "not" }')
+    [(*_, label)] = networkx.read_graphml(tmp_path / "g.graphml").edges(data="label")
+    [row] = csv.DictReader((tmp_path / "neo4j/relationships.csv").read_text().splitlines())
+    assert (label, row[":TYPE"], row["negated:int"]) == (*["negated:works_for"] * 2, "1")
+
+    graph.add(plain)
+    edge = graph.edges[claim]
+    assert (edge.status, edge.count, edge.hedged, edge.negated) == ("disputed", 1, 1, 1)
+    assert (edge.confidence, graph.denied) == (0.6, {})
+    assert [shown.cue for shown in (*edge.evidence, *edge.against)] == [None, "may", "not"]
+    assert KnowledgeGraph([hedge]).edges[claim].status == "hedged"
+    assert KnowledgeGraph([denial], status=False).edges[claim].count == 1
+
+
+def test_a_document_counts_once_and_a_text_under_another_id_again():
+    once, twice = KnowledgeGraph(DOCUMENTS), KnowledgeGraph(DOCUMENTS * 2)
+    assert (twice.nodes, twice.edges) == (once.nodes, once.edges)
+    same = [said("a", "b", id="x"), said("a", "b", id="y"), said("a", "b", label="treats", id="x")]
+    assert [edge.count for edge in KnowledgeGraph(same).edges.values()] == [2, 1]
+
+
+def named(text, *names, type="ORG"):
+    spans = [Span(at := text.index(name), at + len(name), type) for name in names]
+    return Document.from_text(text, spans, [Relation(0, len(spans) - 1, "with")])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_corpus_joins_what_it_defines_in_one_way_in_any_order(order):
+    def heads(*documents):
+        return {head: e.count for (head, *_), e in KnowledgeGraph(documents[::order]).edges.items()}
+
+    bare = named("They say NSA met Hexa.", "NSA", "Hexa")
+    space = named("Norrby Space Agency (NSA) met Hexa.", "Norrby Space Agency", "NSA", "Hexa")
+    ski = named("Norrby Ski Academy (NSA) met Hexa.", "Norrby Ski Academy", "NSA", "Hexa")
+    assert heads(bare, space) == {"ORG:norrby space agency": 2}
+    assert len(heads(bare, space, ski)) == 3
+    opening, lower = (
+        named("Mills met Hexa.", "Mills", "Hexa"),
+        named("A mill met Hexa.", "mill", "Hexa"),
+    )
+    assert heads(opening, lower) == {"ORG:mill": 2}
+    assert len(heads(opening, lower, named("So Mills met Hexa.", "Mills", "Hexa"))) == 2
+    assert len(heads(opening, named("Mill met Hexa.", "Mill", "Hexa"))) == 2
+
+
+def test_semevals_other_is_no_relation():
+    documents = [said("a", "b", label="Other"), said("c", "d", label="Cause(e1,e2)")]
+    assert [*KnowledgeGraph(documents).nodes] == ["Drug:c", "Ill:d"]
+    assert syntaxre.FactDataModule(documents, val=0).labels == ["Cause"]
 
 
 def test_a_name_without_a_format_is_refused(tmp_path):

@@ -38,25 +38,28 @@ def concepts(marked, aliases=None):
     ],
 )
 def test_spellings_of_one_name_are_alike(names):
-    assert len({*map(normalised, names)}) == 1
+    assert len({normalised(name, common=True) for name in names}) == 1
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "type"),
+    ("first", "second"),
     [
-        ("AIDS", "aid", None),
-        ("eNOS", "ENO", None),
-        ("C++", "C", None),
-        ("vitamin A", "vitamin", None),
-        ("A 1", "1", None),
-        ("Williams", "William", "PER"),
-        ("Michael", "Michel", "Peop"),
-        ("3.5", "35", None),
-        ("कल", "काल", None),
+        ("AIDS", "aid"),
+        ("eNOS", "ENO"),
+        ("C++", "C"),
+        ("vitamin A", "vitamin"),
+        ("A 1", "1"),
+        ("Williams", "William"),
+        ("Michael", "Michel"),
+        ("CO poisoning", "Co poisoning"),
+        ("WHO", "who"),
+        ("1960s", "1960"),
+        ("3.5", "35"),
+        ("कल", "काल"),
     ],
 )
-def test_other_names_stay_apart(first, second, type):
-    assert normalised(first, type) != normalised(second, type)
+def test_other_names_stay_apart(first, second):
+    assert normalised(first) != normalised(second)
 
 
 @pytest.mark.parametrize(
@@ -73,12 +76,56 @@ def test_definitions(text, long):
     assert [text[start:end] for _, start, end in definitions(text)] == [long] * bool(long)
 
 
-def test_an_abbreviation_stands_for_its_long_form_and_the_aliases_know_both():
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("{Ilse Varga} came. {Dr. Varga} sat, and {Varga} left.", 1),
+        ("{Ilse Maria Varga} came. {Ilse M. Varga} sat. {Ilse Varga} left.", 1),
+        ("{Tessel GmbH} grew. {Tessel} shrank.", 1),
+        ("{Ulla Korb} left the {UK}.", 2),
+        ("{Tumours} grew, and one {tumor} shrank.", 1),
+        ("{Ilse Varga} met {Omar Varga}. {Varga} left.", 3),
+        ("{Ilse Varga} came. {Mr. Varga} met {Ms. Varga}.", 3),
+        ("{Omar Varga} came with {Mrs. Varga}.", 2),
+        ("{Omar Varga} and {Omar Varga Jr.}", 2),
+        ("{Varga} hired {Omar Varga}.", 2),
+        ("{Tessel GmbH} owns {Tessel Inc}.", 2),
+        ("{Tessel Music} left {Tessel}.", 2),
+        ("{West Virginia} borders {Virginia}.", 2),
+        ("The {University of Kent} left {Kent}.", 2),
+        ("{Jack London} lived in {London}.", 2),
+        ("{She} met Mia, and {she} left.", 2),
+        ("We cooled {He} and more {He}.", 1),
+        ("Addis Ababa, {Ethiopia} ({AP}) said so.", 2),
+        ("The {Northern Opera Academy} ({Nora}, its founder, says) moved.", 2),
+        ("Cocaine-induced {mood disorder} ({CIMD}) is common.", 2),
+    ],
+)
+def test_a_name_joins_its_one_full_name_and_no_other(text, count):
+    assert len({*concepts(text)}) == count
+
+
+def test_a_mention_without_an_id_takes_that_of_its_namesake():
+    spans = [Span(0, 1, concepts=["P1"]), Span(1, 2), Span(2, 3)]
+    grouped = Grouping()(Document(["Una", "Zorbo", "Una"], entities=spans))
+    assert [span.concepts for span in grouped.entities] == [("P1",), ("zorbo",), ("P1",)]
+
+
+def test_aliases_are_normalised_once_whatever_the_types(monkeypatch):
+    grouping, asked = Grouping({f"name {n}": "D" for n in range(50)}), []
+    monkeypatch.setattr(
+        "syntaxre.knowledge.grouping.normalised", lambda name, **_: asked.append(name) or name
+    )
+    grouping(Document(["a", "b"], entities=[Span(0, 1, "A"), Span(1, 2, "B")]))
+    assert {*asked} == {"a", "b"}
+
+
+def test_an_abbreviation_stands_for_its_long_form_which_the_aliases_may_know():
     text = "{ARF} is {acute renal failure} ({ARF}), and no {Fits} or {seizures}."
-    assert concepts(text) == [*["X:acute renal failure"] * 3, "X:fit", "X:seizure"]
+    assert concepts(text) == [*["X:acute renal failure"] * 3, "X:fits", "X:seizure"]
     aliases = {"Acute renal failures": "D1", "fit": "D2", "seizure": "D2"}
     assert concepts(text, aliases) == ["D1"] * 3 + ["D2"] * 2
-    assert concepts(text, {"ARF": "D1"})[:3] == ["D1"] * 3
+    assert concepts(text, {"ARF": "D1"})[:3] == ["X:acute renal failure"] * 3
     assert concepts(text, lambda d, span: "F" * (d.span_text(span) == "Fits"))[3:] == [
         "F",
         "X:seizure",
@@ -86,10 +133,12 @@ def test_an_abbreviation_stands_for_its_long_form_and_the_aliases_know_both():
 
 
 def test_a_form_that_two_ids_share_needs_the_exact_name():
-    assert concepts("{CAT}, {cat}, {Cats}", {"CAT": "gene", "cat": "animal"}) == [
-        "gene",
-        "animal",
-        "X:cat",
+    aliases = {"Shell": "firm", "shell": "husk", "Wales": "country"}
+    assert concepts("{Shell}, {shell}, {shells}, {Wale}", aliases) == [
+        "firm",
+        "husk",
+        "X:shell",
+        "X:wale",
     ]
 
 

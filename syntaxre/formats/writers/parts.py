@@ -49,6 +49,8 @@ def note_unwritten(document: Document, report: Report, *fields: str) -> None:
         fields += ("facts",)
     if any(span.concepts not in ((), (document.span_text(span),)) for span in document.entities):
         report.note("concept ids were not written; write jsonl to keep them", document.where)
+    if any(link.status for link in document.relations):
+        report.note("a status was not written; write jsonl or triples to keep it", document.where)
     for name in fields:
         if getattr(document, name):
             name += " annotations" * (name == "unplaced")
