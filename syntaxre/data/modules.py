@@ -9,7 +9,7 @@ from syntaxre.processing.concepts import LINKS
 from syntaxre.processing.spans import span_options
 from syntaxre.text.annotations import Json
 from syntaxre.text.bio import outermost
-from syntaxre.text.concepts import is_undirected
+from syntaxre.text.concepts import semeval_negative
 from syntaxre.text.document import Document
 from syntaxre.text.labels import find_negative, label_set
 from syntaxre.text.pairs import PairRules, related_types
@@ -65,11 +65,14 @@ class FactDataModule(DataModule):
 
     @property
     def symmetric(self) -> list[str]:
-        """The labels, if they are BioRED's, whose facts have no direction; else none."""
-        return [*self.labels] if is_undirected(self.labels) else []
+        """The labels whose facts all hold both ways, as BioRED's reader says of its own."""
+        directed = {f.label for d in self.corpus["train"] for f in d.facts if not f.symmetric}
+        return [label for label in self.labels if label not in directed]
 
     def _read(self, split: str) -> list[Document]:
-        return [*map(Grouping().as_facts, super()._read(split))]
+        documents, grouping = super()._read(split), Grouping()
+        negative = semeval_negative(label_set(documents, "relations"))
+        return [grouping.as_facts(document, negative) for document in documents]
 
 
 class SRLDataModule(DataModule):

@@ -95,10 +95,11 @@ class FactProcessor(Processor):
         return processor
 
     def prepare(self, documents: list[Document], parser: Parser) -> list[Document]:
-        return [*map(self.grouping.where_needed, documents)]
+        return [*map(self.grouping, documents)]
 
     def prepare_gold(self, document: Document) -> Document:
-        return self.grouping.as_facts(document)
+        unknown = {link.label for link in document.relations if link.label} - {*self.labels}
+        return self.grouping.as_facts(document, find_negative(unknown))
 
     def examples(self, documents: Iterable[Document], purpose: Purpose = "train") -> list[Example]:
         examples, unreached, gold = [], [], 0
