@@ -1,7 +1,7 @@
 """``syntaxre evaluate`` and ``predict``: the commands that run a saved model."""
 
 import sys
-from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,8 +27,6 @@ from syntaxre.processing.fields import field_named
 from syntaxre.storage.hub import is_hub_name, model_folder
 from syntaxre.storage.model_folder import digest_of, is_model, model_files, read_config
 from syntaxre.text.annotations import Json
-from syntaxre.text.document import Document
-from syntaxre.text.filtering import with_min_score
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task
@@ -152,17 +150,14 @@ def predict(
     if resume and not resumable:
         raise InputError("--resume needs --out FILE.jsonl, in the format jsonl")
     check_output(out, files, trees, cues, *model_inputs(locals()))
-    marker = status_marker(status, cues) or iter
+    marker = status_marker(status, cues) or False
     opened, arguments = open_model(locals())
     if not files and sys.stdin.isatty():
         print("reading from the terminal; end with Ctrl-D", file=sys.stderr)
     with SkippedFaults(skip_faults) as faults:
         documents = documents_in(files or ["-"], format, trees, faults.on_fault, "test")
-
-        def stream(some: Iterable[Document]) -> Iterable[Document]:
-            found = opened.stream(some, **arguments, skip_faults=faults.on_fault)
-            return marker(with_min_score(found, min_score) if min_score else found)
-
+        arguments |= {"min_score": min_score, "status": marker}
+        stream = partial(opened.stream, **arguments, skip_faults=faults.on_fault)
         if not (out and resumable):
             own = {
                 "field": field_named(opened.field).fills[-1],

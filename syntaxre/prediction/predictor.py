@@ -14,6 +14,7 @@ from syntaxre import formats
 from syntaxre.errors import InputError, InputWarning, OnFault, SkippedFaults
 from syntaxre.formats.reading import Source
 from syntaxre.guard import check_apart
+from syntaxre.knowledge.status import StatusMarker
 from syntaxre.parsing.language import check_english
 from syntaxre.parsing.parsers import DEFAULT_PARSER, Parser, recorded_parser
 from syntaxre.parsing.raw_text import as_raw, is_raw, parsed_without_gold
@@ -53,6 +54,7 @@ from syntaxre.storage.model_folder import model_files
 from syntaxre.storage.schema import Provenance
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document, on_enhanced_arcs
+from syntaxre.text.filtering import with_min_score
 
 _PIECES_AN_EXAMPLE = 128  # a batch of longer examples holds fewer of them
 
@@ -104,6 +106,9 @@ class Predictor:
         all_pairs: Classify all candidates, even where a document lists its pairs.
         find_predicates: For a role model, drop the input's frames and find the predicates.
             `evaluate` then misses all arguments of a predicate that it does not find.
+        min_score: Leave out what scores less, but for the entities of links that stay.
+        status: Mark the relations and facts that the text denies or hedges; or the `StatusMarker`
+            to do it with.
         options: The processor's own: a parser's ``soft_heads``, a role model's ``rolesets``, or a
             fact model's ``aliases``.
 
@@ -127,6 +132,8 @@ class Predictor:
         type_map: Mapping[str, str] | None = None,
         all_pairs: bool = False,
         find_predicates: bool = False,
+        min_score: float = 0.0,
+        status: bool | StatusMarker = False,
         **options: Any,
     ) -> None:
         if batch_size < 1:
@@ -135,6 +142,9 @@ class Predictor:
         self.parser, self.reparse = TreeSource(parser).parser, reparse
         self.batch_size, self.skip_faults = batch_size, skip_faults
         self.fills = field_named(model.field).fills
+        if not 0 <= min_score <= 1:
+            raise InputError(f"min_score must be from 0 to 1, got {min_score}")
+        self.min_score, self.marker = min_score, StatusMarker() if status is True else status
         self.find_predicates = find_predicates
         if find_predicates and "frames" not in self.fills:
             raise InputError("find_predicates is for role models; leave it out")
@@ -156,10 +166,15 @@ class Predictor:
         with SkippedFaults(self.skip_faults) as faults:
             documents = as_documents(inputs, faults.on_fault)
             for chunk in self._parsed(documents, faults.on_fault, self._raw, self._prepared):
-                yield from by_document(self._predicted, chunk, faults.on_fault)
+                found = by_document(self._predicted, chunk, faults.on_fault)
+                if self.min_score:
+                    found = (with_min_score(document, self.min_score) for document in found)
+                yield from self.marker(found) if self.marker else found
 
     def evaluate(self, inputs: Labelled, errors: str | os.PathLike[str] | None = None) -> Report:
         """The scores on labelled input. The mistakes go to the CSV file ``errors``, if given."""
+        if self.min_score or self.marker:
+            raise InputError("min_score and status are for predict and stream; leave them out")
         if errors:
             models = filter(None, [self.model.folder, *self.named])
             check_apart([errors], inputs, *map(model_files, models))

@@ -1,21 +1,14 @@
 """Leaving out the annotations that score too little."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from syntaxre.errors import InputError
 from syntaxre.text.annotations import Fact, Frame, Relation, Span
 from syntaxre.text.document import Document
 
 
-def with_min_score(documents: Iterable[Document], min_score: float) -> Iterator[Document]:
-    """The documents, without what scores less. An entity stays if a kept link needs it."""
-    if not 0 <= min_score <= 1:
-        raise InputError(f"min_score must be from 0 to 1, got {min_score}")
-    return (_filtered(document, min_score) for document in documents)
+def with_min_score(document: Document, min_score: float) -> Document:
+    """The document, without what scores less. An entity stays if a kept link needs it."""
 
-
-def _filtered(document: Document, min_score: float) -> Document:
     def passes(item: Span | Relation | Fact | Frame) -> bool:
         return item.score is None or item.score >= min_score
 

@@ -34,6 +34,12 @@ def test_predict_marks_the_status_and_filters_by_the_printed_score(run):
     Path("denial.txt").write_text(DENIAL)
     run("predict model denial.txt --status --out found.jsonl")
     assert syntaxre.read("found.jsonl")[0].relations[0].status == "negated"
+    model = syntaxre.load("model")
+    assert model.predict(DENIAL, status=True)[0].relations[0].cue == "never"
+    with pytest.raises(syntaxre.InputError, match="from 0 to 1"):
+        model.predict(DENIAL, min_score=50)
+    with pytest.raises(syntaxre.InputError, match="are for predict"):
+        model.evaluate(support.corpus(2), min_score=0.5)
 
     def scores(flags=""):
         lines = run(f"predict model data.jsonl {flags}").splitlines()
@@ -53,16 +59,12 @@ def test_a_least_score_holds_for_every_kind_of_annotation():
         facts=[Fact("c", "d", "low", 0.1), Fact("c", "d", "high", 0.9)],
         frames=[Frame(0, spans, score=0.9), Frame(1, spans, score=0.1)],
     )
-    assert [*with_min_score([given], 0.5)] == [
-        given.replace(
-            entities=spans[1:],
-            relations=[Relation(1, 0, "high", 0.5)],
-            facts=given.facts[1:],
-            frames=[Frame(0, spans[2:3], score=0.9)],
-        )
-    ]
-    with pytest.raises(syntaxre.InputError, match="from 0 to 1"):
-        with_min_score([given], 50)
+    assert with_min_score(given, 0.5) == given.replace(
+        entities=spans[1:],
+        relations=[Relation(1, 0, "high", 0.5)],
+        facts=given.facts[1:],
+        frames=[Frame(0, spans[2:3], score=0.9)],
+    )
 
 
 def test_gold_cuts_no_word_of_a_parsed_corpus(run):

@@ -12,6 +12,7 @@ from syntaxre.cli.main import main
 from tests import support
 
 FAULTS = Path(__file__).with_name("faults")
+MODELS = Path(__file__).parents[1] / "faults" / "models"
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_neo4j_gets_a_leading_minus_as_it_is(kg):
 
 
 def test_only_bioreds_own_facts_lose_their_direction(kg):
-    file = FAULTS / "conversion.jsonl"
+    file = MODELS / "conversion.jsonl"
     assert triples(kg(file)) == {("Testosterone", "Conversion", "estradiol")}
     assert syntaxre.FactDataModule(file, val=0).symmetric == []
     lines = [
@@ -86,7 +87,7 @@ def test_only_bioreds_own_facts_lose_their_direction(kg):
 
 
 def test_a_relation_named_other_is_one(kg):
-    file = FAULTS / "other.jsonl"
+    file = MODELS / "other.jsonl"
     assert len(kg(file).edges) == 40
     assert "Other counts as a relation" in kg.said
     assert sum(len(d.facts) for d in syntaxre.FactDataModule(file, val=0).documents["train"]) == 40
@@ -95,7 +96,7 @@ def test_a_relation_named_other_is_one(kg):
 
 def test_one_id_does_not_stop_a_fact_model():
     model = support.task("facts", "plain", type_pairs="all", threshold=1e-6)
-    [found] = model.predict(FAULTS / "one-concept.jsonl")
+    [found] = model.predict(MODELS / "one-concept.jsonl")
     concepts = {"Una", "ORG:zorbo", "PER:lev", "ORG:brill"}
     assert {fact.head for fact in found.facts} | {fact.tail for fact in found.facts} == concepts
 
