@@ -54,7 +54,7 @@ def test_things_are_apart_or_one(kg, name, nodes, facts):
 
 
 def test_a_bracketed_word_of_another_type_is_no_abbreviation(kg):
-    assert ("Kai", "lives_in", "UK") in triples(kg(FAULTS / "not-an-abbreviation.jsonl"))
+    assert [*kg(FAULTS / "not-an-abbreviation.jsonl")["PER:kai"]] == ["LOC:UK"]
 
 
 def test_a_texts_definition_beats_the_aliases(kg):
