@@ -33,7 +33,7 @@ DOCUMENTS = [
     said("Mia 0", "no longer works for", "Zorbo", "works_for", 0.8),
     said("Ada Larsson", "joined", "Tessel Marine Works", "joined", 0.8),
     said("Ada Larsson", "led", "Tessel Marine Works", "joined", 0.8),
-    said("Tessel Marine Works", "is", "TMW", "alias", 0.8, ("ORG", "ORG")),
+    said("Tessel Marine Works", "(TMW) is", "TMW", "alias", 0.8, ("ORG", "ORG")),
     said(NASTY, "met", "Hexa", NASTY, 0.5),
     *map(report, range(9)),
 ]
