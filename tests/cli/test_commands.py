@@ -147,7 +147,7 @@ def test_check_counts_and_lists_every_fault(run, tmp_path):
 
 def test_the_demo_learns(run):
     out = run("demo --out m")
-    assert float(re.search(r"held-out sentences, micro-f1: f1 (\S+),", out)[1]) > 60
+    assert float(re.search(r"held-out sentences, micro-f1: f1 ([\d.]+)", out)[1]) > 60
     assert re.search(r"storm +causes +blackout", out)
     assert len({*re.findall(r"[01]\.\d\d", out.rpartition("head ")[2])}) > 1
     assert (
