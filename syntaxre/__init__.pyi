@@ -31,6 +31,7 @@ from .formats import write as write
 from .formats.rolesets import Rolesets as Rolesets
 from .knowledge.graph import KnowledgeGraph as KnowledgeGraph
 from .knowledge.grouping import Grouping as Grouping
+from .knowledge.status import StatusMarker as StatusMarker
 from .loading import load as load
 from .metrics.counts import AttachmentScore as AttachmentScore
 from .metrics.counts import ExtractionF1 as ExtractionF1

@@ -32,6 +32,8 @@ def write_resumably(
     records make the two differ, so the output alone could not tell.
     """
     marks, written = Path(f"{out}.progress"), hashlib.sha256()
+    if marks.is_file() and not marks.read_bytes().startswith(b'{"inputs"'):
+        raise InputError("would be replaced by this job's progress; move it away", str(marks))
     with claiming_output(out):
         inputs = _Inputs(documents)
         size = _go_to(marks, inputs, settings, out, written) if resume and marks.exists() else 0
