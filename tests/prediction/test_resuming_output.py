@@ -76,3 +76,10 @@ main()
     assert "documents were answered before" in again.stderr
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
     assert [json.loads(line)["id"] for line in lines] == [d.id for d in DOCUMENTS]
+
+
+def test_a_file_of_the_users_is_never_taken_for_the_progress(write, tmp_path):
+    (tmp_path / "p.progress").write_text("my notes")
+    with pytest.raises(InputError, match="would be replaced"):
+        write(resume=False)
+    assert (tmp_path / "p.progress").read_text() == "my notes"
