@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import syntaxre
@@ -14,10 +14,11 @@ from syntaxre.errors import InputError
 from syntaxre.text import segmentation, validation
 from syntaxre.text.annotations import Fact, Frame, Json, Relation, SoftHead, Span, Unplaced
 from syntaxre.text.markup import strip_markers
-from syntaxre.text.trees import tree_starts
+from syntaxre.text.trees import restrict, restrict_soft, spliced_arcs, tree_starts
 
 _ANNOTATIONS = ("entities", "relations", "frames", "facts", "unplaced")
 _SEQUENCES = ("words", "heads", "deprels", "pos", *_ANNOTATIONS)
+_PLACED = ("entities", "frames", "unplaced", "sentence_starts")
 _PREVIEW_WORDS = 300
 
 
@@ -156,16 +157,118 @@ class Document:
         return cls.from_text(plain, entities, relations, **options)
 
     def replace(self, **changes: Any) -> Document:
-        """A copy with some fields changed. New heads drop the soft and the enhanced ones."""
+        """A copy with some fields changed. New heads drop the soft and the enhanced ones.
+
+        New words stand for the old ones one by one, in the text too. To change their number, see
+        `splice` and `crop`.
+        """
         if changes.keys() <= {*_ANNOTATIONS}:  # the words need no second check
             return self._annotated(changes)
         if "heads" in changes:
             changes = {"soft_heads": None, "enhanced": None, **changes}
+        if "words" in changes:
+            changes = self._with_words(changes)
         if "words" in changes or "text" in changes:
             changes = {"offsets": None, "provisional": False, **changes}
         if "text" in changes:
             changes = {"passage_starts": (), **changes}
         return replace(self, **changes)
+
+    def splice(
+        self,
+        start: int,
+        end: int,
+        words: Sequence[str] = (),
+        *,
+        head: int | None = None,
+        deprel: str = "dep",
+    ) -> Document:
+        """A copy with ``words`` in place of those from ``start`` to ``end``, in the text too.
+
+        A span around the old words grows or shrinks, and one that they cut is refused. A span
+        among them goes, and so do its relations. The last new word heads the others, and takes
+        the old words' place in the tree; with no new word, their dependents move up. Soft and
+        enhanced heads are dropped.
+
+        Args:
+            start: The first word to go.
+            end: The first word to stay; equal to ``start`` for an insertion.
+            words: The new words; none for a deletion.
+            head: The word that an insertion depends on; by default the next.
+            deprel: The label of each new arc.
+
+        Examples:
+            >>> document = Document.from_marked("<e1>Mia</e1> runs <e2>Zorbo</e2>.", "leads")
+            >>> other = document.splice(0, 1, ["Ode", "Varga"])
+            >>> other.text, [other.span_text(span) for span in other.entities]
+            ('Ode Varga runs Zorbo.', ['Ode Varga', 'Zorbo'])
+        """
+        self._check_range(start, end)
+        words, size = Document(words, source=self.source).words, len(self.words)
+        shift, neighbour = len(words) - (end - start), min(start, size - 1)
+        if head is not None and (start < end or head not in range(size)):
+            raise InputError(f"head is for an insertion, and counts the {size} words", self.where)
+
+        def spliced(column: Sequence[Any], new: Iterable[Any]) -> list[Any]:
+            return [*column[:start], *new, *column[end:]]
+
+        def moved(span: Span) -> Span | None:
+            if span.end <= start:
+                return span
+            if span.start >= end:
+                return replace(span, start=span.start + shift, end=span.end + shift)
+            if span.start <= start and end <= span.end and span.start < span.end + shift:
+                return replace(span, end=span.end + shift)
+            if span.start < start or end < span.end:
+                raise self._cut(span)
+            return None
+
+        changes = {"words": spliced(self.words, words), **self._spliced_text(start, end, words)}
+        if self.heads is not None:
+            labels = self.deprels or [deprel] * size
+            arcs = spliced_arcs(self.heads, labels, Span(start, end), len(words), head, deprel)
+            changes["heads"] = [governor for governor, _ in arcs]
+            changes["deprels"] = self.deprels and [label for _, label in arcs]
+        if self.pos is not None:
+            tag = self.pos[end - 1] if start < end else "X"
+            changes["pos"] = spliced(self.pos, [tag] * len(words))
+        numbers = self._sentence_numbers()
+        sentence = numbers[neighbour] if size else 0
+        return self._edited(moved, spliced(numbers, [sentence] * len(words)), changes)
+
+    def crop(self, start: int, end: int) -> Document:
+        """A copy of the words from ``start`` to ``end``, with their text and their annotations.
+
+        A span that would be cut is refused. A word whose head is left out becomes a root.
+
+        Examples:
+            >>> document = Document.from_marked("Hi. <e1>Mia</e1> runs <e2>Zorbo</e2>.", "leads")
+            >>> part = document.crop(2, 5)
+            >>> part.text, part.entities[1].start, part.relations[0].label
+            ('Mia runs Zorbo', 2, 'leads')
+        """
+        self._check_range(start, end)
+
+        def moved(span: Span) -> Span | None:
+            if span.end <= start or end <= span.start:
+                return None
+            if span.start < start or end < span.end:
+                raise self._cut(span)
+            return replace(span, start=span.start - start, end=span.end - start)
+
+        kept = range(start, end)
+        columns = {name: getattr(self, name) for name in ("words", "deprels", "pos")}
+        changes = {name: column and column[start:end] for name, column in columns.items()}
+        changes["heads"] = self.heads and restrict(self.heads, kept)
+        changes["soft_heads"] = restrict_soft(self.soft_heads, kept)
+        enhanced = self.enhanced and restrict_soft(as_certain(self.enhanced), kept)
+        changes["enhanced"] = enhanced and [[arc[:2] for arc in arcs] for arcs in enhanced]
+        changes["text"] = None
+        if self.offsets is not None and kept:
+            first, last = self.char_span(Span(start, end))
+            changes["text"] = (self.text or "")[first:last]
+            changes["offsets"] = [(a - first, b - first) for a, b in self.offsets[start:end]]
+        return self._edited(moved, self._sentence_numbers()[start:end], changes)
 
     def retokenized(self, offsets: Iterable[tuple[int, int]]) -> Document:
         """A copy, without trees, whose words are these characters of the text.
@@ -238,6 +341,106 @@ class Document:
         validation.check_annotations(len(self.words), self.entities, self.relations, self.frames)
         validation.check_facts(self.facts)
         validation.check_unplaced(self.unplaced, len(self.words), "words")
+
+    def _with_words(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The changes, so that new words leave neither stale spans nor a stale text."""
+        words = Document(changes["words"], source=self.source).words
+        changes, is_one_by_one = changes | {"words": words}, len(words) == len(self.words)
+        placed = [name for name in _PLACED if getattr(self, name) not in (None, (), (0,))]
+        stale = [name for name in placed if name not in changes]
+        if stale and not is_one_by_one:
+            problem = (
+                f"the {stale[0]} count {len(self.words)} words, and there would be {len(words)}"
+            )
+            raise InputError(f"{problem}; use splice or crop, or give new ones", self.where)
+        if "text" in changes or "offsets" in changes or self.text is None:
+            return changes
+        if words == self.words:
+            return changes | {"offsets": self.offsets}
+        if "".join("".join(words).split()) == "".join(self.text.split()):
+            return changes
+        if self.offsets is None or not is_one_by_one:
+            return changes | {"text": None}
+        text, offsets, cursor = "", [], 0
+        for word, (start, end) in zip(words, self.offsets, strict=True):
+            text += self.text[cursor:start] + word
+            offsets.append((len(text) - len(word), len(text)))
+            cursor = end
+        return changes | {"text": text + self.text[cursor:], "offsets": offsets}
+
+    def _spliced_text(self, start: int, end: int, words: Sequence[str]) -> dict[str, Any]:
+        if not self.offsets or self.text is None:
+            return {"text": None}
+        before, after = self.offsets[:start], self.offsets[end:]
+        left = before[-1][1] if before else self.offsets[0][0]
+        right = after[0][0] if after else self.offsets[-1][1]
+        if start < end:
+            opening = self.text[left : self.offsets[start][0]]
+            closing = self.text[self.offsets[end - 1][1] : right]
+        else:
+            opening = (self.text[left:right] or " ") if before else ""
+            closing = " " if after and (left < right or self.text[right].isalnum()) else ""
+        if not words:  # one gap is left, and none at either end
+            is_inside = before and after and (closing or self.text[right].isalnum())
+            opening, closing = "", (opening or closing) if is_inside else ""
+        prefix = self.text[:left] + opening
+        edges = accumulate((len(word) + 1 for word in words), initial=len(prefix))
+        prefix += " ".join(words) + closing
+        shift = len(prefix) - right
+        offsets = [*before, *((a, b - 1) for a, b in pairwise(edges))]
+        offsets += [(a + shift, b + shift) for a, b in after]
+        return {"text": prefix + self.text[right:], "offsets": offsets}
+
+    def _edited(
+        self, moved: Callable[[Span], Span | None], sentences: list[int], changes: dict[str, Any]
+    ) -> Document:
+        """A copy with other words, each from one of the old ``sentences``, and its annotations."""
+
+        def all_moved(spans: Iterable[Span]) -> list[Span]:
+            return [*filter(None, map(moved, spans))]
+
+        entities = {i: new for i, span in enumerate(self.entities) if (new := moved(span))}
+        numbers = {old: new for new, old in enumerate(entities)}
+        relations = [
+            replace(link, head=numbers[link.head], tail=numbers[link.tail])
+            for link in self.relations
+            if link.head in numbers and link.tail in numbers
+        ]
+        frames = [
+            replace(frame, predicate=word.end - 1, arguments=all_moved(frame.arguments))
+            for frame in self.frames
+            if (word := moved(Span(frame.predicate, frame.predicate + 1)))
+        ]
+        unplaced = [
+            replace(gold, heads=heads, tails=tails)
+            for gold in self.unplaced
+            for heads, tails in [(all_moved(gold.heads), all_moved(gold.tails))]
+            if (bool(heads), bool(tails)) == (bool(gold.heads), bool(gold.tails))
+        ]
+        gone = {concept for span in self.entities for concept in span.concepts}
+        gone -= {concept for span in entities.values() for concept in span.concepts}
+        renumbered = {old: new for new, old in enumerate(dict.fromkeys(sentences))}
+        facts = [
+            replace(fact, evidence=[renumbered[i] for i in fact.evidence if i in renumbered])
+            for fact in self.facts
+            if gone.isdisjoint((fact.head, fact.tail))
+        ]
+        starts = [i for i, (a, b) in enumerate(pairwise([None, *sentences])) if a != b]
+        annotations = [*entities.values()], relations, frames, facts, unplaced
+        changes |= dict(zip(_ANNOTATIONS, annotations, strict=True))
+        return self.replace(**changes, sentence_starts=starts)
+
+    def _sentence_numbers(self) -> list[int]:
+        return [i for i, span in enumerate(self.sentences) for _ in range(span.start, span.end)]
+
+    def _check_range(self, start: int, end: int) -> None:
+        if not (type(start) is type(end) is int and 0 <= start <= end <= len(self.words)):
+            problem = f"{start!r:.20}-{end!r:.20} is no range among the {len(self.words)} words"
+            raise InputError(f"{problem}; they count from 0, and the end is exclusive", self.where)
+
+    def _cut(self, span: Span) -> InputError:
+        problem = f"the span {span.start}-{span.end}, {self.span_text(span)!r:.60}, would be cut"
+        return InputError(f"{problem}; choose other bounds, or remove it first", self.where)
 
     def _annotated(self, annotations: Mapping[str, Any]) -> Document:
         document = copy(self)

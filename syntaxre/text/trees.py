@@ -60,3 +60,34 @@ def restrict_soft(
         return None
     position: dict[int | None, int] = {word: i for i, word in enumerate(words)}
     return [[arc._replace(head=position.get(arc.head)) for arc in soft_heads[w]] for w in words]
+
+
+def spliced_arcs(
+    heads: Heads, deprels: Sequence[str], old: Span, count: int, head: int | None, deprel: str
+) -> list[tuple[int | None, str]]:
+    """Each word's head and label, once ``count`` words stand for ``old``; see `Document.splice`."""
+    gone, last = range(old.start, old.end), old.start + count - 1
+    arcs = [*zip(heads, deprels, strict=True)]
+
+    def place(word: int | None) -> int | None:
+        if word is None or word < old.start:
+            return word
+        return last if word in gone else word + count - len(gone)
+
+    new: list[tuple[int | None, str]] = []
+    if count:
+        if head is None and heads:
+            head = min(old.start, len(heads) - 1)
+        head, label = arcs[span_head(heads, old)] if gone else (head, deprel)
+        new = [(last, deprel)] * (count - 1) + [(place(head), label)]
+    else:
+        heirs: dict[int, int] = {}  # the first orphan of a root becomes the root
+        for word in (
+            word for word, above in enumerate(heads) if above in gone and word not in gone
+        ):
+            chain = ancestors(heads, word)[1:]
+            kept = [above for above in chain if above not in gone]
+            heir = kept[0] if kept else heirs.setdefault(chain[-1], word)
+            arcs[word] = arcs[chain[-1]] if heir == word else (heir, deprels[word])
+    moved = [(place(above), label) for above, label in arcs]
+    return [*moved[: old.start], *new, *moved[old.end :]]

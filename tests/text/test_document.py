@@ -92,7 +92,8 @@ def test_markers_may_nest_and_come_in_either_order():
     data=st.data(),
 )
 def test_character_offsets_survive_any_tokenisation(text, data):
-    visible = [i for i, character in enumerate(text) if not character.isspace()]
+    unseen = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+    visible = [i for i, character in enumerate(text) if character.translate(unseen).strip()]
     assume(visible)
     start, last = sorted(data.draw(st.sampled_from(visible)) for _ in range(2))
     span = Span(start, last + 1, "X")
@@ -100,7 +101,7 @@ def test_character_offsets_survive_any_tokenisation(text, data):
     cuts = sorted({0, len(text), *data.draw(st.sets(st.integers(0, len(text))))})
 
     for version in (document, document.retokenized(pairwise(cuts))):
-        assert [text[a:b] for a, b in version.offsets] == [*version.words]
-        assert "".join("".join(version.words).split()) == "".join(text.split())
+        assert [text[a:b].translate(unseen) for a, b in version.offsets] == [*version.words]
+        assert "".join("".join(version.words).split()) == "".join(text.translate(unseen).split())
         assert version.char_span(version.entities[0]) == (start, last + 1)
         assert version.frames == (Frame(version.entities[0].start, version.entities),)
