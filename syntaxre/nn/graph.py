@@ -245,6 +245,26 @@ class Graph(_Tensors):
         dense = values.new_zeros(batch * width * width).index_add(0, cells, values)
         return dense.view(batch, width, width)
 
+    def distances(self, limit: int | None = None) -> Tensor:
+        """``[batch, target, source]``, the fewest edges between two nodes, whatever their weights.
+
+        It is infinite in the padding, where no path leads, and beyond ``limit``. With a limit,
+        nothing waits for the device.
+
+        Examples:
+            >>> Graph.from_heads(torch.tensor([[1, -1, 1, -1]])).distances()[0, 0].tolist()
+            [0.0, 1.0, 2.0, inf]
+        """
+        width = self.mask.shape[1]
+        is_itself = self.rows[:, None] % width == torch.arange(width, device=self.rows.device)
+        known = torch.where(is_itself, 0.0, torch.inf)  # [real, source]
+        targets = self.targets[:, None].expand(-1, width)
+        for _ in range(width if limit is None else min(limit, width)):
+            before, known = known, known.scatter_reduce(0, targets, known[self.sources] + 1, "amin")
+            if limit is None and torch.equal(known, before):
+                break
+        return self.unpack(known).masked_fill(~self.mask[..., None], torch.inf)
+
 
 def with_loops(
     mask: Tensor,

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from scipy.sparse.csgraph import dijkstra
 from torch_geometric.data import Batch, Data
 
 import syntaxre
@@ -105,3 +106,15 @@ def test_enhanced_ud_is_read_kept_and_can_be_the_graph(tmp_path, backbone_folder
     assert len(model.predict([document])[0].soft_heads[0]) == 2
     with pytest.raises(InputError, match="has no enhanced dependencies"):
         model.predict(corpus(1))
+
+
+@pytest.mark.parametrize("limit", [None, 0, 2])
+def test_distances_are_scipys(limit):
+    torch.manual_seed(0)
+    adjacency, lengths = torch.rand(3, 12, 12) < 0.12, torch.tensor([12, 7, 1])
+    graph = Graph.from_dense(adjacency, mask=torch.arange(12) < lengths[:, None])
+    expected = torch.full((3, 12, 12), torch.inf)
+    for row, n in enumerate(lengths):
+        steps = dijkstra(adjacency[row, :n, :n].numpy(), limit=12 if limit is None else limit)
+        expected[row, :n, :n] = torch.from_numpy(steps)
+    assert torch.equal(graph.distances(limit), expected)
