@@ -1,8 +1,10 @@
 """Parsing the next chunk while the model answers this one."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 
 from syntaxre.errors import InputError
 from syntaxre.text.document import Document
@@ -30,13 +32,28 @@ def with_results(
                 if not (held or (number and allowed())):
                     yield chunk, None
                     continue
-                held.append((chunk, thread.submit(step, chunk)))
+                held.append((chunk, thread.submit(_on_this_device(step), chunk)))
                 if len(held) > 1:
                     yield _settled(*held.pop(0))
         except InputError:
             yield from (_settled(*waiting) for waiting in held)
             raise
         yield from (_settled(*waiting) for waiting in held)
+
+
+def _on_this_device(step: Callable[[Chunk], Chunk]) -> Callable[[Chunk], Chunk]:
+    """For another thread: spaCy keeps ``require_gpu()`` in a context, and CUDA a card a thread."""
+    thinc = sys.modules.get("thinc.api")
+    ops = thinc and thinc.get_current_ops()
+    card = ops.xp.cuda.Device().id if ops and ops.name == "cupy" else None
+    context = copy_context()
+
+    def run(chunk: Chunk) -> Chunk:
+        if thinc and card is not None:
+            thinc.set_active_gpu(card)
+        return context.run(step, chunk)
+
+    return run
 
 
 def _settled(chunk: Chunk, result: Future[Chunk]) -> tuple[Chunk, Chunk | None]:

@@ -1,6 +1,9 @@
 import threading
+from contextvars import copy_context
+from types import SimpleNamespace
 
 import pytest
+import thinc.api
 
 from syntaxre import InputError, SpacyParser
 from syntaxre.prediction import chunks, predictor
@@ -36,6 +39,23 @@ def test_faults_come_in_their_turn():
     with pytest.raises(InputError, match="in the file"):
         seen.extend(result for _, result in with_results(step, read(), lambda: True))
     assert seen == [None, [1], None, [3]]
+
+
+def test_the_thread_parses_on_the_callers_card(monkeypatch):
+    current = threading.local()
+    monkeypatch.setattr(thinc.api, "set_active_gpu", lambda card: setattr(current, "id", card))
+    cupy = SimpleNamespace(cuda=SimpleNamespace(Device=lambda: current))
+
+    def step(_):
+        return thinc.api.get_current_ops().name, getattr(current, "id", 0)
+
+    def predict():  # after what require_gpu(1) does
+        thinc.api.set_current_ops(SimpleNamespace(name="cupy", xp=cupy))
+        thinc.api.set_active_gpu(1)
+        return [result for _, result in with_results(step, iter([[0], [1]]), lambda: True)]
+
+    with thinc.api.use_ops("numpy"):
+        assert copy_context().run(predict) == [None, ("cupy", 1)]
 
 
 def test_raw_text_gets_the_same_answers(monkeypatch):
