@@ -4,6 +4,7 @@ theme: readthedocs
 nav:
   - Start here: [index.md, tutorial.md]
   - Modules in your own code:
+      - extending/fusing.md
       - extending/layers.md
       - models.md
       - extending/tasks.md

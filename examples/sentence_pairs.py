@@ -5,28 +5,20 @@
 
 import sys
 
-import torch
 from datasets import Dataset
-from transformers import Trainer, TrainingArguments
+from transformers import (
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    Trainer,
+    TrainingArguments,
+)
 
-from syntaxre import GraphCollator, JointFusion, SpacyParser, SyntaxGNN
-
-
-class PairClassifier(torch.nn.Module):
-    def __init__(self, encoder, classes):
-        super().__init__()
-        self.encoder, self.head = encoder, torch.nn.Linear(encoder.dim, classes)
-
-    def forward(self, labels, **batch):
-        words = self.encoder(batch).words  # [batch, words of both texts, dim]
-        logits = self.head(words.sum(1) / batch["word_mask"].sum(1, keepdim=True))
-        return {"loss": torch.nn.functional.cross_entropy(logits, labels), "logits": logits}
+from syntaxre import GraphCollator, SpacyParser, SyntaxGNN, fuse
 
 
 def train(pairs, backbone="google-bert/bert-base-uncased", dim=768, parser=None, **settings):
     parser = parser or SpacyParser()
-    encoder = JointFusion(backbone, SyntaxGNN(dim))
-    collator = GraphCollator(encoder.tokenizer, encoder.deprels, max_length=128)
+    collator = GraphCollator(AutoTokenizer.from_pretrained(backbone), (), max_length=128)
 
     def encode(rows):  # parsed once, and kept in Arrow
         texts = parser(rows["premise"]), parser(rows["hypothesis"])
@@ -35,9 +27,11 @@ def train(pairs, backbone="google-bert/bert-base-uncased", dim=768, parser=None,
 
     pairs = pairs.select_columns(["premise", "hypothesis", "label"]).class_encode_column("label")
     splits = pairs.map(encode, batched=True).train_test_split(0.2, seed=0)
+    classes = pairs.features["label"].num_classes
+    model = AutoModelForSequenceClassification.from_pretrained(backbone, num_labels=classes)
     trainer = Trainer(
-        PairClassifier(encoder, pairs.features["label"].num_classes),
-        TrainingArguments(remove_unused_columns=False, **settings),
+        fuse(model, SyntaxGNN(dim)),
+        TrainingArguments(**settings),
         data_collator=collator,
         train_dataset=splits["train"],
         eval_dataset=splits["test"],

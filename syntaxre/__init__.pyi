@@ -15,6 +15,7 @@ from .drawing.pictures import Picture as Picture
 from .drawing.pictures import draw as draw
 from .encoders.base import Encoder as Encoder
 from .encoders.base import EncoderOutput as EncoderOutput
+from .encoders.fusing import fuse as fuse
 from .encoders.graph_collator import GraphCollator as GraphCollator
 from .encoders.joint_fusion import JointFusion as JointFusion
 from .encoders.late_fusion import LateFusion as LateFusion

@@ -8,9 +8,19 @@ from inspect import signature
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForTextEncoding,
+    AutoTokenizer,
+    PretrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 from transformers.utils import logging
 
+from syntaxre.encoders.adapters import is_peft_model
+from syntaxre.encoders.attention import use_our_attention
 from syntaxre.errors import InputError
 
 DEFAULT_BACKBONE = "FacebookAI/roberta-base"
@@ -24,12 +34,13 @@ def load_backbone(
 ) -> tuple[Any, PreTrainedTokenizerBase]:
     """The model, in training mode and without its pooler, and its tokenizer."""
     model: Any = backbone if isinstance(backbone, torch.nn.Module) else _complete(backbone)
-    if isinstance(model, PreTrainedModel):
-        model = model.base_model
     if isinstance(backbone, torch.nn.Module):
         model = _on_the_same_weights(model)
-    if getattr(model.config, "is_encoder_decoder", False):
-        raise InputError(f"{model.config.model_type} has a decoder; choose an encoder such as BERT")
+    model = _without_head(model)
+    if model.config._attn_implementation == "sdpa":
+        use_our_attention(model)  # which does not wait for a device
+    if is_decoder(model):
+        model.config.use_cache = False
     for module in list(model.modules()):
         # Weights that get no gradient stop distributed training.
         if getattr(module, "pooler", None) is not None:
@@ -43,6 +54,28 @@ def load_backbone(
             "pass the backbone's own tokenizer"
         )
     return model.train(), tokenizer
+
+
+def check_not_generating(model: Any) -> None:
+    """Raise for a model that predicts the next word, to which a tree would give the answer."""
+    model = model.get_base_model() if is_peft_model(model) else model
+    generates = isinstance(model, PreTrainedModel) and model.can_generate()
+    if generates and not model.config.is_encoder_decoder:
+        raise InputError(
+            f"{type(model).__name__} predicts the next word, and a tree is made from the whole "
+            "sentence, so each word would see later ones; to classify with a decoder, load it "
+            "with AutoModel or with a classification head"
+        )
+
+
+def check_width(gnn: torch.nn.Module | None, dim: int) -> None:
+    if (width := getattr(gnn, "dim", dim)) != dim:
+        raise InputError(f"the layer is {width} wide; the backbone needs one of {dim}")
+
+
+def auto_class(config: PretrainedConfig) -> type[AutoModel | AutoModelForTextEncoding]:
+    """Of T5 and its kin, a backbone is the encoder alone."""
+    return AutoModelForTextEncoding if "t5" in config.model_type else AutoModel
 
 
 def is_decoder(model: torch.nn.Module) -> bool:
@@ -65,15 +98,35 @@ def skipped_positions(model: PreTrainedModel) -> int:
 
 def _on_the_same_weights(model: torch.nn.Module) -> torch.nn.Module:
     """Modules and a config of our own to change, so that the caller's model works as it did."""
-    tables = [own for module in model.modules() for own in (module._parameters, module._buffers)]
+    modules = [*model.modules()]
+    tables = [table for module in modules for table in (module._parameters, module._buffers)]
     shared = [*tables, *model.parameters(), *model.buffers()]
-    return deepcopy(model, {id(own): own for own in shared})
+    return deepcopy(model, {id(part): part for part in shared})
 
 
-def pretrained(name: str | os.PathLike[str], kind: Any = AutoModel) -> tuple[Any, set[str]]:
-    """A checkpoint as this kind of model, and the names of the weights that it lacks."""
+def _without_head(model: Any) -> Any:
+    """The part that gives one state a piece. A PEFT model keeps its wrapper and its adapters."""
+    if is_peft_model(model):
+        if model.active_peft_config.is_prompt_learning:
+            raise InputError("a learnt prompt adds pieces that are in no word; choose LoRA instead")
+        model.base_model.model = _without_head(model.get_base_model())
+        return model
+    model = model.base_model if isinstance(model, PreTrainedModel) else model
+    if not getattr(model.config, "is_encoder_decoder", False):
+        return model
+    if auto_class(model.config) is AutoModel:
+        raise InputError(f"{model.config.model_type} has a decoder; choose an encoder such as BERT")
+    with torch.device("meta"):
+        encoder = AutoModelForTextEncoding.from_config(model.config)
+    encoder.shared, encoder.encoder = model.shared, model.encoder
+    return encoder
+
+
+def pretrained(name: str | os.PathLike[str], kind: Any = None) -> tuple[Any, set[str]]:
+    """A checkpoint as a backbone or as this kind of model, and the weights that it lacks."""
     try:
         with _quietly():
+            kind = kind or auto_class(AutoConfig.from_pretrained(os.fspath(name)))
             # A checkpoint's own half precision would not survive AdamW.
             model, report = kind.from_pretrained(
                 os.fspath(name), dtype=torch.float32, output_loading_info=True

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 
 from syntaxre.alignment.aligner import NO_WORD, Alignment
-from syntaxre.encoders.attention import reach_attention
+from syntaxre.encoders.adapters import is_left_out, trains_adapters
+from syntaxre.encoders.attention import check_reached, reach_attention
 from syntaxre.encoders.backbone import (
     Backbone,
     Tokenizer,
+    check_not_generating,
+    check_width,
     is_decoder,
     load_backbone,
     position_limit,
@@ -21,7 +24,7 @@ from syntaxre.encoders.tensors import TensorBatch, WordAligner, as_tensors, with
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph
 from syntaxre.nn.layer import GraphLayer
-from syntaxre.nn.lifting import lift_graph
+from syntaxre.nn.lifting import lift_graph, lifted_sizes
 from syntaxre.nn.pooling import check_pooling, counted_on, leading_pieces, pool_words
 from syntaxre.processing.collator import UNNAMED_DEPRELS, Collator
 from syntaxre.processing.markings import Marking
@@ -82,6 +85,7 @@ class Encoder(nn.Module):
 
     default_pooling = "first"
     is_watched = False
+    _takes_biases = False
 
     def __init__(
         self,
@@ -94,11 +98,12 @@ class Encoder(nn.Module):
     ) -> None:
         super().__init__()
         check_pooling(self.default_pooling if pooling is None else pooling)
+        if gnn is not None:
+            check_not_generating(backbone)
         self.backbone, self.tokenizer = load_backbone(backbone, tokenizer)
         pooling = pooling or ("last" if is_decoder(self.backbone) else self.default_pooling)
         self.dim: int = self.backbone.config.hidden_size
-        if (width := getattr(gnn, "dim", self.dim)) != self.dim:
-            raise InputError(f"the layer is {width} wide; the backbone needs one of {self.dim}")
+        check_width(gnn, self.dim)
         limit = position_limit(self.backbone)
         self.max_pieces = limit if max_pieces is None else max_pieces
         if not 16 <= self.max_pieces <= limit:
@@ -201,7 +206,8 @@ class Encoder(nn.Module):
         attention then has no dropout.
         """
         with on_trial(self.backbone):
-            self.is_watched = bool(reach_attention(self.backbone, self.aligner.align(["a"]).ids))
+            is_like_bert = hasattr(self.backbone, "embeddings")
+            self.is_watched = is_like_bert and bool(reach_attention(self.backbone))
 
     def attention_weights(self, batch: TensorBatch) -> Tensor:
         """The layer's weights between words, ``[layers, batch, i, j]``.
@@ -244,16 +250,38 @@ class Encoder(nn.Module):
     def piece_graph(self, batch: TensorBatch) -> Graph:
         """The batch's graph over wordpieces; see `lift_graph`."""
         require(batch, "graph", "word_ids", "attention_mask")
+        sizes = lifted_sizes(batch["graph"], cast(Any, batch).get("piece_counts"))
         parts = batch["graph"], batch["word_ids"], batch["attention_mask"]
-        return lift_graph(*parts, last=self.pooling == "last")
+        return lift_graph(*parts, sizes, last=self.pooling == "last")
 
-    def run_backbone(self, embeddings: Tensor, batch: TensorBatch, **options: object) -> Tensor:
-        """The backbone's last states, ``[batch, pieces, dim]``."""
+    def run_backbone(
+        self,
+        embeddings: Tensor,
+        batch: TensorBatch,
+        *,
+        mask: Tensor | None = None,
+        bias: Tensor | None = None,
+        **options: object,
+    ) -> Tensor:
+        """The backbone's last states, ``[batch, pieces, dim]``.
+
+        Args:
+            embeddings: From `embed`.
+            batch: Its padding stays masked, and so does a decoder's future.
+            mask: True where piece ``i`` may attend to piece ``j``, in every layer. It is
+                ``[batch, i, j]`` or ``[batch, heads, i, j]``.
+            bias: In that shape, a term of the attention scores.
+        """
+        self._check_learning()
         inputs = {"attention_mask": batch["attention_mask"]}
         if "groups" in batch:
             inputs = packed_inputs(self.backbone, batch["groups"], batch["positions"])
         if self.is_watched:
             options["watch"] = lambda _, *states: batch.update({"attention_states": states})
+        if mask is not None or bias is not None:
+            self._check_takes_biases()
+            terms = None if mask is None else mask.bool(), None if bias is None else bias.float()
+            options["biases"] = [term for term in terms if term is not None]
         return self.backbone(inputs_embeds=embeddings, **inputs, **segments(batch), **options)[0]
 
     def pool(self, pieces: Tensor, batch: TensorBatch) -> Tensor:
@@ -262,6 +290,26 @@ class Encoder(nn.Module):
         width = None if (mask := batch.get("word_mask", mask)) is None else mask.shape[1]
         words = pool_words(pieces, batch["word_ids"], self.pooling, num_words=width)
         return words.index_select(0, batch["rows"]) if "rows" in batch else words
+
+    def _check_learning(self) -> None:
+        if trains_adapters(self.backbone):
+            for name, part in self.named_children():
+                if name != "backbone" and is_left_out(part):
+                    raise InputError(
+                        f"PEFT has frozen the encoder's {name}, which would never learn the trees; "
+                        "call get_peft_model on the backbone alone, and give that to the encoder"
+                    )
+
+    def _check_takes_biases(self) -> None:
+        if not self._takes_biases:
+            with on_trial(self.backbone):
+                self._takes_biases = bool(reach_attention(self.backbone))
+        if not self._takes_biases:
+            raise InputError(
+                f"the attention of this {self.backbone.config.model_type} backbone takes no mask "
+                "or bias from us; choose a backbone such as BERT or RoBERTa"
+            )
+        check_reached(self.backbone, "a mask or a bias")
 
 
 def require(batch: TensorBatch, *names: str) -> None:

@@ -4,14 +4,9 @@ import json
 
 import torch
 from tokenizers import Tokenizer
-from transformers import (
-    AutoConfig,
-    AutoModel,
-    AutoModelForTextEncoding,
-    PretrainedConfig,
-    PreTrainedTokenizerFast,
-)
+from transformers import AutoConfig, PreTrainedTokenizerFast
 
+from syntaxre.encoders.backbone import auto_class
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.models import MODELS
 from syntaxre.errors import InputError
@@ -31,12 +26,11 @@ def describe_encoder(encoder: Encoder) -> Description:
     backbone, tokenizer = encoder.backbone, encoder.tokenizer
     stock = type(backbone).__module__.startswith("transformers.")
     if stock:  # and no part of a model, such as BART's encoder, that its config would not give
-        classes = _auto_class(backbone.config)._model_mapping.get(type(backbone.config), ())
+        classes = auto_class(backbone.config)._model_mapping.get(type(backbone.config), ())
         stock = type(backbone) in (classes if isinstance(classes, tuple) else (classes,))
     description = {
         **_part(encoder),
-        "gnn": None if encoder.gnn is None else _part(encoder.gnn),
-        "deprels": list(getattr(encoder.gnn, "deprels", None) or ()),
+        **describe_layer(encoder.gnn),
         "markers": encoder.marker_names,
         "backbone": {
             "name": backbone.config.name_or_path,
@@ -53,13 +47,29 @@ def describe_encoder(encoder: Encoder) -> Description:
 def rebuild_encoder(description: Description, given: Encoder | None = None) -> Encoder:
     """The described encoder with untrained weights, or ``given`` made ready for the saved ones."""
     encoder = _build(description) if given is None else given
-    if list(getattr(encoder.gnn, "deprels", None) or ()) != description["deprels"]:
-        raise InputError(f"the encoder must be built with the deprels {description['deprels']}")
     if given is not None:
         _check_same(description, given, "encoder")
-        _check_same(description["gnn"], given.gnn, "graph layer")
+    check_layer(description, encoder.gnn)
     encoder.add_markers(description["markers"])
     return encoder
+
+
+def describe_layer(gnn: torch.nn.Module | None) -> Description:
+    deprels = list(getattr(gnn, "deprels", None) or ())
+    return {"gnn": None if gnn is None else _part(gnn), "deprels": deprels}
+
+
+def check_layer(description: Description, gnn: torch.nn.Module | None) -> None:
+    """Raise unless the described layer's weights mean the same in ``gnn``."""
+    if describe_layer(gnn)["deprels"] != description["deprels"]:
+        raise InputError(f"the encoder must be built with the deprels {description['deprels']}")
+    _check_same(description["gnn"], gnn, "graph layer")
+
+
+def built_layer(description: Description) -> torch.nn.Module | None:
+    """The described layer with untrained weights, if it is one of ours."""
+    gnn = description["gnn"]
+    return _CLASSES[gnn["class"]](**gnn["options"]) if gnn and gnn["class"] in _CLASSES else None
 
 
 def _part(module: torch.nn.Module) -> Description:
@@ -87,11 +97,6 @@ def _check_same(saved: Description | None, module: torch.nn.Module | None, what:
             raise InputError(f"the model's {what} had {change}; {_AS_TRAINED}")
 
 
-def _auto_class(config: PretrainedConfig) -> type[AutoModel | AutoModelForTextEncoding]:
-    """Of T5 and its kin, a backbone is the encoder alone."""
-    return AutoModelForTextEncoding if "t5" in config.model_type else AutoModel
-
-
 def _build(description: Description) -> Encoder:
     gnn, backbone = description["gnn"], description["backbone"]
     names = [description["class"], gnn and gnn["class"], backbone["wrapper"]]
@@ -109,8 +114,8 @@ def _build(description: Description) -> Encoder:
         **description["special_tokens"],
     )
     return _CLASSES[description["class"]](
-        _auto_class(config).from_config(config, dtype=torch.float32, trust_remote_code=False),
-        gnn and _CLASSES[gnn["class"]](**gnn["options"]),
+        auto_class(config).from_config(config, dtype=torch.float32, trust_remote_code=False),
+        built_layer(description),
         tokenizer=tokenizer,
         **description["options"],
     )

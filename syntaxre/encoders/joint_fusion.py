@@ -1,11 +1,12 @@
 """A graph layer inside every attention layer of a stock backbone."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from torch import Tensor, nn
 
-from syntaxre.encoders.attention import ATTENTION, reach_attention
+from syntaxre.encoders.attention import check_reached, reach_attention
 from syntaxre.encoders.backbone import Backbone, skipped_positions
 from syntaxre.encoders.base import Encoder, EncoderOutput, segments
 from syntaxre.encoders.tensors import TensorBatch
@@ -56,64 +57,64 @@ class JointFusion(Encoder):
     ) -> None:
         super().__init__(backbone, gnn, pooling=pooling, **options)
         self.options["zero_init"] = zero_init
-        self.projections = nn.ModuleList()
-        for index, (module, width) in enumerate(self._attention_modules()):
-            vars(module)["fusion_index"] = index
-            projection = nn.Linear(self.dim, 2 * width, bias=False)  # P_K and P_V
-            if zero_init:
-                nn.init.zeros_(projection.weight)
-            self.projections.append(projection)
+        self.projections = attach_projections(self.backbone, zero_init)
 
     def forward(self, batch: TensorBatch) -> EncoderOutput:
-        self._check_attached()
         graph = self.piece_graph(batch)
         embeddings = self.embed(batch)
-        real, placed = batch["attention_mask"][..., None], segments(batch)
+        real, placed = batch["attention_mask"], segments(batch)
         if "groups" in batch:  # appended markers must not change the text, or each other
-            real = (batch["groups"] == TEXT)[..., None]
-            if hasattr(self.backbone.embeddings, "position_embeddings"):
+            real = batch["groups"] == TEXT
+            if hasattr(getattr(self.backbone, "embeddings", None), "position_embeddings"):
                 placed["position_ids"] = batch["positions"] + skipped_positions(self.backbone)
-        x = self.backbone.embeddings(input_ids=None, inputs_embeds=embeddings, **placed)
-        if hasattr(self.backbone, "embeddings_project"):  # ELECTRA's embeddings can be narrower
-            x = self.backbone.embeddings_project(x)
-        h = self.gnn(x, graph)
-        centred = h - (h * real).sum(1, keepdim=True) / real.sum(1, keepdim=True)
-        z = nn.functional.layer_norm(centred, [self.dim]) * 2 / self.dim**0.5
-        # `z` travels with this call, so a checkpointed layer recomputes with the right one.
-        pieces = self.run_backbone(embeddings, batch, fuse=partial(self._fuse, z))
+        h = self.gnn(placed_embeddings(self.backbone, embeddings, placed), graph)
+        fuse = into_attention(self.backbone, self.projections, h, real)
+        pieces = self.run_backbone(embeddings, batch, fuse=fuse)
         return EncoderOutput(self.pool(pieces, batch), pieces)
 
-    def _fuse(
-        self, z: Tensor, module: nn.Module, key: Tensor, value: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        added = self.projections[vars(module)["fusion_index"]](z).unflatten(
-            -1, (2, key.shape[1], -1)
+
+def attach_projections(backbone: Any, zero_init: bool) -> nn.ModuleList:
+    """``P_K`` and ``P_V`` for each attention layer of the backbone, which a trial run finds."""
+    found, config = reach_attention(backbone), backbone.config
+    distinct = len({id(module) for module, _ in found})
+    if not distinct == len(found) == config.num_hidden_layers:
+        raise InputError(
+            f"Joint Fusion reaches {distinct} of the {config.num_hidden_layers} attention layers "
+            f'of this {config.model_type} backbone; use LateFusion or how="late", or a backbone of '
+            "the BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA or ModernBERT family"
         )
-        to_key, to_value = added.permute(2, 0, 3, 1, 4)  # [batch, heads, pieces, width] each
-        return key + to_key.to(key.dtype), value + to_value.to(value.dtype)
+    projections = nn.ModuleList()
+    for index, (module, width) in enumerate(found):
+        vars(module)["fusion_index"] = index
+        projection = nn.Linear(config.hidden_size, 2 * width, bias=False)
+        if zero_init:
+            nn.init.zeros_(projection.weight)
+        projections.append(projection)
+    return projections
 
-    def _attention_modules(self) -> list[tuple[nn.Module, int]]:
-        """Attach, and find by a trial run each layer's attention module and its keys' width."""
-        found = reach_attention(self.backbone, self.aligner.align(["a"]).ids)
-        config = self.backbone.config
-        distinct = len({id(module) for module, _ in found})
-        if not distinct == len(found) == config.num_hidden_layers:
-            raise InputError(
-                f"Joint Fusion reaches {distinct} of the {config.num_hidden_layers} attention "
-                f"layers of this {config.model_type} backbone; use LateFusion, or a backbone of "
-                "the BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA or ModernBERT family"
-            )
-        return found
 
-    def _check_attached(self) -> None:
-        if self.backbone.config._attn_implementation != ATTENTION:
-            raise InputError(
-                "the backbone's attention implementation was changed, which switches Joint Fusion "
-                "off; leave it as JointFusion set it"
-            )
-        for module in self.backbone.modules():
-            if not vars(module).get("gradient_checkpointing"):
-                continue
-            checkpoint = getattr(module, "_gradient_checkpointing_func", None)
-            if getattr(checkpoint, "keywords", {}).get("use_reentrant", True):
-                raise InputError("Joint Fusion needs checkpointing with use_reentrant=False")
+def placed_embeddings(backbone: Any, embeddings: Tensor, places: Mapping[str, Tensor]) -> Tensor:
+    """What the backbone's first layer reads: the embeddings with their positions and segments."""
+    if hasattr(backbone, "embeddings"):
+        embeddings = backbone.embeddings(input_ids=None, inputs_embeds=embeddings, **places)
+    if hasattr(backbone, "embeddings_project"):  # ELECTRA's embeddings can be narrower
+        embeddings = backbone.embeddings_project(embeddings)
+    return embeddings
+
+
+def into_attention(backbone: Any, projections: nn.ModuleList, h: Tensor, real: Tensor) -> partial:
+    """The backbone's keyword ``fuse``, which adds the layer's states ``h`` to keys and values."""
+    check_reached(backbone, "Joint Fusion")
+    dim, real = h.shape[-1], real[..., None]
+    centred = h - (h * real).sum(1, keepdim=True) / real.sum(1, keepdim=True)
+    z = nn.functional.layer_norm(centred, [dim]) * 2 / dim**0.5
+    # `z` travels with the call, so a checkpointed layer recomputes with the right one.
+    return partial(_fused, projections, z)
+
+
+def _fused(
+    projections: nn.ModuleList, z: Tensor, module: Any, key: Tensor, value: Tensor
+) -> tuple[Tensor, Tensor]:
+    added = projections[module.fusion_index](z).unflatten(-1, (2, key.shape[1], -1))
+    to_key, to_value = added.permute(2, 0, 3, 1, 4)  # [batch, heads, pieces, width] each
+    return key + to_key.to(key.dtype), value + to_value.to(value.dtype)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 
 from syntaxre.encoders.backbone import Backbone
 from syntaxre.encoders.base import Encoder, EncoderOutput
@@ -15,7 +15,11 @@ class LateFusion(Encoder):
         g = sigmoid(W v + b)
         out = g * v + (1 - g) * gnn(v)
 
-    Arguments are `Encoder`'s; a word's state is by default the sum of its pieces, or in a
+    Args:
+        zero_init: Start from the pretrained function, with ``out = v + (1 - g) * P gnn(v)`` and
+            ``P`` at zero.
+
+    Other arguments are `Encoder`'s; a word's state is by default the sum of its pieces, or in a
     decoder the last.
 
     Shape:
@@ -33,14 +37,34 @@ class LateFusion(Encoder):
     default_pooling = "sum"
 
     def __init__(
-        self, backbone: Backbone, gnn: nn.Module, *, pooling: str | None = None, **options: Any
+        self,
+        backbone: Backbone,
+        gnn: nn.Module,
+        *,
+        zero_init: bool = False,
+        pooling: str | None = None,
+        **options: Any,
     ) -> None:
         super().__init__(backbone, gnn, pooling=pooling, **options)
         self.gate = nn.Linear(self.dim, self.dim)
+        self.projection = zero_projection(self.dim) if zero_init else None
+        if zero_init:
+            self.options["zero_init"] = True
 
     def forward(self, batch: TensorBatch) -> EncoderOutput:
         graph = self.piece_graph(batch)
         v = self.run_backbone(self.embed(batch), batch)
-        g = self.gate(v).sigmoid()
-        pieces = g * v + (1 - g) * self.gnn(v, graph)
+        pieces = gated(self.gate, self.projection, v, self.gnn(v, graph))
         return EncoderOutput(self.pool(pieces, batch), pieces)
+
+
+def gated(gate: nn.Module, projection: nn.Module | None, v: Tensor, h: Tensor) -> Tensor:
+    """The highway gate between the backbone's states ``v`` and the layer's ``h``."""
+    g = gate(v).sigmoid()
+    return g * v + (1 - g) * h if projection is None else v + (1 - g) * projection(h)
+
+
+def zero_projection(dim: int) -> nn.Linear:
+    projection = nn.Linear(dim, dim, bias=False)
+    nn.init.zeros_(projection.weight)
+    return projection

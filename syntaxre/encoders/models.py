@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from inspect import signature
 from typing import Any
 
-from syntaxre.encoders.backbone import Backbone, load_backbone
+from syntaxre.encoders.backbone import Backbone, check_not_generating, load_backbone
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.joint_fusion import JointFusion
 from syntaxre.encoders.late_fusion import LateFusion
@@ -44,7 +44,8 @@ def options_of(model: ModelChoice) -> list[str]:
         raise InputError(
             f"unknown model {model!r}; choose one of {', '.join(MODELS)}, or MODULE:FUNCTION"
         )
-    known = [name for name in _ENCODER_OPTIONS if name != "zero_init" or model == "joint"]
+    is_fusion = MODELS[model][0] is not WordEncoder
+    known = [name for name in _ENCODER_OPTIONS if name != "zero_init" or is_fusion]
     if layer := MODELS[model][1]:
         known += [name for name in signature(layer).parameters if name not in ("dim", "deprels")]
         known.append("layer_dropout")
@@ -89,6 +90,8 @@ def build_encoder(
     if is_builder(model):
         return _builder(model)(backbone, deprels, **options)
     encoder, layer, preset = MODELS[str(model)]
+    if layer:
+        check_not_generating(backbone)
     own = {name: options.pop(name) for name in _ENCODER_OPTIONS if name in options}
     loaded, own["tokenizer"] = load_backbone(backbone, own.get("tokenizer"))
     if layer is AGCN or (layer is SyntaxGNN and options.pop("types", False)):

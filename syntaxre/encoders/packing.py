@@ -5,22 +5,20 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from syntaxre.encoders.attention import additive
 from syntaxre.encoders.backbone import skipped_positions
 from syntaxre.processing.batch import TEXT
 
 
 def packed_inputs(backbone: Any, groups: Tensor, positions: Tensor) -> dict[str, Any]:
     """``attention_mask`` and ``position_ids``, from a batch's ``groups`` and ``positions``."""
-
-    def additive(allowed: Tensor) -> Tensor:  # eager attention would add a boolean mask as it is
-        zeros = torch.zeros_like(allowed, dtype=backbone.dtype)
-        return zeros.masked_fill(~allowed, torch.finfo(zeros.dtype).min)[:, None]
-
     seen = (groups[:, None] == TEXT) | (groups[:, None] == groups[:, :, None])
-    mask: Tensor | dict[str, Tensor] = additive(seen)
+    full = additive(seen[:, None], backbone.dtype)  # eager attention would add booleans as they are
+    mask: Tensor | dict[str, Tensor] = full
     if "sliding_attention" in (getattr(backbone.config, "layer_types", None) or ()):
         near = (positions[:, None] - positions[:, :, None]).abs() <= backbone.config.sliding_window
-        mask = {"full_attention": additive(seen), "sliding_attention": additive(seen & near)}
+        sliding = additive((seen & near)[:, None], backbone.dtype)
+        mask = {"full_attention": full, "sliding_attention": sliding}
     return {"attention_mask": mask, "position_ids": positions + skipped_positions(backbone)}
 
 

@@ -11,6 +11,7 @@ from torch import Tensor
 from syntaxre.alignment.aligner import Aligner, Alignment
 from syntaxre.errors import InputError
 from syntaxre.nn.graph import Graph, graph_of
+from syntaxre.nn.lifting import piece_counts
 from syntaxre.processing.batch import ArrayBatch, Batch
 from syntaxre.processing.edges import Edges
 
@@ -32,7 +33,10 @@ def as_tensors(batch: ArrayBatch) -> TensorBatch:
 
     # A loader's workers would have to send whole documents along with every batch.
     kept = {name: value for name, value in batch.items() if name != "documents"}
-    return cast(TensorBatch, {name: converted(name, value) for name, value in kept.items()})
+    tensors: dict[str, Any] = {name: converted(name, value) for name, value in kept.items()}
+    if tensors.keys() >= {"graph", "word_ids", "attention_mask"}:
+        tensors["piece_counts"] = piece_counts(tensors["word_ids"], tensors["attention_mask"])
+    return cast(TensorBatch, tensors)
 
 
 def as_arrays(value: Any) -> Any:

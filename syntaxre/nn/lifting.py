@@ -10,6 +10,8 @@ from syntaxre.nn.graph import Graph, both_ways, with_deprels, with_loops
 from syntaxre.nn.pooling import leading_pieces
 from syntaxre.processing.edges import SELF_LOOP, WORDPIECE
 
+_STALE = "the batch's pieces or words changed after it was made; remove its piece_counts"
+
 
 def lift_graph(
     graph: Graph,
@@ -43,7 +45,7 @@ def lift_graph(
     words, later, real, edges = sizes or (None,) * 4
     is_first = leading_pieces(word_ids, last).flatten()
     firsts = places_of(is_first, words)  # in the order of the graph's nodes
-    if not torch.compiler.is_exporting() and len(firsts) != len(graph.rows):
+    if not torch.compiler.is_compiling() and len(firsts) != len(graph.rows):
         raise InputError(
             f"the graph has {len(graph.rows)} words, but word_ids has {len(firsts)}; every word "
             "needs a piece, so make the batch with GraphCollator"
@@ -67,5 +69,24 @@ def lift_graph(
 
 def places_of(flags: Tensor, count: int | None) -> Tensor:
     """Where ``flags`` is true. Unless the ``count`` is known, that waits for the device."""
-    known = count is not None and flags.device.type in ("cpu", "cuda", "meta")
-    return (flags.nonzero_static(size=count or 0) if known else flags.nonzero()).squeeze(1)
+    counting_is_free = flags.is_cpu and not torch.compiler.is_compiling()
+    if count is None or counting_is_free or flags.device.type not in ("cpu", "cuda", "meta"):
+        return flags.nonzero().squeeze(1)
+    torch._assert_async(flags.sum() == count, _STALE)
+    return flags.nonzero_static(size=count).squeeze(1)
+
+
+def piece_counts(word_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    """An empty tensor, ``[0, pieces in words, real pieces]``.
+
+    Its shape stays on the host wherever a trainer moves the batch, and so is read with no wait.
+    """
+    return word_ids.new_empty(0, int((word_ids >= 0).sum()), int(attention_mask.count_nonzero()))
+
+
+def lifted_sizes(graph: Graph, counts: Tensor | None) -> Sequence[int] | None:
+    """The ``sizes`` for `lift_graph`, from a batch's `piece_counts`."""
+    if counts is None:
+        return None
+    words, (_, in_words, real) = graph.rows.shape[0], counts.shape
+    return words, in_words - words, real, graph.types.shape[0] - words

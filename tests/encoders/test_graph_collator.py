@@ -97,6 +97,47 @@ def test_rows_survive_arrow_with_their_labels(tokenizer, tmp_path):
         torch.testing.assert_close(batch, direct)
 
 
+def test_word_labels_lie_on_first_pieces_and_are_cut_with_their_words(tokenizer):
+    collator, count = GraphCollator(tokenizer, DEPRELS, max_length=16), len(FIRST.words)
+    labels = [*range(count + len(SECOND.words))]
+    rows = [
+        collator.encode(FIRST, SECOND, word_labels=labels),
+        collator.encode(sentence(firm="Zo"), word_labels=[5, 6, 7, 8]),
+    ]
+    cut, short = collator(rows)["labels"].tolist()
+    assert [label for label in cut if label != -100] == labels[: count - 1] + labels[count:-1]
+    assert short == [-100, 5, 6, 7, 8, *[-100] * (len(cut) - 5)]
+    with pytest.raises(InputError, match="5 words have 1 word_labels"):
+        collator.encode(FIRST, word_labels=[0])
+
+
+def test_a_number_for_each_word_is_padded_and_other_lists_are_not(tokenizer):
+    collator = GraphCollator(tokenizer, DEPRELS)
+    batch = collator([collator.encode(d) | {"tags": [1] * len(d.words)} for d in (FIRST, SECOND)])
+    assert torch.equal(batch["tags"], torch.where(batch["word_mask"], 1, -100))
+    with pytest.raises(InputError, match="tags differ in shape"):
+        collator([collator.encode(FIRST) | {"tags": [1] * size} for size in (1, 2)])
+
+
+def test_choices_are_the_pairs_in_another_shape(tokenizer):
+    collator = GraphCollator(tokenizer, DEPRELS)
+    choices = collator([(FIRST, [FIRST, SECOND]), (SECOND, [FIRST, SECOND])])
+    pairs = collator([(a, b) for a in (FIRST, SECOND) for b in (FIRST, SECOND)])
+    torch.testing.assert_close(choices["graph"], pairs["graph"])
+    for name in ("input_ids", "attention_mask", "token_type_ids", "word_ids"):
+        assert torch.equal(choices[name], pairs[name].view(2, 2, -1))
+    with pytest.raises(InputError, match=r"\[1, 2\] choices"):
+        collator([(FIRST, [FIRST]), (FIRST, [FIRST, SECOND])])
+
+
+def test_a_mask_token_stays_whole_only_if_asked(tokenizer):
+    masking, document = copy.deepcopy(tokenizer), sentence(verb="[MASK]")
+    masking.add_special_tokens({"mask_token": "[MASK]"})
+    kept, spelled = (GraphCollator(masking, (), keep_mask=k).encode(document) for k in (1, 0))
+    assert kept["input_ids"][2] == masking.mask_token_id not in spelled["input_ids"]
+    assert kept["word_ids"].count(1) == 1
+
+
 @pytest.mark.parametrize("family", ["gpt2", "llama"])
 def test_a_decoders_word_is_its_last_piece(family):
     encoder = WordEncoder(backbone(family), tokenizer=support.tokenizer()).eval()
