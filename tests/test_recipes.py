@@ -24,6 +24,7 @@ ARMS = {
     "semeval-500": 3,
     "semeval-500-distilroberta": 3,
     "cdr": 3,
+    "baselines": 7,
     "scierc-pairs": 3,
     "semeval-bert": 2,
     "ewt-roles": 5,
