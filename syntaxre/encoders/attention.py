@@ -63,10 +63,16 @@ AttentionInterface.register(ATTENTION, _attend)
 AttentionMaskInterface.register(ATTENTION, _mask)
 
 
-def use_our_attention(backbone: Any) -> None:
+def _use_our_attention(backbone: Any) -> None:
     """Switch to it, if the backbone takes its attention from transformers' interface."""
     if getattr(backbone, "_supports_sdpa", False) and backbone._can_set_attn_implementation():
         backbone.set_attn_implementation(ATTENTION)
+
+
+def mask_without_waiting(backbone: Any) -> None:
+    """Put our attention in place of the stock kind that it computes the same as."""
+    if backbone.config._attn_implementation == "sdpa":
+        _use_our_attention(backbone)
 
 
 def reach_attention(backbone: Any) -> list[tuple[nn.Module, int]]:
@@ -76,7 +82,7 @@ def reach_attention(backbone: Any) -> list[tuple[nn.Module, int]]:
     def record(module: nn.Module, _: Tensor, key: Tensor) -> None:
         found.append((module, key.shape[1] * key.shape[3]))
 
-    use_our_attention(backbone)
+    _use_our_attention(backbone)
     if backbone.config._attn_implementation == ATTENTION:
         pieces = torch.zeros(1, 3, dtype=torch.long, device=backbone.device)
         with torch.no_grad():

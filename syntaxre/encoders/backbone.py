@@ -20,7 +20,7 @@ from transformers import (
 from transformers.utils import logging
 
 from syntaxre.encoders.adapters import is_peft_model
-from syntaxre.encoders.attention import use_our_attention
+from syntaxre.encoders.attention import mask_without_waiting
 from syntaxre.errors import InputError
 
 DEFAULT_BACKBONE = "FacebookAI/roberta-base"
@@ -37,8 +37,7 @@ def load_backbone(
     if isinstance(backbone, torch.nn.Module):
         model = _on_the_same_weights(model)
     model = _without_head(model)
-    if model.config._attn_implementation == "sdpa":
-        use_our_attention(model)  # which does not wait for a device
+    mask_without_waiting(model)
     if is_decoder(model):
         model.config.use_cache = False
     for module in list(model.modules()):

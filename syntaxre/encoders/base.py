@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -250,7 +250,7 @@ class Encoder(nn.Module):
     def piece_graph(self, batch: TensorBatch) -> Graph:
         """The batch's graph over wordpieces; see `lift_graph`."""
         require(batch, "graph", "word_ids", "attention_mask")
-        sizes = lifted_sizes(batch["graph"], cast(Any, batch).get("piece_counts"))
+        sizes = lifted_sizes(batch["graph"], batch.get("piece_counts"))
         parts = batch["graph"], batch["word_ids"], batch["attention_mask"]
         return lift_graph(*parts, sizes, last=self.pooling == "last")
 

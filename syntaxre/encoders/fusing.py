@@ -14,6 +14,7 @@ from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cache
 from transformers.utils.hub import get_checkpoint_shard_files
 
 from syntaxre.encoders.adapters import has_adapters, is_peft_model, trains_adapters
+from syntaxre.encoders.attention import mask_without_waiting
 from syntaxre.encoders.backbone import check_not_generating, check_width, is_decoder
 from syntaxre.encoders.base import on_trial
 from syntaxre.encoders.description import built_layer, check_layer, describe_layer
@@ -72,6 +73,7 @@ def fuse(
         check_layer(saved, layer)
 
     backbone = stock.base_model
+    mask_without_waiting(backbone)
     with on_trial(backbone):
         fusion = _FUSIONS[how](backbone, layer)
     if saved:
