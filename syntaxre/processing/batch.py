@@ -50,6 +50,8 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
             markers, and -1 in the padding.
         positions: ``[rows, pieces]``, then the place in the text that each piece stands at.
         word_mask: ``[views, words]``, true at real words.
+        piece_counts: With a graph: empty, ``[0, pieces in words, real pieces]``. Its shape spares a
+            GPU a wait; remove it if you change the mask or the words.
         word_places: ``[views, words]``, each word's place in its document, or -1.
         documents: Each view's document. Only a processor has them, to look up a feature of its own.
         rows: ``[views]``, each view's row, if some share one.
@@ -118,6 +120,7 @@ class Batch(TypedDict, Generic[Array, Trees], total=False):
     groups: Array
     positions: Array
     word_mask: Array
+    piece_counts: Array
     word_places: Array
     documents: list[Document]
     rows: Array

@@ -50,7 +50,7 @@ class ConceptPairs(nn.Module):
         hidden = hidden + self._near(words, *batch["nearest_words"].unbind(1))
         for column in batch["pair_bins"].unbind(1):
             hidden = hidden + self.places(column)
-        return functional.gelu(hidden)
+        return functional.gelu(hidden).to(self.places.weight.dtype)
 
     def _near(
         self, words: Tensor, head: Tensor, tail: Tensor, start: Tensor, end: Tensor
@@ -80,11 +80,12 @@ def pair_contexts(
 
     padding = batch["attention_mask"][:, None] == 0
     first, second = batch["window_pairs"].unbind(2)
+    shares = batch["mention_shares"].float()
     weights = pieces.new_zeros((), dtype=torch.float32)
     # Head by head, as a long document has too many pairs to hold all heads' weights.
     for query, key in zip(queries.unbind(1), keys.unbind(1), strict=True):
         scores = rows(query, batch["mention_pieces"]) @ key.mT / key.shape[2] ** 0.5
-        paid = batch["mention_shares"] @ scores.float().masked_fill(padding, -torch.inf).softmax(2)
+        paid = shares @ scores.float().masked_fill(padding, -torch.inf).softmax(2)
         weights = weights + rows(paid, first) * rows(paid, second)  # [windows, pairs, pieces]
     weights = weights / weights.sum(2, keepdim=True).clamp_min(1e-20)
     contexts = (weights.to(pieces.dtype) @ pieces).flatten(0, 1)

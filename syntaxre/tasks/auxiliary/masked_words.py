@@ -35,7 +35,7 @@ class MaskedWords(Treebank):
     def loss(self, encoder: Encoder, batch: TensorBatch) -> Tensor:
         ids, in_words = batch["input_ids"], batch["word_ids"] != NO_WORD
         order, fate = torch.rand(2, *ids.shape, device=ids.device)
-        count = max(round(_ASKED * int(in_words.sum())), 1)
+        count = max(round(_ASKED * batch["piece_counts"].shape[1]), 1)
         asked = (order + in_words).flatten().topk(count).indices
         others = torch.where(
             fate > 1 - _REPLACED, torch.randint_like(ids, len(encoder.tokenizer)), ids
@@ -44,7 +44,9 @@ class MaskedWords(Treebank):
         changed = others.masked_fill(
             fate < _MASKED, encoder.aligner.unknown_id if mask is None else mask
         )
-        shown = batch | {"input_ids": ids.put(asked, changed.take(asked))}
+        # Not `put`, which has no deterministic kernel.
+        is_asked = torch.zeros_like(in_words).flatten().index_fill(0, asked, True).view_as(ids)
+        shown = batch | {"input_ids": changed.where(is_asked, ids)}
         states = encoder.run_backbone(encoder.embed(shown), shown).flatten(0, 1)[asked]
         return functional.cross_entropy(self.head(states), ids.take(asked))
 
