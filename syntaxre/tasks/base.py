@@ -56,6 +56,7 @@ from syntaxre.tasks.arguments import (
 from syntaxre.tasks.auxiliary.base import Auxiliary
 from syntaxre.tasks.fitting import checks, optimization
 from syntaxre.tasks.fitting.keep_best import KeepBest
+from syntaxre.tasks.fitting.sharding import check_sharded_whole, gathered, whole_state
 from syntaxre.tasks.fitting.tuning import Tuning
 from syntaxre.tasks.modes import evaluating, turn_at
 from syntaxre.tasks.precision import autocast_for
@@ -281,6 +282,11 @@ class Task(LightningModule):
     def hparams_initial(self) -> Any:
         return dict(self.hparams)  # what loggers get, and so with the rates that are used
 
+    @property
+    def _in_trainer(self) -> torch.nn.Module | None:
+        """The task as its Trainer's strategy has wrapped it."""
+        return self._trainer.model if self._trainer else None
+
     def setup(self, stage: str) -> None:
         data = self.trainer.datamodule  # type: ignore[attr-defined]
         if stage != "fit" or not isinstance(data, DataModule):
@@ -318,6 +324,7 @@ class Task(LightningModule):
             self.parser = None  # the processor names it
 
     def on_fit_start(self) -> None:
+        check_sharded_whole(self)
         if not self.training:  # a loaded model; Lightning would leave its dropout off
             self.train()
 
@@ -426,7 +433,7 @@ class Task(LightningModule):
         """Without dropout or gradients. In a Trainer's validation, its precision stays."""
         is_validating = self._trainer and (self.trainer.evaluating or self.trainer.sanity_checking)
         cast = nullcontext() if is_validating else autocast_for(self.predict_precision, self.device)
-        with evaluating(self), cast:
+        with gathered(self._in_trainer), evaluating(self), cast:
             yield
 
     def outputs(self, batch: ArrayBatch) -> tuple[Logits, TensorBatch]:
@@ -535,15 +542,16 @@ class Task(LightningModule):
 
     def save_pretrained(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a model folder, whole or not at all. Of several processes, only the first does."""
+        state = whole_state(self, self._in_trainer)
         if self.global_rank == 0:
             if not overwrite:
                 files.check_free(Path(folder), "pass overwrite=True")
-            write_folder(Path(folder), self.description(), self.state_dict())
+            write_folder(Path(folder), self.description(), state)
 
     def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
         """Upload the model folder to the Hugging Face Hub as ``owner/model``. Returns its URL."""
         with TemporaryDirectory() as folder:
-            write_folder(Path(folder), self.description(), self.state_dict())
+            write_folder(Path(folder), self.description(), whole_state(self, self._in_trainer))
             return hub.push_folder(Path(folder), repo_id, private, token)
 
     @classmethod

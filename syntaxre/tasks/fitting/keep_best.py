@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from syntaxre.data.base import DataModule
 from syntaxre.metrics.reports import lower_is_better
 from syntaxre.scoring.tally import Report
+from syntaxre.tasks.fitting.sharding import gathered, whole_state
 from syntaxre.tasks.fitting.tuning import on_its_device, scored
 from syntaxre.text.annotations import Json
 
@@ -41,7 +42,7 @@ class KeepBest(Callback):
         if batch_idx == 0 and not trainer.sanity_checking:
             self._restore_ids(pl_module)
             self.sums = _sums(pl_module)
-            state = {} if self.keep_best is False else pl_module.state_dict()
+            state = {} if self.keep_best is False else whole_state(pl_module, trainer.model)
             self.latest = {key: weights.to("cpu", copy=True) for key, weights in state.items()}
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -67,7 +68,8 @@ class KeepBest(Callback):
             task.reports["val"] = report | {"epoch": trainer.current_epoch}
         by_luck = data and has_documents and not data.can_choose(task.processor.negative)
         if (self.keep_best or trainer.should_stop or not by_luck) and self._is_ahead(task):
-            task.load_state_dict(self.weights)
+            with gathered(trainer.model):
+                task.load_state_dict(self.weights)
             task.reports["val"] = self.report
         self.report, self.weights = None, {}
 
