@@ -1,11 +1,15 @@
 """The processes of one run, and its claim to its folder."""
 
+import multiprocessing
 import os
+import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
+import torch
 from pytorch_lightning.plugins.environments import (
     LightningEnvironment,
     SLURMEnvironment,
@@ -17,6 +21,8 @@ from syntaxre.files import claiming
 
 ALONE = "each of the SLURM job's tasks trains alone"
 _RANKS = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
+
+Result = TypeVar("Result")
 
 
 def under_slurm() -> bool:
@@ -45,6 +51,21 @@ def environment(processes: int) -> list[LightningEnvironment]:
     """The plugin that keeps a lone process apart from the other tasks of its SLURM job."""
     alone = processes == 1 and under_slurm() and os.environ["SLURM_NTASKS"] != "1"
     return [LightningEnvironment()] if alone else []
+
+
+def forks_for_gpus(device: torch.device, devices: int) -> bool:
+    """Whether Lightning will fork, as in a notebook. It cannot once this process has used CUDA."""
+    is_interactive = hasattr(sys, "ps1") or bool(sys.flags.interactive)
+    return is_interactive and device.type == "cuda" and devices > 1
+
+
+def in_a_fork(function: Callable[[], Result]) -> Result:
+    """Its result, from a process of its own. If that fails, it runs here, and so raises here."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.get_context("fork").Process(target=lambda: sender.send(function()))
+    child.start()
+    child.join()
+    return receiver.recv() if receiver.poll() else function()
 
 
 @contextmanager

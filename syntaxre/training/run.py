@@ -29,7 +29,13 @@ from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
 from syntaxre.tasks.fitting.tuning import THRESHOLDS
 from syntaxre.tasks.precision import FULL, training_precision
-from syntaxre.training.cluster import check_slurm, claiming_run, under_slurm
+from syntaxre.training.cluster import (
+    check_slurm,
+    claiming_run,
+    forks_for_gpus,
+    in_a_fork,
+    under_slurm,
+)
 from syntaxre.training.diagnosis import why_nothing_was_learnt
 from syntaxre.training.options import checked_trainer
 from syntaxre.training.pretraining import TreebankPretraining
@@ -161,13 +167,9 @@ class _Run:
         self.pretraining = TreebankPretraining.of(recipe.treebank, self.data)
         self.epochs, self.data.batch_size = recipe.budget(self.task, self.data)
         self.record = record_of(recipe, self.task, self.data, self.epochs, self.pretraining)
-        usual = (
-            earlier.precision
-            if earlier
-            else training_precision(self.options.device, self.task.encoder.dim)
-        )
-        self.precision = self.options.precision or usual
-        if self.options.precision == FULL:
+        self.will_fork = forks_for_gpus(self.options.device, self.options.devices)
+        self.precision = self.options.precision or self._usual_precision()
+        if str(self.options.precision).startswith(("32", "64")):
             self.task.predict_precision = FULL
 
     def check(self) -> None:
@@ -241,7 +243,10 @@ class _Run:
                 "resume": True,
             }
             parse = partial(train, **options, checkpoint_minutes=self.options.checkpoint_minutes)
-            self.pretraining.first_stage(self.task, parse, self.precision)
+            teach = partial(self.pretraining.first_stage, self.task, parse, self.precision)
+            if self.will_fork:
+                in_a_fork(teach)  # which leaves the taught weights in the cache
+            teach()
             seed_everything(self.options.seed, verbose=False)
 
     def trainer(self, listener: Listener, callbacks: Sequence[Callback]) -> Trainer:
@@ -330,6 +335,12 @@ class _Run:
         if is_first:
             (self.folder / CHECKPOINT).unlink(missing_ok=True)
         return self.task.eval()
+
+    def _usual_precision(self) -> str | int:
+        if self.earlier:
+            return self.earlier.precision
+        ask = partial(training_precision, self.options.device, self.task.encoder.dim)
+        return in_a_fork(ask) if self.will_fork else ask()
 
     def _note_skipped(self) -> None:
         for split, report in self.task.reports.items():

@@ -5,6 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+import torch
+from pytorch_lightning import Trainer
+
 import syntaxre
 from tests.support import MODELS, corpus, task
 
@@ -34,6 +38,47 @@ def test_a_stock_trainer_trains_every_model_and_scores_exactly(tmp_path):
     assert len(first) == len(MODELS)
     for result in first:
         assert result["together"] == result["alone"]
+
+
+def test_fsdp_trains_scores_and_saves_as_ddp_does(tmp_path):
+    run("-m", "tests.training.sharded", tmp_path)
+    first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2))
+    assert first == second
+    assert first["fsdp"] == first["ddp"]
+    sharded, whole = (syntaxre.load(tmp_path / name) for name in ("fsdp", "ddp"))
+    batch = whole.collate(corpus(2))
+    torch.testing.assert_close(sharded(batch).spans, whole(batch).spans, atol=1e-2, rtol=1e-2)
+
+
+def test_in_a_notebook_cuda_is_left_alone_until_lightning_forks(
+    tmp_path, backbone_folder, monkeypatch
+):
+    monkeypatch.setenv("SYNTAXRE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(sys, "ps1", ">>>", raising=False)
+    users, fit = tmp_path / "users", Trainer.fit
+
+    def use_cuda(*_):
+        with users.open("a") as log:
+            print(os.getpid(), file=log)
+        return 9, 0
+
+    def fit_unless_it_forks(trainer, *arguments, **options):
+        if trainer.world_size > 1:
+            raise InterruptedError(trainer.precision)
+        use_cuda()
+        fit(trainer, *arguments, **options)
+
+    def device(options):
+        return torch.device("cuda" if options.devices > 1 else "cpu")
+
+    monkeypatch.setattr(torch.cuda, "get_device_capability", use_cuda)
+    monkeypatch.setattr(Trainer, "fit", fit_unless_it_forks)
+    monkeypatch.setattr(syntaxre.TrainerOptions, "device", property(device))
+    options = {"backbone": backbone_folder, "accelerator": "cpu", "treebank": corpus(4)}
+    with pytest.raises(InterruptedError, match="bf16-mixed"):
+        syntaxre.train("ner", corpus(9), tmp_path / "m", devices=2, **options)
+    assert len({*map(int, users.read_text().split())} - {os.getpid()}) == 2
+    assert str(os.getpid()) not in users.read_text().split()
 
 
 def test_devices_flag_with_a_teacher(tmp_path, backbone_folder, monkeypatch):
