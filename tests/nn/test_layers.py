@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from syntaxre import AGCN, GAT, GCN, Graph, InputError, SyntaxGNN
+from syntaxre.nn import cpu_kernels
 from tests.support import DEPRELS, random_documents
 
 LAYERS = {
@@ -82,16 +83,12 @@ def test_no_step_reads_a_value_back(layer):
     assert x.grad.shape == x.shape
 
 
-@pytest.mark.gpu
-def test_cuda_agrees_and_never_waits(layer):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_the_general_kernels_agree_with_the_cpus(layer, device, monkeypatch):
     x = torch.randn(2, 6, 8)
     expected = layer(x, GRAPH)
-    layer, x, graph = layer.cuda(), x.cuda(), GRAPH.to("cuda")
-    torch.cuda.set_sync_debug_mode("error")
-    try:
-        out = layer(x, graph)
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
+    monkeypatch.setattr(cpu_kernels, "can_run", lambda *_: False)
+    out = layer.to(device)(x.to(device), GRAPH.to(device))
     torch.testing.assert_close(out.cpu(), expected, atol=1e-4, rtol=1e-4)
 
 

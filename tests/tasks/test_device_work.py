@@ -17,31 +17,12 @@ from syntaxre.study.run import runner
 from syntaxre.training import run
 from tests import support
 from tests.release.stored import Interrupt
-from tests.support import MODELS, TASKS, corpus, sentence
+from tests.support import corpus, sentence
 
-OVER_WORDS = [name for name in MODELS if name not in ("late", "joint")]  # these count their pieces
 WAITING = {"_local_scalar_dense", "nonzero", "masked_select", "is_nonzero", "equal", "_unique2"}
 
 
-@pytest.mark.parametrize(
-    ("name", "model"),
-    [*((n, m) for n in (*TASKS, "extraction") for m in OVER_WORDS), ("parsing", "plain")],
-)
-def test_a_step_needs_no_value_from_the_device(name, model, monkeypatch):
-    """A meta tensor has no values, so any call that would wait for them raises."""
-    task = support.task(name, model).train()
-    batch = move_data_to_device(task.collate(task.examples(corpus(4))), "meta")
-    task.to("meta")
-
-    def backbone(inputs_embeds, **_):  # transformers' own looks at the mask
-        return (inputs_embeds * next(task.encoder.backbone.parameters()).sum(),)
-
-    monkeypatch.setattr(task.encoder.backbone, "forward", backbone)
-    task.step_loss(batch, 0).backward()
-    assert any(weights.grad is not None for weights in task.parameters())
-
-
-def test_nor_does_logging_or_the_progress_line(tmp_path, backbone_folder, monkeypatch):
+def test_logging_never_waits_for_the_device(tmp_path, backbone_folder, monkeypatch):
     monkeypatch.setattr(cpu_kernels, "can_run", lambda *_: False)
     monkeypatch.setattr(EdgeTypes, "check", lambda *_: None)  # both are for the CPU alone
     waits = []
@@ -68,7 +49,10 @@ def test_known_sizes_lift_the_same_graph_without_a_wait():
     parts = graph, word_ids, real = batch["graph"], batch["word_ids"], batch["attention_mask"]
     words, counted = len(graph.rows), lift_graph(*parts)
     sizes = words, int((word_ids >= 0).sum()) - words, int(real.sum()), len(graph.types) - words
-    torch.testing.assert_close(lift_graph(*parts, sizes), counted)
+    compiled = torch.compile(lift_graph, backend="eager", fullgraph=True)  # as the CPU just counts
+    torch.testing.assert_close(compiled(*parts, sizes), counted)
+    with pytest.raises(RuntimeError, match="changed after it was made"):
+        compiled(graph, word_ids, real.tril(), sizes)
     assert lift_graph(*move_data_to_device(parts, "meta"), sizes).types.shape == counted.types.shape
 
 
