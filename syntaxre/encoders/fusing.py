@@ -27,6 +27,8 @@ from syntaxre.nn.lifting import lift_graph, lifted_sizes
 Model = TypeVar("Model", bound=nn.Module)
 Inputs = dict[str, Any]
 _OUR_INPUTS = "graph", "word_ids", "word_mask", "piece_counts"
+# Ten times JointFusion's. Our tasks give new weights a higher rate, and Trainer has one for all.
+_JOINT_LENGTH = 20
 # How this call runs its backbone. Some heads, such as DeBERTa's, pass no keyword on to theirs.
 _FUSION: ContextVar[Callable[..., Any] | None] = ContextVar("fusion", default=None)
 
@@ -116,7 +118,8 @@ class _Joint(_Fusion):
         segments = inputs.get("token_type_ids")
         places = {} if segments is None else {"token_type_ids": segments}
         h = self.gnn(placed_embeddings(backbone, embeddings, places), graph)
-        return run(**inputs, fuse=into_attention(backbone, self.projections, h, graph.mask))
+        added = into_attention(backbone, self.projections, h, graph.mask, _JOINT_LENGTH)
+        return run(**inputs, fuse=added)
 
 
 class _Late(_Fusion):

@@ -102,12 +102,17 @@ def placed_embeddings(backbone: Any, embeddings: Tensor, places: Mapping[str, Te
     return embeddings
 
 
-def into_attention(backbone: Any, projections: nn.ModuleList, h: Tensor, real: Tensor) -> partial:
-    """The backbone's keyword ``fuse``, which adds the layer's states ``h`` to keys and values."""
+def into_attention(
+    backbone: Any, projections: nn.ModuleList, h: Tensor, real: Tensor, length: float = 2
+) -> partial:
+    """The backbone's keyword ``fuse``, which adds the layer's states ``h`` to keys and values.
+
+    ``length`` is that of each piece's ``z``.
+    """
     check_reached(backbone, "Joint Fusion")
     dim, real = h.shape[-1], real[..., None]
     centred = h - (h * real).sum(1, keepdim=True) / real.sum(1, keepdim=True)
-    z = nn.functional.layer_norm(centred, [dim]) * 2 / dim**0.5
+    z = nn.functional.layer_norm(centred, [dim]) * length / dim**0.5
     # `z` travels with the call, so a checkpointed layer recomputes with the right one.
     return partial(_fused, projections, z)
 

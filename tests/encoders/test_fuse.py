@@ -139,7 +139,9 @@ def test_a_model_without_a_head_gives_the_states_of_our_encoder(how):
     for weights in model.fusion.parameters():
         torch.nn.init.normal_(weights, std=0.3)
     for name, part in model.fusion.named_children():
-        setattr(encoder, name, part)
+        setattr(encoder, name, copy.deepcopy(part))
+    for projection in getattr(encoder, "projections", ()):
+        projection.weight.data *= 10
     batch = COLLATOR(DOCUMENTS)
     words = batch["word_ids"] >= 0
     found = model(batch.pop("input_ids"), **batch).last_hidden_state
