@@ -43,7 +43,7 @@ def job(backbone_folder, device):
 
 
 def data_for(name, size, seed=0):
-    return (support.stories if name == "facts" else corpus)(size, seed)
+    return [*map(support.story, corpus(size, seed))] if name == "facts" else corpus(size, seed)
 
 
 def train(name, size, out, **options):
@@ -101,7 +101,8 @@ def test_a_task_learns_and_its_folder_serves_the_cpu(device, name, model, precis
         def on_train_batch_start(self, trainer, task, *_):
             assert task.device.type == device
 
-    job |= {"model": model, "precision": precision, "epochs": 8, "callbacks": [OnTheDevice()]}
+    job |= {"model": model, "precision": precision, "callbacks": [OnTheDevice()]}
+    job["epochs"] = 24 if name == "facts" else 8
     test = data_for(name, 21, seed=1)
     task = train(name, 120, tmp_path, test=test, **job)
     assert task.reports["test"][task.monitor] > 90
