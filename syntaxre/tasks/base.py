@@ -45,14 +45,6 @@ from syntaxre.storage import hub
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.migrations import FORMAT
 from syntaxre.storage.schema import Provenance
-from syntaxre.tasks.arguments import (
-    Arguments,
-    built_in_base,
-    check_stored,
-    construct,
-    recording,
-    saveable,
-)
 from syntaxre.tasks.auxiliary.base import Auxiliary
 from syntaxre.tasks.fitting import checks, optimization
 from syntaxre.tasks.fitting.keep_best import KeepBest
@@ -60,7 +52,15 @@ from syntaxre.tasks.fitting.sharding import check_sharded_whole, gathered, whole
 from syntaxre.tasks.fitting.tuning import Tuning
 from syntaxre.tasks.modes import evaluating, turn_at
 from syntaxre.tasks.precision import autocast_for
-from syntaxre.tasks.weights import is_saved, load_weights, write_folder
+from syntaxre.tasks.storing.arguments import (
+    Arguments,
+    built_in_base,
+    check_stored,
+    construct,
+    recording,
+    saveable,
+)
+from syntaxre.tasks.storing.weights import is_saved, load_weights, write_folder
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 

@@ -11,7 +11,7 @@ from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.encoders.word import WordEncoder
 from syntaxre.errors import InputError
-from syntaxre.introspection import overridden
+from syntaxre.introspection import is_built_in, overridden
 from syntaxre.nn.heads.sides import BothSides
 from syntaxre.nn.heads.span_pairs import SpanPairs
 from syntaxre.nn.heads.surface import SurfaceScores
@@ -103,14 +103,18 @@ def marking_for(
 
 
 def graph_for(encoder: Encoder, marking: Marking, graph: str | None) -> str:
-    """``graph``, or each paper's own: Tian et al. prune the tree, and Sachan et al. do not."""
+    """``graph``, or each paper's own: Tian et al. prune the tree, and Sachan et al. do not.
+
+    A user's layer or encoder gets the whole tree.
+    """
     over_words = isinstance(encoder, WordEncoder)
     if marking.has_sides and not over_words and graph not in (None, "full"):
         raise InputError(
             "with subject marking, this encoder cannot prune the tree for each pair; "
             "leave graph out, or use agcn"
         )
-    return graph or ("local+global" if over_words and marking.prunes else "full")
+    is_ours = all(is_built_in(type(part)) for part in (encoder, encoder.gnn) if part is not None)
+    return graph or ("local+global" if over_words and is_ours and marking.prunes else "full")
 
 
 def adaptive_threshold_loss(logits: Tensor, flags: Tensor, negative: int) -> Tensor:

@@ -44,7 +44,8 @@ class RelationTask(PairTask):
         tanh: Put a tanh layer before the classifier; by default only with ``mask``.
         metric: ``semeval`` or ``micro``; by default ``semeval`` if labels end like ``(e1,e2)``.
         graph: The arcs that a pair sees; see `prune`. By default each paper's: ``local+global``
-            for a `WordEncoder`, else, and with ``packed`` or ``none``, ``full``.
+            for a `WordEncoder` with one of our layers; else, and with ``packed`` or ``none``,
+            ``full``.
         negative: The label for "no relation". By default it is recognised by its name, such as
             ``Other``, ``no_relation`` or ``NA``; if ``labels`` has none, one is added.
         pairs: ``listed`` trains and scores the pairs in ``relations``, and ``all`` every candidate.

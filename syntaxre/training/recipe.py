@@ -24,11 +24,11 @@ from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
 from syntaxre.parsing.tree_source import TreeSource
 from syntaxre.storage.migrations import revision_for
-from syntaxre.tasks.arguments import Arguments, check_type, construct, saveable
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS, variant_of
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.span_ner import SpanNERTask
+from syntaxre.tasks.storing.arguments import Arguments, check_type, construct, saveable
 from syntaxre.text.annotations import Json
 from syntaxre.training.options import TrainerOptions, TreebankOptions
 from syntaxre.training.parent import Parent

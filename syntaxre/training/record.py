@@ -13,8 +13,8 @@ from syntaxre.introspection import is_built_in
 from syntaxre.plain import plain
 from syntaxre.processing import description
 from syntaxre.storage.schema import RunRecord
-from syntaxre.tasks.arguments import saveable
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.storing.arguments import saveable
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint, fingerprint_meanings
 from syntaxre.training.pretraining import TreebankPretraining

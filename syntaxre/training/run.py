@@ -24,11 +24,11 @@ from syntaxre.files import check_room, current_file
 from syntaxre.introspection import arguments_of, is_built_in
 from syntaxre.storage.migrations import on_the_same_texts
 from syntaxre.storage.model_folder import CHECKPOINT, check_spares
-from syntaxre.tasks.arguments import is_object
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
 from syntaxre.tasks.fitting.tuning import THRESHOLDS
 from syntaxre.tasks.precision import FULL, training_precision
+from syntaxre.tasks.storing.arguments import is_object
 from syntaxre.training.cluster import (
     check_slurm,
     claiming_run,

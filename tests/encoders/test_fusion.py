@@ -3,7 +3,16 @@ from copy import deepcopy
 import pytest
 import torch
 
-from syntaxre import GCN, InputError, JointFusion, LateFusion, SyntaxGNN, WordEncoder, lift_graph
+from syntaxre import (
+    GCN,
+    InputError,
+    JointFusion,
+    LateFusion,
+    RelationTask,
+    SyntaxGNN,
+    WordEncoder,
+    lift_graph,
+)
 from tests.support import DIM, FAMILIES, backbone, encoder, sentence, tokenizer
 
 DOCUMENTS = [sentence(padding=6), sentence("Ode")]
@@ -115,3 +124,12 @@ def test_any_layer_fits_any_encoder(cls, layer):
         )
     ).words
     assert not torch.allclose(words[0], words[1], atol=1e-3)
+
+
+def test_a_layer_of_the_users_gets_the_whole_tree_unless_it_asks():
+    def graph(layer, **options):
+        model = WordEncoder(backbone(), layer, tokenizer=tokenizer())
+        return RelationTask(model, ["leads", "no_relation"], **options).processor.graph
+
+    assert [graph(Neighbours()), graph(GCN(DIM))] == ["full", "local+global"]
+    assert graph(Neighbours(), graph="path+1") == "path+1"

@@ -9,7 +9,7 @@ import torch
 import syntaxre
 from syntaxre import InputError, RelationDataModule, RelationTask, SRLTask, WordEncoder
 from syntaxre.processing.description import record_of
-from syntaxre.tasks import weights
+from syntaxre.tasks.storing import weights
 from tests import support
 from tests.support import DIM, backbone, corpus, tokenizer, trainer
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from syntaxre.cli.main import main
-from syntaxre.tasks import weights
+from syntaxre.tasks.storing import weights
 
 saves_left = int(sys.argv[1])
 

@@ -1,0 +1,1 @@
+"""A task's arguments and weights, to a model folder and back."""
