@@ -132,18 +132,35 @@ def scored_loader(
     shares = []
     for process in range(processes):
         share = [example for example in examples if owners[id(example.document)] == process]
-        sizes, costs = [e.size for e in share], [*map(processor.cost, share)]
         scored = [d for d in documents if owners.get(id(d), 0) == process]
-        shares.append(sheets_for(scored, share, LengthBuckets(sizes, batch_size, costs=costs)))
+        shares.append(sheets_for(scored, share, _by_document(share, processor, batch_size)))
     dealt: Any = [sheet for step in zip_longest(*shares) for sheet in step]
     sampler = DistributedSampler[int](dealt, processes, rank, shuffle=False)
     return DataLoader(dealt, None, sampler=sampler, collate_fn=partial(scored_batch, processor))
 
 
+def _by_document(
+    examples: Sequence[Example], processor: Processor, batch_size: int
+) -> Iterator[list[int]]:
+    """Batches that finish a document before the next, so that the first few have a score too."""
+    numbers: dict[int, list[int]] = {}
+    for number in sorted(range(len(examples)), key=lambda i: -examples[i].size):
+        numbers.setdefault(id(examples[number].document), []).append(number)
+    runs: list[list[int]] = [[]]
+    for own in numbers.values():
+        if len(runs[-1]) + len(own) > batch_size:
+            runs.append([])
+        runs[-1] += own
+    for run in runs:
+        sizes, costs = [examples[i].size for i in run], [processor.cost(examples[i]) for i in run]
+        for batch in LengthBuckets(sizes, batch_size, costs=costs):
+            yield [run[i] for i in batch]
+
+
 def scored_batch(processor: Processor, sheet: Sheet | None) -> TensorBatch:
     if sheet is None or not sheet.examples:
         return {}
-    return as_tensors(processor.collate([*sheet.examples.values()])) | {"sheet": sheet}
+    return sheet.attached(as_tensors(processor.collate([*sheet.examples.values()])))
 
 
 def _outlive_signals(_: int) -> None:

@@ -258,7 +258,7 @@ class Predictor:
         batch["threshold"] = self.processor.threshold
         predictions = self.completed([*self.model.decode(logits, batch)])
         if sheet:
-            self.model.score(predictions, batch | {"sheet": sheet})
+            self.model.score(predictions, sheet.attached(batch))
         return predictions
 
     def _batches(self, examples: Sequence[Example], **options: Any) -> Iterator[list[int]]:

@@ -26,11 +26,18 @@ class Sheet:
         examples: By their numbers among the examples of all batches.
         answers: By the same numbers. The sheets of all batches share them.
         completed: Each such document, with the numbers of all its examples.
+        gold: The batch's own, to tell if a subclass has put another in its place.
     """
 
     def __init__(self, examples: dict[int, Example], answers: dict[int, Answers]) -> None:
         self.examples, self.answers = examples, answers
         self.completed: list[tuple[Document, list[int]]] = []
+        self.gold: object = None
+
+    def attached(self, batch: Any) -> Any:
+        """The batch of its examples, with this sheet in it."""
+        self.gold = batch.get("gold")
+        return batch | {"sheet": self}
 
     def filled(self, predictions: Sequence[Answer]) -> list[tuple[Document, Answers]]:
         """The completed documents with their answers. The earlier sheets must have been filled."""
@@ -45,7 +52,7 @@ class Sheet:
 def sheets_for(
     documents: Sequence[Document], examples: Sequence[Example], batches: Iterable[Iterable[int]]
 ) -> list[Sheet]:
-    """A sheet for each batch, and at least one. A document without examples is on the first."""
+    """A sheet for each batch, and at least one. A document without examples is on the last."""
     answers: dict[int, Answers] = {}
     sheets = [Sheet({i: examples[i] for i in batch}, answers) for batch in [*batches] or [()]]
     places = {number: place for place, sheet in enumerate(sheets) for number in sheet.examples}
@@ -53,7 +60,7 @@ def sheets_for(
     for number, example in enumerate(examples):
         numbers[id(example.document)].append(number)
     for document in documents:
-        last = max(map(places.__getitem__, numbers[id(document)]), default=0)
+        last = max(map(places.__getitem__, numbers[id(document)]), default=-1)
         sheets[last].completed.append((document, numbers[id(document)]))
     return sheets
 
@@ -66,10 +73,11 @@ def compares_documents(metric: object, field: str) -> bool:
 def count_batch(
     metric: Any, field: str, processor: Processor, predictions: list[Answer], batch: Any
 ) -> None:
-    """Add the documents that a batch completes. If the batch knows no documents, or the metric
-    takes none, add its targets one by one.
+    """Add the documents that a batch completes. If it knows no documents, or has other gold
+    than theirs, or the metric takes none, add its targets one by one.
     """
-    if "sheet" in batch and compares_documents(metric, field):
+    is_whole = "sheet" in batch and batch["sheet"].gold is batch.get("gold")
+    if is_whole and compares_documents(metric, field):
         compared = [processor.compared(*done) for done in batch["sheet"].filled(predictions)]
         metric.compare([found for _, found in compared], [gold for gold, _ in compared])
     else:

@@ -19,6 +19,8 @@ from syntaxre.text.document import Document
 Arrays = Any  # a model's output: one array, or a tuple of them
 Curves = Mapping[str, Mapping[str, Json]]
 
+_REACH = {"max_width", "nested"}
+
 
 class Processor:
     """All that a task knows about documents. It works in numpy, and needs no torch.
@@ -65,6 +67,7 @@ class Processor:
     calibration: Curves | None = MappingProxyType({})
     preparation = Preparation()
     left_open: frozenset[str] = frozenset()
+    _reach: Mapping[str, Json] = MappingProxyType({})
     reads_entities: ClassVar[bool] = False
     gives_probabilities: ClassVar[bool] = False
     default_parser: ClassVar[str] = DEFAULT_PARSER
@@ -78,7 +81,10 @@ class Processor:
 
     def adapt(self, documents: Sequence[Document]) -> None:
         """Settle what was left to follow from the training documents."""
-        self.adopt(self.settings_from(documents))
+        settings = self.settings_from(documents)
+        # Later data must not take away what the model has learnt to find.
+        self._reach = {k: max(settings[k], self._reach.get(k, 0)) for k in _REACH & settings.keys()}
+        self.adopt(settings | self._reach)
 
     def adopt(self, settings: Mapping[str, Json]) -> None:
         """Take those of the settings that were `left_open`, as from a checkpoint."""

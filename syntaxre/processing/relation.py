@@ -161,6 +161,7 @@ class RelationProcessor(Processor):
         return examples
 
     def collate(self, examples: Sequence[Example]) -> ArrayBatch:
+        self._check_graph()  # it may have been set since
         spans, pairs = self._shown(examples)
         batch = self.marking.rows(self.collator, examples, spans, self.graph) | pairs
         batch["head_mask"], batch["tail_mask"] = batch.pop("span_masks").swapaxes(0, 1).copy()
@@ -256,13 +257,18 @@ class RelationProcessor(Processor):
             batch["surface_ids"] = np.array(ids, np.int64)
         return spans, batch
 
-    def _check(self) -> None:
+    def _check_graph(self) -> None:
         check_graph(self.graph)
         if self.graph != "full" and not self.marking.prunes:
             raise InputError(
                 "this marking cannot prune the tree for each pair; "
                 "leave graph out, or choose the marking subject"
             )
+
+    def _check(self) -> None:
+        self._check_graph()
+        if type(self.marking) is Marking:  # so that its head loads under any later graph
+            self.encode_once = bool(self.encode_once)
         if self.pairs not in (None, "listed", "all"):
             raise InputError(f"pairs must be listed or all, got {self.pairs!r}")
         if not 0 < self.negative_rate <= 1 or min(self.sentence_gap, self.context) < 0:

@@ -64,7 +64,9 @@ from syntaxre.tasks.storing.weights import is_saved, load_weights, write_folder
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 
-_PREDICTS = ("encoded", "forward", "readout", "decode", "stream")  # the hooks that shape an answer
+_PREDICTS = (  # the methods that shape an answer
+    *("encoded", "forward", "pair_logits", "unswapped", "outputs", "readout", "decode", "stream"),
+)
 _FITTED = "settled_by_fit"  # an entry of a spawned process's state dict
 
 Logits = Any  # a tensor, or whatever else a task's `forward` hands to its `loss` and `decode`
@@ -174,9 +176,9 @@ class Task(LightningModule):
         checks.check_rates(self._arguments.built_in)
         self.save_hyperparameters(ignore=["encoder", "auxiliaries", "features"])
         self.hparams.update(self._arguments.built_in | self._arguments.subclass)
+        self._open_rates = {k: None for k, v in {"lr": lr, "new_lr": new_lr}.items() if v is None}
         self._take_rates(optimization.default_rates(self.encoder.dim))
-        if freeze:
-            optimization.freeze_part(self.encoder.backbone, freeze)
+        optimization.freeze_part(self.encoder.backbone, freeze)
         self.dropout = torch.nn.Dropout(dropout)
         self.processor = Processor(self.encoder.collator, self.labels)
         self.reports: dict[str, Report] = {}
@@ -215,7 +217,8 @@ class Task(LightningModule):
         """Add a batch's predictions to ``self.metric``. One of ours gets the documents that the
         processor's ``annotate`` makes of them.
         """
-        count_batch(self.metric, self.field, self.processor, predictions, batch)
+        answers = Predictor(self).completed(predictions)
+        count_batch(self.metric, self.field, self.processor, answers, batch)
 
     # What to build them from
 
@@ -231,9 +234,17 @@ class Task(LightningModule):
         self._adapted_to = data.token
 
     def _take_rates(self, rates: Mapping[str, Json]) -> None:
-        """Those that the constructor left open."""
-        given = self._arguments.built_in | self._arguments.subclass
-        self.hparams.update({k: rates[k] for k in ("lr", "new_lr") if given[k] is None})
+        """Those that the constructor left open, and nobody has set since, as ``lr_find`` does."""
+        known = self._open_rates.items()
+        self._open_rates = {k: rates[k] for k, v in known if self.hparams[k] in (None, v)}
+        self.hparams.update(self._open_rates)
+
+    @property
+    def fit_options(self) -> dict[str, Any]:
+        """``hparams``, but where a subclass has an argument of the same name, what it passed on."""
+        ours, theirs = self._arguments.built_in, self._arguments.subclass
+        shadowed = (k for k in ours.keys() & theirs.keys() if self.hparams[k] in (None, theirs[k]))
+        return {**self.hparams} | {k: ours[k] for k in shadowed if ours[k] is not None}
 
     def add_auxiliary(self, auxiliary: Auxiliary) -> None:
         """Build a further loss for this encoder, and add it to `step_loss`."""
@@ -289,6 +300,8 @@ class Task(LightningModule):
 
     def setup(self, stage: str) -> None:
         data = self.trainer.datamodule  # type: ignore[attr-defined]
+        if stage == "fit":  # another task may share the backbone
+            optimization.freeze_part(self.encoder.backbone, self._arguments.built_in["freeze"])
         if stage != "fit" or not isinstance(data, DataModule):
             return
         if self._adapted_to != data.token:
@@ -381,16 +394,16 @@ class Task(LightningModule):
                 self.log(f"{split}_{name}", value, prog_bar=on_bar, sync_dist=True, reduce_fx="max")
 
     def _check_monitor(self, report: Report | None) -> None:
-        if self.hparams["keep_best"] is not False and self.trainer.state.fn == "fit":
+        if self.fit_options["keep_best"] is not False and self.trainer.state.fn == "fit":
             checks.check_monitor(report, self.monitor, type(self).__name__)
 
     def configure_optimizers(self) -> Any:
         steps = self.trainer.estimated_stepping_batches
-        return optimization.adamw_with_warmup(self, self.encoder.backbone, self.hparams, steps)
+        return optimization.adamw_with_warmup(self, self.encoder.backbone, self.fit_options, steps)
 
     def configure_callbacks(self) -> Sequence[Callback]:
         is_fit = self.trainer.state.fn == "fit"
-        return [KeepBest(self.hparams["keep_best"]), Tuning()] if is_fit else []
+        return [KeepBest(self.fit_options["keep_best"]), Tuning()] if is_fit else []
 
     # Prediction
 

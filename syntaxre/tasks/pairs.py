@@ -142,7 +142,8 @@ def pair_options(cls: type, data: RelationDataModule, given: Mapping[str, Json])
     name = marking_for(
         given.get("marking", "punctuation"), given.get("encode_once"), given.get("graph")
     )
-    if isinstance(name, str) and marking_named(name).has_type_tokens:
+    # A subclass may choose its marking itself.
+    if not is_built_in(cls) or (isinstance(name, str) and marking_named(name).has_type_tokens):
         options["entity_types"] = given.get("entity_types", data.entity_types)
     usual = find_negative(data.labels)
     is_open = not (given.get("negative") or given.get("pairs") == "listed")

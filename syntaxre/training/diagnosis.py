@@ -41,7 +41,7 @@ def _likely_cause(task: Task, steps: int) -> str:
             f"it took too few steps ({steps}); leave out --epochs and --batch-size, or train longer"
         )
     for name, usual in default_rates(task.encoder.dim).items():
-        if not usual / 5 <= (rate := task.hparams[name]) <= usual * 3:
+        if not usual / 5 <= (rate := task.fit_options[name]) <= usual * 3:
             side = "low" if rate < usual else "high"
             return f"{name}={rate:g} is probably too {side}; leave it out"
     return "the labels may not follow from the text; run syntaxre check, or try another backbone"

@@ -21,6 +21,7 @@ from syntaxre.tasks.base import Task
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.pairs import PairTask
 from syntaxre.tasks.span_ner import SpanNERTask
+from syntaxre.tasks.storing.arguments import built_in_base
 from syntaxre.text.annotations import Json
 from syntaxre.text.labels import find_negative, spelling_key
 
@@ -51,7 +52,9 @@ class Parent:
         fixed: Those that cannot change.
     """
 
-    def __init__(self, source: str | os.PathLike[str], cls: type[Task]) -> None:
+    def __init__(
+        self, source: str | os.PathLike[str], cls: type[Task], given: Mapping[str, Json]
+    ) -> None:
         config = read_config(folder := model_folder(source))
         if "export" in config:
             raise InputError("is an export; start from the folder of syntaxre train", str(source))
@@ -59,8 +62,9 @@ class Parent:
         if config["task"] != cls.name:
             problem = f"holds a {config['task']} model, from which no {cls.name} model can start"
             raise InputError(f"{problem}; train the same task", str(source))
-        self.task, encoder = cls.from_pretrained(folder), config["encoder"]
-        self.task.encoder.backbone.requires_grad_(True)  # `freeze` is each run's own choice
+        required = {name for name, own in arguments_of(cls).items() if own.default is own.empty}
+        lacking = {k: given[k] for k in required & given.keys() - config["own_arguments"].keys()}
+        self.task, encoder = cls.from_pretrained(folder, **lacking), config["encoder"]
         name = str(source) if is_hub_name(source) else Path(source).resolve().name
         self.record = {"model": name, "checksum": digest_of(folder)}
         self.model = (
@@ -158,6 +162,8 @@ class Parent:
                     _grow(module, task.get_submodule(name), row)
         old, new = self.task.processor, task.processor
         new.adopt({name: vars(old)[name] for name in _LEARNT if vars(old).get(name)})
+        ours = {*arguments_of(built_in_base(type(old))), *arguments_of(type(task))}
+        vars(new).update({k: v for k, v in old.settings().items() if k not in ours})
         if vars(old).get("type_pairs", ()) is None:  # all of them, whatever the new data has
             new.left_open -= {"type_pairs"}
         if new.has_threshold and "threshold" not in given:
@@ -199,6 +205,9 @@ def _grow(old: nn.Module, new: nn.Module, row: int) -> None:
         if isinstance(old, nn.Linear) and old.bias is not None and len(own) > len(weights):
             own[:] = weights[row] - _BEHIND * (name == "bias")
         _into_corner(own, weights)
+    for name, own in new.named_buffers(recurse=False):
+        if name in old.state_dict():
+            _into_corner(own, old.get_buffer(name))
     if isinstance(old, Biaffine):  # a label has a block of rows, whose last weight is its bias
         assert isinstance(new, Biaffine)
         size = old.label.in_features

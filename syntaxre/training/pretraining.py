@@ -121,7 +121,7 @@ class TreebankPretraining:
 
     def first_stage(self, task: Task, train: Callable[..., Task], precision: str | int) -> None:
         """Give the task's backbone the taught weights, which the cache keeps for other runs."""
-        encoder, lr = task.encoder, task.hparams["lr"]
+        encoder, lr = task.encoder, task.fit_options["lr"]
         if not (lr and any(weights.requires_grad for weights in encoder.backbone.parameters())):
             raise InputError("a frozen backbone cannot be taught; leave the treebank out")
         if not self.epochs:

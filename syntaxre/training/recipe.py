@@ -28,7 +28,13 @@ from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS, variant_of
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.span_ner import SpanNERTask
-from syntaxre.tasks.storing.arguments import Arguments, check_type, construct, saveable
+from syntaxre.tasks.storing.arguments import (
+    Arguments,
+    changed_defaults,
+    check_type,
+    construct,
+    saveable,
+)
 from syntaxre.text.annotations import Json
 from syntaxre.training.options import TrainerOptions, TreebankOptions
 from syntaxre.training.parent import Parent
@@ -103,7 +109,7 @@ class Recipe:
     @cached_property
     def parent(self) -> Parent | None:
         source = self.options.get("start_from")
-        return None if source is None else Parent(source, self.named)
+        return None if source is None else Parent(source, self.named, self.given)
 
     @property
     def takes_no_step(self) -> bool:
@@ -149,7 +155,8 @@ class Recipe:
         stored = {name: value for name, value in self.defaults.items() if name in known}
         if self.chooses_threshold and "threshold" in known:
             stored["threshold"] = EVEN  # until it is chosen
-        derived = cls.options_from(data, (parent.fixed if parent else {}) | stored | given)
+        fixed = changed_defaults(cls) | (parent.fixed if parent else {})
+        derived = cls.options_from(data, fixed | stored | given)
         if parent:
             derived = parent.arguments(data, derived, given, widen=not self.takes_no_step)
         settled = stored | given | derived

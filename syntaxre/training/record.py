@@ -18,7 +18,7 @@ from syntaxre.tasks.storing.arguments import saveable
 from syntaxre.text.annotations import Json
 from syntaxre.text.fingerprints import fingerprint, fingerprint_meanings
 from syntaxre.training.pretraining import TreebankPretraining
-from syntaxre.training.recipe import Recipe
+from syntaxre.training.recipe import OWN_OPTIONS, Recipe
 
 _PARTS = ("task", "processor", "encoder", "data", "trainer")
 _NO_OPTIONS = (
@@ -102,7 +102,10 @@ def defaults_in(record: Mapping[str, Json]) -> dict[str, Json]:
     settings = (record["encoder"]["options"] or {}) | layer | _flat(record)
     if record["task"]["task"] in ("ner", "span-ner"):
         settings["spans"] = record["task"]["task"] == "span-ner"
-    return {k: v for k, v in settings.items() if k not in (*record["given"], *_NO_OPTIONS)}
+    # A subclass's own ``seed`` is not the run's, nor the other way round.
+    clashes = record["task"].keys() & {*OWN_OPTIONS, *record["data"]}
+    left_out = {*record["given"], *_NO_OPTIONS, *clashes}
+    return {name: value for name, value in settings.items() if name not in left_out}
 
 
 def check_same_run(stored: Mapping[str, Json], now: Mapping[str, Json], path: Path) -> None:

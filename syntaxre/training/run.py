@@ -213,7 +213,7 @@ class _Run:
 
     def announce(self) -> None:
         """Say in one line what is trained, as most of it was nobody's explicit choice."""
-        encoder, rates = self.record["encoder"], self.task.hparams
+        encoder, rates = self.record["encoder"], self.task.fit_options
         start = f"on {encoder['backbone'] or 'the given backbone'}"
         start = f"from {encoder['parent']['model']}" if encoder["parent"] else start
         parts = [

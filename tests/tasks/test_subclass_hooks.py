@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+import torchmetrics
 from torch.nn import functional
 
 import syntaxre
@@ -155,3 +156,51 @@ def test_a_mixins_arguments_are_saved_and_no_constructor_is_tried(tmp_path):
     Own(support.encoder(), LABELS, 3.0).save_pretrained(tmp_path)
     assert Own.from_pretrained(tmp_path).hparams.scale == 3.0
     assert calls == [3.0, 3.0]
+
+
+def test_the_first_validation_batches_have_a_score_of_their_own():
+    stories = [support.story(*(sentence(padding=k) for k in (0, 3, 6, 9))) for _ in range(6)]
+    task, counted = support.task("ner"), []
+    task.metric.compare = lambda found, gold: counted.extend(gold)
+    data = syntaxre.NERDataModule(stories, stories, batch_size=8)
+    trainer(limit_val_batches=1).validate(task, data, verbose=False)
+    assert len(counted) == 2
+
+
+def test_score_may_put_other_gold_in_the_batch():
+    class Lenient(RelationTask):
+        def score(self, predictions, batch):
+            gold = [(("owns",), True, []) for _ in predictions]
+            super().score([{"owns": 1.0} for _ in predictions], batch | {"gold": gold})
+
+    assert Lenient(support.encoder(), LABELS).evaluate(corpus(8))["f1"] == 100
+
+
+def test_a_metric_that_is_updated_under_another_name_is_reported():
+    class Counting(RelationTask):
+        def __init__(self, *args, **options):
+            super().__init__(*args, **options)
+            self.seen = torchmetrics.SumMetric()
+            self.metric = torchmetrics.MetricCollection({"f1": self.seen})
+
+        def score(self, predictions, batch):
+            self.seen.update(len(predictions))
+
+    task = Counting(support.encoder(), LABELS)
+    trainer(max_epochs=1).fit(task, RelationDataModule(corpus(8), corpus(6, 5)))
+    assert task.reports["val"]["f1"] == len(task.examples(corpus(6, 5), "evaluate"))
+
+
+def test_score_takes_what_decode_gives_in_extraction():
+    task = support.task("extraction").eval()
+    batch = task.collate(corpus(4))
+    task.score(task.decode(task(batch), batch), batch)
+    assert task.metric.report()["f1"] == task.evaluate(corpus(4))["f1"]
+
+
+def test_a_model_whose_subclass_changes_the_pairs_logits_says_so():
+    class Sharp(RelationTask):
+        def pair_logits(self, *args):
+            return 5 * super().pair_logits(*args)
+
+    assert Sharp(support.encoder(), LABELS).description()["subclass"].endswith("Sharp")

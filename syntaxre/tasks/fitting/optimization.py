@@ -13,6 +13,7 @@ from syntaxre.errors import InputError
 from syntaxre.text.annotations import Json
 
 _USUAL_BATCH = 16
+_FROZEN = "frozen_by_task"
 
 
 def default_rates(dim: int, batch_size: int = _USUAL_BATCH) -> dict[str, float]:
@@ -73,16 +74,24 @@ def levels_of(backbone: nn.Module) -> dict[nn.Parameter, int]:
 
 
 def freeze_part(backbone: nn.Module, part: bool | int | str) -> None:
-    """Keep the whole backbone from learning, its embeddings, or those and its lowest layers."""
+    """Keep the whole backbone from learning, its embeddings, or those and its lowest layers.
+
+    It undoes its own last call for another part, and nothing that the user has frozen or freed.
+    """
+    earlier, frozen = vars(backbone).get(_FROZEN, ("False", ()))
+    if earlier == repr(part or False):
+        return
     levels = levels_of(backbone)
     top = max(levels.values())
-    highest: Any = top if part is True else 0 if part == "embeddings" else part
+    highest: Any = top if part is True else 0 if part == "embeddings" else part or 0
     if not isinstance(highest, int) or not 0 <= highest <= top:
         raise InputError(
             f"freeze must be true, embeddings, or a number of layers up to {top}; got {part!r}"
         )
-    for parameter, level in levels.items():
-        parameter.requires_grad &= level > highest
+    free = {k: p for k, p in backbone.named_parameters() if p.requires_grad or k in frozen}
+    for parameter in free.values():
+        parameter.requires_grad = not part or levels[parameter] > highest
+    vars(backbone)[_FROZEN] = repr(part or False), {k for k in free if not free[k].requires_grad}
 
 
 def linear_schedule(optimizer: torch.optim.Optimizer, steps: float, warmup: float) -> LambdaLR:

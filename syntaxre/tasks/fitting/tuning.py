@@ -65,17 +65,21 @@ def scored(task: Any, split: Split, thresholds: Sequence[float]) -> list[Outcome
     examples: dict[int, list[Example]] = {id(document): [] for document in split.documents}
     for example in split.examples:
         examples[id(example.document)].append(example)
-    metric, threshold = task.metric, task.decision_threshold
+    # A subclass may update the parts of its metric under names of their own.
+    parts, threshold = {*task.metric.modules()}, task.decision_threshold
+    metrics = {name: module for name, module in task._modules.items() if module in parts}
     with task.scoring():
-        trials: list[Any] = [(t, deepcopy(metric), []) for t in thresholds]
+        trials: list[Any] = [(t, deepcopy(metrics), []) for t in thresholds]
         try:
             for documents in chunks(split.documents):
                 predictor, asked = _Replaying(task), [e for d in documents for e in examples[id(d)]]
-                for task.processor.threshold, task.metric, answered in trials:
+                for task.processor.threshold, copies, answered in trials:
+                    task._modules.update(copies)
                     answered += predictor.answers(documents, asked, scored=True)
         finally:
-            task.metric, task.processor.threshold = metric, threshold
-    return [Outcome(t, report_of(counts, task.monitor), found) for t, counts, found in trials]
+            task._modules.update(metrics)
+            task.processor.threshold = threshold
+    return [Outcome(t, report_of(own["metric"], task.monitor), found) for t, own, found in trials]
 
 
 @contextmanager

@@ -104,6 +104,15 @@ def built_in_base(cls: type) -> type:
     return next(base for base in cls.__mro__ if is_built_in(base))
 
 
+def changed_defaults(cls: type) -> dict[str, Json]:
+    """The arguments of ours to which a subclass gives a default of its own."""
+    ours, theirs = (
+        saveable({name: own.default for name, own in arguments_of(owner).items()})
+        for owner in (built_in_base(cls), cls)
+    )
+    return {k: v for k, v in theirs.items() if k in ours and v not in (None, ours[k])}
+
+
 def saveable(arguments: Mapping[str, object]) -> dict[str, Json]:
     """The arguments in JSON's types, which alone load safely. Others must be passed again."""
 
