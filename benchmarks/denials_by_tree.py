@@ -14,7 +14,7 @@ from syntaxre import Document, SpacyParser, Span
 from syntaxre.knowledge.cues import Cues
 from syntaxre.knowledge.status import masked
 from syntaxre.text.pairs import sentence_index
-from syntaxre.text.segmentation import words_between
+from syntaxre.text.raw.segmentation import words_between
 from syntaxre.text.trees import ancestors, shortest_path
 
 MODIFIERS = {"neg", "det", "advmod", "aux", "mark", "preconj", "punct", "acomp", "oprd"}

@@ -26,7 +26,7 @@ import yasbd
 from common import arguments, running_text
 
 import syntaxre
-from syntaxre.text.sentences import sentence_places
+from syntaxre.text.raw.sentences import sentence_places
 
 args = arguments(__doc__, abstracts=200)
 MARKS = [

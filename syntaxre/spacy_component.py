@@ -20,7 +20,7 @@ from syntaxre.parsing import from_spacy
 from syntaxre.processing.fields import field_named
 from syntaxre.text.annotations import Json, Span
 from syntaxre.text.document import Document
-from syntaxre.text.segmentation import sentence_starts_in
+from syntaxre.text.raw.segmentation import sentence_starts_in
 
 if TYPE_CHECKING:
     from syntaxre.tasks.base import Task

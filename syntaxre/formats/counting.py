@@ -8,7 +8,7 @@ from itertools import accumulate, product
 from typing import NamedTuple
 
 from syntaxre.formats.report import Report
-from syntaxre.text.segmentation import cuts_word
+from syntaxre.text.raw.segmentation import cuts_word
 
 Counting = Callable[[int], int]
 """From a file's offset to the index of a character."""

@@ -7,8 +7,8 @@ from syntaxre.formats.columns import TITLE_LINES
 from syntaxre.formats.files import File
 from syntaxre.formats.json_values import opens_json
 from syntaxre.formats.readers import PROSE, READERS
-from syntaxre.text.layout import is_wrapped
-from syntaxre.text.markup import MARKER
+from syntaxre.text.raw.layout import is_wrapped
+from syntaxre.text.raw.markup import MARKER
 
 JSON = "json"  # any of the record formats, which are told apart record by record
 

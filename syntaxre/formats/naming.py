@@ -11,7 +11,7 @@ from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Fact, Unplaced
 from syntaxre.text.concepts import is_no_relation
 from syntaxre.text.document import Document
-from syntaxre.text.segmentation import cuts_word
+from syntaxre.text.raw.segmentation import cuts_word
 
 _MOST_PLACES = 100
 _SPACE = re.compile(r"\s")  # a name may stand with a no-break space, or across lines

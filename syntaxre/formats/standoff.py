@@ -10,7 +10,7 @@ from syntaxre.formats.counting import Counting, Mention, counting_of
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Fact, Relation, Span, Unplaced
 from syntaxre.text.document import Document
-from syntaxre.text.segmentation import visible
+from syntaxre.text.raw.segmentation import visible
 
 UNLABELLED = "Unlabelled"  # written for tools that need a label, and read as none
 BRAT_LABELS = "syntaxre.conf"  # in a collection that we wrote, the labels that its types stand for

@@ -13,7 +13,7 @@ from syntaxre.formats.files import check_size
 from syntaxre.formats.records import label_studio, pairs
 from syntaxre.formats.report import Report
 from syntaxre.text.annotations import Json
-from syntaxre.text.markup import has_pair
+from syntaxre.text.raw.markup import has_pair
 
 _ROLES = {
     **dict.fromkeys(["text", "texts", "sentence", "sentences", "sent", "markedtext"], "text"),

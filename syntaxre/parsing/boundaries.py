@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from syntaxre.text.document import Document
-from syntaxre.text.layout import block_starts
-from syntaxre.text.segmentation import sentence_starts_in, words_from
+from syntaxre.text.raw.layout import block_starts
+from syntaxre.text.raw.segmentation import sentence_starts_in, words_from
 
 Starts = Sequence[bool | None]
 """For each word, whether it starts a sentence; None leaves that to the pipeline."""

@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from syntaxre.errors import InputError
-from syntaxre.text import segmentation
 from syntaxre.text.annotations import Frame, Relation, Span, Unplaced
 from syntaxre.text.bio import role_arguments
 from syntaxre.text.document import Document
+from syntaxre.text.raw import segmentation
 
 Step = Callable[[list[Document]], list[Document]]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from syntaxre.errors import InputError
 from syntaxre.text.document import Document
-from syntaxre.text.segmentation import VisibleText, locate_words
+from syntaxre.text.raw.segmentation import VisibleText, locate_words
 
 if TYPE_CHECKING:
     from spacy.language import Language

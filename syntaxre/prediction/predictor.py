@@ -47,7 +47,7 @@ from syntaxre.processing.examples import (
 from syntaxre.processing.fields import field_named
 from syntaxre.scoring.facts import FactTally
 from syntaxre.scoring.spans import RoleTally
-from syntaxre.scoring.tally import Report
+from syntaxre.scoring.tally import Report, defined_scores
 from syntaxre.scoring.triples import TripleTally
 from syntaxre.storage.known_texts import ORDINARY_OVERLAP, recall, text_checksum
 from syntaxre.storage.model_folder import model_files
@@ -58,7 +58,6 @@ from syntaxre.text.filtering import with_min_score
 
 _PIECES_AN_EXAMPLE = 128  # a batch of longer examples holds fewer of them
 
-_OF_GOLD = ("f1", "recall", "relation_f1")
 
 Step = Callable[[list[Document]], list[Document]]
 Labelled = Source | Document | Mapping[str, Json]
@@ -197,10 +196,7 @@ class Predictor:
                 report = self._score(parsed, faults.on_fault, mistakes)
         if report is None:
             raise InputError("the input has no gold for this model to be scored on")
-        if "labels" in report and not any(row["gold"] for row in report["labels"].values()):
-            message = "the input has no positive gold labels, so there is no F1 or recall of those"
-            warnings.warn(message, InputWarning, stacklevel=3)
-            report = {name: report[name] for name in report if name not in _OF_GOLD}
+        report = defined_scores(report)
         if mistakes and errors:
             mistakes.write(errors)
         return report | ({"skipped": faults.count} if faults.count else {})

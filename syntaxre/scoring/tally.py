@@ -1,12 +1,14 @@
 """Precision, recall and F1 from counts per label."""
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
 
+from syntaxre.errors import InputWarning
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
 from syntaxre.text.labels import unplaced_labels
@@ -15,6 +17,7 @@ UNSEEN = "(unseen)"
 _FEW, _DRAWS = 300, 500
 Item = tuple[str, Hashable]
 Report = dict[str, Json]
+_OF_GOLD = ("f1", "recall", "relation_f1")
 
 
 class Tally:
@@ -162,3 +165,12 @@ def aligned(
     """The two sides' values, row by row and key by key. A missing one is empty."""
     keys = [(row, key) for row in zip(predicted, gold, strict=True) for key in {**row[0], **row[1]}]
     return [row[0].get(key, ()) for row, key in keys], [row[1].get(key, ()) for row, key in keys]
+
+
+def defined_scores(report: Report) -> Report:
+    """The report, less the figures that need positive gold if it had none."""
+    if "labels" not in report or any(row["gold"] for row in report["labels"].values()):
+        return report
+    message = "the input has no positive gold labels, so there is no F1 or recall of those"
+    warnings.warn(message, InputWarning, stacklevel=4)
+    return {name: report[name] for name in report if name not in _OF_GOLD}

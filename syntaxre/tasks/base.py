@@ -40,7 +40,7 @@ from syntaxre.processing.collator import check_documents
 from syntaxre.processing.description import record_of, restore
 from syntaxre.processing.examples import Answer, Example, Purpose
 from syntaxre.processing.markings import Marking, marking_named
-from syntaxre.scoring.tally import Report
+from syntaxre.scoring.tally import Report, defined_scores
 from syntaxre.storage import hub
 from syntaxre.storage import model_folder as files
 from syntaxre.storage.migrations import FORMAT
@@ -385,6 +385,8 @@ class Task(LightningModule):
         report = report_of(self.metric, self.monitor)
         self.metric.reset()
         self._check_monitor(report)
+        if split == "test":  # validation must always give what is monitored
+            report = defined_scores(report)
         if not self.trainer.sanity_checking:
             self.reports[split] = report
         for name, value in report.items():

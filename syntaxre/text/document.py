@@ -11,9 +11,10 @@ from typing import Any
 
 import syntaxre
 from syntaxre.errors import InputError
-from syntaxre.text import segmentation, validation
+from syntaxre.text import validation
 from syntaxre.text.annotations import Fact, Frame, Json, Relation, SoftHead, Span, Unplaced
-from syntaxre.text.markup import strip_markers
+from syntaxre.text.raw import segmentation
+from syntaxre.text.raw.markup import strip_markers
 from syntaxre.text.trees import restrict, restrict_soft, spliced_arcs, tree_starts
 
 _ANNOTATIONS = ("entities", "relations", "frames", "facts", "unplaced")

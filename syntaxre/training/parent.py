@@ -205,9 +205,9 @@ def _grow(old: nn.Module, new: nn.Module, row: int) -> None:
         if isinstance(old, nn.Linear) and old.bias is not None and len(own) > len(weights):
             own[:] = weights[row] - _BEHIND * (name == "bias")
         _into_corner(own, weights)
-    for name, own in new.named_buffers(recurse=False):
+    for name, buffer in new.named_buffers(recurse=False):
         if name in old.state_dict():
-            _into_corner(own, old.get_buffer(name))
+            _into_corner(buffer, old.get_buffer(name))
     if isinstance(old, Biaffine):  # a label has a block of rows, whose last weight is its bias
         assert isinstance(new, Biaffine)
         size = old.label.in_features

@@ -11,7 +11,7 @@ import torch
 import syntaxre
 from syntaxre import Document, Frame, Relation, SpacyParser, Span, TreeControl
 from syntaxre.prediction.calibration import calibration_error, fit_curves
-from syntaxre.text.segmentation import fine_words
+from syntaxre.text.raw.segmentation import fine_words
 from tests import support
 
 pytestmark = pytest.mark.filterwarnings("ignore::syntaxre.InputWarning")

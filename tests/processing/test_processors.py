@@ -37,7 +37,8 @@ pickle.dump((batches, [*Predictor(Constant()).stream(documents)]), open("out", "
     assert [(d.id, d.relations[0].label) for d in found] == [(i, "owns") for i in "012"]
     for task, arrays in zip(tasks, batches, strict=True):
         tensors = task.collate(corpus(3))
-        assert {*arrays, "sheet"} == {*tensors, "documents"} <= Batch.__annotations__.keys()
+        added = {"sheet", "piece_counts"} if "graph" in arrays else {"sheet"}
+        assert {*arrays, *added} == {*tensors, "documents"} <= Batch.__annotations__.keys()
         assert arrays["input_ids"].tolist() == tensors["input_ids"].tolist()
 
 

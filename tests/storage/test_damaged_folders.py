@@ -103,7 +103,7 @@ def test_a_hub_that_fails_in_its_http_library_is_one_message(monkeypatch):
         raise TransportError("the proxy refused")
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", fail)
-    monkeypatch.setattr("transformers.AutoModel.from_pretrained", fail)
+    monkeypatch.setattr("transformers.AutoConfig.from_pretrained", fail)
     for load in (syntaxre.load, syntaxre.WordEncoder):
         with pytest.raises(InputError, match="the proxy refused"):
             load("owner/model")

@@ -11,7 +11,7 @@ from syntaxre.formats.columns import Block, after_title, blocks, split_spaces
 from syntaxre.formats.files import File, Line, open_file
 from syntaxre.text.annotations import Relation, Span
 from syntaxre.text.document import Document
-from syntaxre.text.markup import MARKER, strip_markers
+from syntaxre.text.raw.markup import MARKER, strip_markers
 
 _SEPARATOR = re.compile(r" *\t *| {2,}")
 

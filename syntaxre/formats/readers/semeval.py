@@ -7,7 +7,7 @@ from syntaxre.errors import InputError
 from syntaxre.formats.columns import after_title
 from syntaxre.formats.files import File, Line
 from syntaxre.text.document import Document
-from syntaxre.text.markup import MARKER
+from syntaxre.text.raw.markup import MARKER
 
 _SENTENCE = re.compile(r'\s*(\d+)(?:[ \t]+(?=")| *\t\s*)(\S.*)')
 _COMMENT = re.compile(r'\s*"?(comment\b|#)', re.IGNORECASE)

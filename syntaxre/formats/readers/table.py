@@ -17,7 +17,7 @@ from syntaxre.formats.report import Report
 from syntaxre.formats.tables import check_header, holds_json, role
 from syntaxre.formats.values import meta
 from syntaxre.text.document import Document
-from syntaxre.text.markup import MARKER, has_pair
+from syntaxre.text.raw.markup import MARKER, has_pair
 
 BY_LINE = True
 SUFFIXES = (".csv", ".tsv")

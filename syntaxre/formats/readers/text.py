@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from syntaxre.errors import InputError
 from syntaxre.formats.files import File
 from syntaxre.text.document import Document
-from syntaxre.text.markup import MARKER, strip_markers
+from syntaxre.text.raw.markup import MARKER, strip_markers
 
 BY_LINE = True
 _NOT_PROSE = re.compile(

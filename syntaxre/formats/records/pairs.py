@@ -12,7 +12,7 @@ from syntaxre.formats.report import Report
 from syntaxre.formats.values import Record, label, string
 from syntaxre.text.annotations import Json
 from syntaxre.text.document import Document
-from syntaxre.text.markup import has_pair
+from syntaxre.text.raw.markup import has_pair
 
 _SIDES = {
     "head": "head|subject|subj|entity1|ent1|e1|arg1|span1",

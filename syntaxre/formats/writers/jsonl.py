@@ -7,7 +7,7 @@ from syntaxre.formats.report import Report
 from syntaxre.formats.writers import parts
 from syntaxre.text.annotations import Fact, Json, Relation, Span
 from syntaxre.text.document import Document
-from syntaxre.text.segmentation import locate_words
+from syntaxre.text.raw.segmentation import locate_words
 
 JSON = True
 

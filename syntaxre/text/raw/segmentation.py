@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from syntaxre import limits
 from syntaxre.errors import InputError
-from syntaxre.text.sentences import sentence_places
+from syntaxre.text.raw.sentences import sentence_places
 
 Offsets = Sequence[tuple[int, int]]
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import sentencex
 
 from syntaxre.errors import InputWarning
-from syntaxre.text.layout import block_starts
+from syntaxre.text.raw.layout import block_starts
 
 # The library makes no cut between two marks that it takes for a pair, however far apart, nor
 # after the label of an inline list. So it is shown no such marks, but for the brackets of asides.

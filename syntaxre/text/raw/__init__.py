@@ -1,0 +1,1 @@
+"""Text before it has words: its layout, its sentences and its markers."""
