@@ -92,22 +92,30 @@ def _scale_each_row(model: Any) -> None:
         "rows/zero": (TensorProto.UINT8, [], [128]),
     }
     model.graph.initializer.extend(helper.make_tensor(k, *v) for k, v in constants.items())
-    nodes = []
+    nodes, rows = [], {}  # by each value that is to hold a row's scale, that scale
     for node in model.graph.node:
-        if node.op_type != "DynamicQuantizeLinear":
-            nodes.append(node)
+        if node.op_type == "DynamicQuantizeLinear":
+            [x], (rounded, scale, zero) = node.input, node.output
+            rows[scale] = own = f"{scale}/row"
+            steps = [
+                ("Abs", [x], f"{scale}/size"),
+                ("ReduceMax", [f"{scale}/size", "rows/axes"], f"{scale}/most"),
+                ("Max", [f"{scale}/most", "rows/least"], f"{scale}/range"),
+                ("Mul", [f"{scale}/range", "rows/step"], own),
+                ("Div", [x, own], f"{scale}/steps"),
+                ("QuantizeLinear", [f"{scale}/steps", "rows/one", "rows/zero"], rounded),
+                ("Identity", ["rows/zero"], zero),
+                ("Identity", ["rows/one"], scale),
+            ]
+            nodes += [helper.make_node(kind, inputs, [output]) for kind, inputs, output in steps]
             continue
-        [x], (rounded, scale, zero) = node.input, node.output
-        steps = [
-            ("Abs", [x], f"{scale}/size"),
-            ("ReduceMax", [f"{scale}/size", "rows/axes"], f"{scale}/most"),
-            ("Max", [f"{scale}/most", "rows/least"], f"{scale}/range"),
-            ("Mul", [f"{scale}/range", "rows/step"], scale),
-            ("Div", [x, scale], f"{scale}/steps"),
-            ("QuantizeLinear", [f"{scale}/steps", "rows/one", "rows/zero"], rounded),
-            ("Identity", ["rows/zero"], zero),
-        ]
-        nodes += [helper.make_node(kind, inputs, [output]) for kind, inputs, output in steps]
+        nodes.append(node)
+        if node.input and node.input[0] in rows:  # times the weights' scale
+            rows[node.output[0]] = rows[node.input[0]]
+        elif node.input and node.input[-1] in rows:
+            # A step of its own: ONNX Runtime's fused product would scale the bias too.
+            output, node.output[0] = node.output[0], f"{node.output[0]}/unscaled"
+            nodes.append(helper.make_node("Mul", [*node.output, rows[node.input[-1]]], [output]))
     model.graph.ClearField("node")
     model.graph.ClearField("value_info")  # it has the scales as scalars
     model.graph.node.extend(nodes)

@@ -166,6 +166,17 @@ def test_int8_that_has_drifted_is_refused_and_weights_have_seven_bits(tmp_path, 
     assert max(widest) == 64
 
 
+def test_int8_stays_near_a_model_with_biases(tmp_path):
+    task, documents = support.task(model="plain").eval(), corpus(6)
+    for name, weights in task.named_parameters():
+        if name.endswith("bias"):  # an untrained model's are 0
+            torch.nn.init.normal_(weights, std=0.3)
+    batch = task.processor.collate(task.examples(documents))
+    found = syntaxre.export(task, tmp_path / "e", int8=True).run(batch)
+    wanted = task.outputs(batch)[0].detach()
+    torch.testing.assert_close(torch.tensor(found), wanted, rtol=0, atol=0.1)
+
+
 def test_an_export_that_scores_lower_or_runs_elsewhere_is_named(exported, monkeypatch):
     model = {"metric": "m", "f1": 80.0, "labels": {"a": {"gold": 200}}}
     check_scores(model, model | {"f1": 78.0}, "f1")
