@@ -6,6 +6,7 @@ from syntaxre.processing.batch import ArrayBatch
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.examples import Example
 from syntaxre.processing.markings.base import Marking, pair_places, shared_text
+from syntaxre.processing.markings.shared import shared_passes
 from syntaxre.text.annotations import Span
 
 _PAIRS_A_PASS = 4096
@@ -20,9 +21,7 @@ class Once(Marking):
     def passes(
         self, collator: Collator, whole: Example, spans: Sequence[Sequence[Span]]
     ) -> Iterator[Example]:
-        step = _PAIRS_A_PASS if whole.size <= collator.budget else 1  # each has its own window
-        for start in range(0, len(whole.targets), step):
-            yield whole._replace(targets=whole.targets[start : start + step])
+        return shared_passes(collator, whole, _PAIRS_A_PASS)
 
     def rows(
         self,

@@ -14,6 +14,11 @@ class SharedText(Marking):
     def passes(
         self, collator: Collator, whole: Example, spans: Sequence[Sequence[Span]]
     ) -> Iterator[Example]:
-        step = _TARGETS_A_PASS if whole.size <= collator.budget else 1  # each has its own window
-        for start in range(0, len(whole.targets), step):
-            yield whole._replace(targets=whole.targets[start : start + step])
+        return shared_passes(collator, whole, _TARGETS_A_PASS)
+
+
+def shared_passes(collator: Collator, whole: Example, most: int) -> Iterator[Example]:
+    """Passes of up to ``most`` targets. In a text that does not fit, each has its own window."""
+    step = most if whole.size <= collator.budget else 1
+    for start in range(0, len(whole.targets), step):
+        yield whole._replace(targets=whole.targets[start : start + step])
