@@ -4,7 +4,7 @@ import sys
 from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ import syntaxre
 from syntaxre.cli.tables import print_report, print_table
 from syntaxre.text.annotations import Span
 from syntaxre.text.document import Document
+from syntaxre.text.trees import shortest_path, span_head
 
 _NEW_SENTENCES = (
     "The <e1>milk</e1> was poured into the <e2>bowl</e2>.",
@@ -40,22 +41,25 @@ def demo(
         str, typer.Option(help="A Hub name or a folder.")
     ] = "sentence-transformers/all-MiniLM-L6-v2",
 ) -> None:
-    """Train on a small bundled corpus, classify marked pairs, and turn plain text into triples."""
+    """Train a graph layer on a small bundled corpus, and turn plain text into triples."""
     with resources.as_file(resources.files(__package__) / "demo_corpus.tsv") as path:
         corpus = syntaxre.read(path)
     test = corpus[::5]
     rest = [document for i, document in enumerate(corpus) if i % 5]
-    print(f"Training on {len(rest)} model-labelled sentences.", file=sys.stderr)
+    print(f"Training A-GCN on {len(rest)} model-labelled sentences.", file=sys.stderr)
     with TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
-        syntaxre.train("relation", rest, folder, test=test, backbone=backbone, epochs=_EPOCHS)
+        settings: dict[str, Any] = {"model": "agcn+", "backbone": backbone, "epochs": _EPOCHS}
+        syntaxre.train("relation", rest, folder, test=test, **settings)
         model = syntaxre.load(folder)
     print_report(model.reports["test"], f"On {len(test)} held-out sentences,")
     rows = [
-        [text, document.relations[0].label, document.relations[0].score]
+        [text, _path(document), document.relations[0].label, document.relations[0].score]
         for text, document in zip(_NEW_SENTENCES, model.predict(_NEW_SENTENCES), strict=True)
     ]
-    print_table(["new text", "relation", "score"], rows)
+    print_table(["new text", "path in its tree", "relation", "score"], rows)
+    shuffled = model.evaluate(test, parser=syntaxre.TreeControl("random"), reparse=True)
+    print(f"With random trees in place of the parser's, the held-out F1 is {shuffled['f1']:.2f}.")
 
     print("Now to find the entities too.", file=sys.stderr)
     pretrained = {"backbone": model.encoder.backbone, "tokenizer": model.encoder.tokenizer}
@@ -67,6 +71,12 @@ def demo(
     triples = syntaxre.to_records(extractor.predict(_NEW_TEXT))
     print_table(columns, ([triple[name] for name in columns] for triple in triples))
     print(_ADVICE, file=sys.stderr)
+
+
+def _path(document: Document) -> str:
+    heads = document.heads or ()
+    first, last = (span_head(heads, span) for span in document.entities)
+    return " - ".join(document.words[word] for word in shortest_path(heads, first, last))
 
 
 def _typed(document: Document) -> Document:

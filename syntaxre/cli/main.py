@@ -55,7 +55,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Syntax-augmented transformers for relations, semantic roles and named entities."""
+    """Transformers that read dependency trees, for relations, semantic roles and entities."""
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -191,7 +191,7 @@ def _place(task: "Task", device: str | None, precision: str | None) -> None:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"the device {device!r} is not available; try cpu") from error
     task.predict_precision = precision
-    if precision is None and default_precision(task.device) == HALF:
+    if precision is None and default_precision(task.device, task.encoder.dim) == HALF:
         print(f"predicting in {HALF}; see --precision", file=sys.stderr)
 
 

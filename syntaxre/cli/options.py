@@ -42,7 +42,9 @@ Out = Annotated[
 ]
 PredictPrecision = Annotated[
     str | None,
-    typer.Option(help="32-true, bf16-mixed or 16-mixed; by default bf16-mixed if the GPU has it."),
+    typer.Option(
+        help="32-true, bf16-mixed or 16-mixed; by default bf16-mixed if the device has it."
+    ),
 ]
 Aliases = Annotated[
     Path | None,

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any, ClassVar, NamedTuple, Protocol, cast
 from uuid import uuid4
 
@@ -115,6 +116,7 @@ class DataModule(LightningDataModule):
     kind: ClassVar[str] = "label"
     hidden: ClassVar[Sequence[str]] = ()  # what the model is to find, and so cannot shape its input
     links: ClassVar[Sequence[str]] = ()  # the labels of arcs that the processor adds to the trees
+    counts_sentences = False  # for the defaults of training, where an example is a whole document
 
     def __init__(
         self,
@@ -180,7 +182,8 @@ class DataModule(LightningDataModule):
         attached = iter(everything)
         corpus = {name: [next(attached) for _ in split] for name, split in corpus.items()}
         for fault in near_duplicates(everything, self.kind) if self.check_labels else ():
-            raise InputError(f"{fault.problem}, or turn check_labels off", fault.where)
+            remedy = "give --set check_labels=false (in Python, check_labels=False)"
+            raise InputError(f"{fault.problem}, or {remedy}", fault.where)
         return corpus
 
     @cached_property
@@ -334,9 +337,16 @@ class DataModule(LightningDataModule):
         """The number of training examples."""
         return len(self.split(task, "train").examples)
 
+    @property
+    def example_size(self) -> float:
+        """How many examples each one counts as, where training chooses by their number."""
+        documents = self.documents["train"] if self.counts_sentences else ()
+        return fmean([len(document.sentences) for document in documents] or [1])
+
     def training_batch(self, task: _Batching, batches_a_step: int = 1) -> int:
         """The ``batch_size``, or else the one that suits the number of training examples."""
-        return self.batch_size or batch_size_for(self.training_size(task), batches_a_step)
+        least = task.processor.least_batch
+        return self.batch_size or batch_size_for(self.training_size(task), batches_a_step, least)
 
     def train_dataloader(self) -> DataLoader[TensorBatch]:
         trainer, task = self._attached("train")

@@ -21,6 +21,12 @@ _BATCHES_A_POOL = 64
 _PIECES_A_STEP, _PIECES_AN_EXAMPLE = 2048, 128
 
 
+class Drawn(list[int]):
+    """A batch's indices. Its ``seed`` is the same in any worker, and after resuming."""
+
+    seed: str
+
+
 class LengthBuckets(DistributedSampler[list[int]]):
     """Yields the indices of each batch, so that little of it is padding.
 
@@ -85,15 +91,19 @@ class LengthBuckets(DistributedSampler[list[int]]):
             rng.shuffle(batches)
         done = self.first[1] if self.first[0] == self.epoch else 0
         for i in range(self.rank, len(self) * self.num_replicas, self.num_replicas)[done:]:
-            yield batches[i % len(batches)]
+            drawn = Drawn(batches[i % len(batches)])
+            drawn.seed = f"{self.seed}/{self.epoch}/{i}"
+            yield drawn
 
 
 class _Batches(Dataset[TensorBatch]):
     def __init__(self, examples: Sequence[Example], processor: Processor) -> None:
         self.examples, self.processor = examples, processor
+        self.vary = processor.augmentation(examples)
 
-    def __getitem__(self, indices: Sequence[int]) -> TensorBatch:
-        return as_tensors(self.processor.collate([self.examples[i] for i in indices]))
+    def __getitem__(self, indices: Drawn) -> TensorBatch:
+        batch = self.processor.collate([self.examples[i] for i in indices])
+        return as_tensors(self.vary(batch, random.Random(indices.seed)) if self.vary else batch)
 
 
 def batch_loader(

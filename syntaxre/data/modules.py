@@ -57,7 +57,7 @@ class FactDataModule(DataModule):
         ['ORG', 'PER']
     """
 
-    kind, links = "facts", LINKS
+    kind, links, counts_sentences = "facts", LINKS, True
 
     @cached_property
     def entity_types(self) -> list[str]:

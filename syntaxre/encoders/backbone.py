@@ -149,7 +149,7 @@ def _complete(name: str | os.PathLike[str]) -> PreTrainedModel:
 
 
 def _tokenizer(name: str) -> PreTrainedTokenizerBase:
-    problem = f"found no tokenizer for the backbone {name!r}; save one with it, or pass tokenizer="
+    problem = f"found no tokenizer for the backbone {name!r}; save one, or --set tokenizer=NAME"
     if not name:
         raise InputError(problem)
     try:

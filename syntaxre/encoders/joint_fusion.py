@@ -80,7 +80,7 @@ def attach_projections(backbone: Any, zero_init: bool) -> nn.ModuleList:
     if not distinct == len(found) == config.num_hidden_layers:
         raise InputError(
             f"Joint Fusion reaches {distinct} of the {config.num_hidden_layers} attention layers "
-            f'of this {config.model_type} backbone; use LateFusion or how="late", or a backbone of '
+            f"of this {config.model_type} backbone; use LateFusion (--model late), or one of "
             "the BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA or ModernBERT family"
         )
     projections = nn.ModuleList()

@@ -146,7 +146,7 @@ class Predictor:
         self.min_score, self.marker = min_score, StatusMarker() if status is True else status
         self.find_predicates = find_predicates
         if find_predicates and "frames" not in self.fills:
-            raise InputError("find_predicates is for role models; leave it out")
+            raise InputError("only a role model finds predicates; leave that option out")
         self.named = [
             own
             for own in (entities, getattr(self.parser, "name", None))

@@ -1,7 +1,7 @@
 """What every processor shares."""
 
 import random
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -18,6 +18,7 @@ from syntaxre.text.document import Document
 
 Arrays = Any  # a model's output: one array, or a tuple of them
 Curves = Mapping[str, Mapping[str, Json]]
+Augmentation = Callable[[ArrayBatch, random.Random], ArrayBatch]
 
 _REACH = {"max_width", "nested"}
 
@@ -111,6 +112,10 @@ class Processor:
         """The collator's batch, with what the head needs and the ``gold`` of each target."""
         raise self._lacks("collate")
 
+    def augmentation(self, examples: Sequence[Example]) -> Augmentation | None:
+        """What a DataModule varies each batch of these training examples with, if anything."""
+        return None
+
     def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Answer]:
         """A prediction for each target of the batch, or a `Stage` that will give it.
 
@@ -151,6 +156,11 @@ class Processor:
     @property
     def has_threshold(self) -> bool:
         return False
+
+    @property
+    def least_batch(self) -> int:
+        """The examples that a default batch needs, if the optimiser is not to take most time."""
+        return 1
 
     def set_threshold(self, threshold: float) -> None:
         """Check a decision threshold, and decode with it from now on."""

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntaxre.decoding.thresholds import EVEN
+from syntaxre.decoding.thresholds import EVEN, handicap
 from syntaxre.errors import InputError
-from syntaxre.processing.base import Arrays
+from syntaxre.processing.base import Arrays, Augmentation
 from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.examples import (
     Answer,
@@ -26,6 +26,7 @@ from syntaxre.processing.examples import (
 from syntaxre.processing.relation import RelationProcessor, note_facts, warn_unreached
 from syntaxre.processing.spans import SpanProcessor
 from syntaxre.processing.surface import WIDTH
+from syntaxre.processing.swapping import MentionSwapping
 from syntaxre.processing.tagging import Tagged
 from syntaxre.scoring.triples import Facts, mention
 from syntaxre.text.annotations import Json, Relation, Span, Unplaced
@@ -83,6 +84,8 @@ class ExtractionProcessor(RelationProcessor):
     entity_types: list[str] = field(default_factory=list)
     max_width: int | None = None
     nested: bool | None = None
+    entity_threshold: float = EVEN
+    swap: float = 0.0
     width: int = 0
     reads_entities = False
     pairs_gold_entities = False  # in `evaluate` examples, so that relations are judged alone
@@ -91,6 +94,11 @@ class ExtractionProcessor(RelationProcessor):
         if isinstance(self.entity_types, str) or not self.entity_types:
             raise InputError(
                 "extraction needs entity_types, and the data has no entities; annotate some"
+            )
+        handicap(self.entity_threshold)  # which checks it
+        if not 0 <= self.swap <= self.marking.reads_once:
+            raise InputError(
+                f"swap must be from 0 to 1, and needs the marking none; got {self.swap}"
             )
         spans = self.spans
         self.entity_types, self.left_open = [*spans.labels], spans.left_open
@@ -102,6 +110,10 @@ class ExtractionProcessor(RelationProcessor):
         return SpanProcessor(
             self.collator, self.entity_types, self.max_width, self.nested, self.context
         )
+
+    @property
+    def least_batch(self) -> int:
+        return 8 if self.marking.reads_once else 1
 
     def settings_from(self, documents: Sequence[Document]) -> dict[str, Json]:
         return super().settings_from(documents) | self.spans.settings_from(documents)
@@ -128,7 +140,8 @@ class ExtractionProcessor(RelationProcessor):
             for head, label, tail in own
             if label != self.negative and not self.rules.may_relate(head, label, tail)
         ]
-        warn_unreached(unpaired, sum(map(len, links)), "relations are not in type_pairs", purpose)
+        what = "relations join types that are not paired"
+        warn_unreached(unpaired, sum(map(len, links)), what, purpose)
         examples = []
         for sentence, own in zip(sentences, links, strict=True):
             examples.append(sentence._replace(targets=[Sentence(sentence, _facts(sentence, own))]))
@@ -167,6 +180,12 @@ class ExtractionProcessor(RelationProcessor):
             "targets": batch["targets"],
         }
 
+    def augmentation(self, examples: Sequence[Example]) -> Augmentation | None:
+        if not self.swap:
+            return None
+        sentences = (example.targets[0].tagging for example in examples)
+        return MentionSwapping(self.collator, self.entity_types, sentences, self.swap)
+
     def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[Answer]:
         """Each sentence's entities, as a stage for their pairs; or in that stage, the labels."""
         if "targets" not in batch:
@@ -174,7 +193,7 @@ class ExtractionProcessor(RelationProcessor):
                 logits[1] if isinstance(logits, tuple) else logits, batch, threshold
             )
         stages = []
-        found = self.spans.decode(logits[0], batch, EVEN)
+        found = self.spans.decode(logits[0], batch, self.entity_threshold)
         for row, (target, spans) in enumerate(zip(batch["targets"], found, strict=True)):
             first = target.tagging.targets[0].sentence.start
             entities = [Span(first + start, first + end, k, p) for start, end, k, p in spans]

@@ -152,9 +152,9 @@ class RelationProcessor(Processor):
                     pairs = [single for pair in pairs for single in _one_label_each(pair)]
             examples += self._passes(document, pairs)
         gold = sum(link.label != self.negative for d in documents for link in d.relations)
-        cause = "by sentence_gap or type_pairs, or as they relate an entity to itself"
+        cause = "by --sentence-gap or --type-pairs, or as they relate an entity to itself"
         warn_unreached(unreached, gold, f"pairs are not candidates ({cause})", purpose)
-        warn_of(several, "pairs have several labels; to predict them all, set multi_label=true")
+        warn_of(several, "pairs have several labels; to predict all, give --set multi_label=true")
         warn_of(lone, "documents have one entity and so no pair; mark <e2>...</e2> too")
         cut = [e.document for e in examples if e.size > self.collator.budget]
         warn_of(cut, "pairs lie in more text than fits, and are read in a window around them")

@@ -107,7 +107,7 @@ class SpanProcessor(NERProcessor):
         ]
 
     def _warn_unreached(self, documents: list[Document], fate: str) -> None:
-        causes = "are wider than max_width, leave their sentence or have a second label"
+        causes = "have more words than max_width, leave their sentence or have a second label"
         warn_of(documents, f"gold spans {causes}, and {fate}")
 
     def _fits(self, sizes: np.ndarray, words: int) -> np.ndarray:

@@ -77,7 +77,7 @@ class TaggingProcessor(Processor):
             warnings.warn(message, InputWarning, stacklevel=3)
         fate = "are not trained on" if purpose == "train" else "are scored all the same"
         self._warn_unreached(unreached, fate)
-        cause = "may hold a name that was not placed, and are not trained on; span-ner can use them"
+        cause = "may hold a name that was not placed; to train on them too, give --set spans=true"
         warn_of(gaps, f"sentences {cause}")
         return examples
 

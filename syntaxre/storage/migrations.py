@@ -69,7 +69,8 @@ _PROCESSORS = {
 # What a provenance of format 1 or 2 meant by leaving these out.
 _PREPARATION: Record = dict.fromkeys(["reparse", "fine_words", "enhanced", "soft_heads"], False)
 _PREPARATION |= {"parser": None, "deprels": [], "entity_types": []}
-_UNMARKED = {"encode_once": False}  # an extractor with the marking none had a pass for each pair
+# An extractor of format 2. With the marking none, it had a pass for each pair.
+_EXTRACTOR = {"encode_once": False, "entity_threshold": 0.5, "swap": 0.0, "smoothing": 0.0}
 
 
 def migrated_config(config: Record) -> Record:
@@ -87,7 +88,7 @@ def _config_from_2(config: Record) -> Record:
     preparation = {name: provenance.pop(name, usual) for name, usual in _PREPARATION.items()}
     parts = {"preparation": preparation, "calibration": provenance.pop("calibration", None)}
     if config["task"] == "extraction":
-        parts["arguments"] = _UNMARKED | config["arguments"]
+        parts["arguments"] = _EXTRACTOR | config["arguments"]
     if "run" in provenance:
         provenance["run"] = _run_from_2(provenance["run"], provenance)
     return config | {"format": 3, "provenance": provenance, **parts}
@@ -96,7 +97,7 @@ def _config_from_2(config: Record) -> Record:
 def _run_from_2(run: Record, provenance: Record) -> Record:
     """Raw text is cut otherwise since then, so the run is also known by its ``texts``."""
     texts = {"texts": [provenance.get("texts"), provenance.get("held_out")]}
-    processor = (_UNMARKED if run["task"]["task"] == "extraction" else {}) | run["processor"]
+    processor = (_EXTRACTOR if run["task"]["task"] == "extraction" else {}) | run["processor"]
     return run | {"data": run["data"] | texts | {"by_id": False}, "processor": processor}
 
 
@@ -146,8 +147,8 @@ def migrated_study(plan: Record) -> Record:
     if plan["format"] == 1:
         plan = _study_from_1(plan)
     if plan["format"] == 2:
-        unmarked = _UNMARKED if plan["shared"]["task"] == "extraction" else {}
-        defaults = {"by_id": False} | unmarked | plan["defaults"]
+        extractor = _EXTRACTOR if plan["shared"]["task"] == "extraction" else {}
+        defaults = {"by_id": False, "counts_documents": True} | extractor | plan["defaults"]
         if plan["shared"]["task"] in (
             "extraction",
             "span-ner",
@@ -189,6 +190,11 @@ def has_surface_model(run: Record) -> bool:
 def has_twin_controls(defaults: Mapping[str, Json]) -> bool:
     """Whether a study's controls have the size of their arms, as they have since format 2."""
     return not defaults.get("narrow_controls")
+
+
+def counts_documents(defaults: Mapping[str, Json]) -> bool:
+    """Whether a study's fact models take their epochs and threshold by documents, as in 0.3.0."""
+    return bool(defaults.get("counts_documents"))
 
 
 def on_the_same_texts(

@@ -51,7 +51,7 @@ from syntaxre.tasks.fitting.keep_best import KeepBest
 from syntaxre.tasks.fitting.sharding import check_sharded_whole, gathered, whole_state
 from syntaxre.tasks.fitting.tuning import Tuning
 from syntaxre.tasks.modes import evaluating, turn_at
-from syntaxre.tasks.precision import autocast_for
+from syntaxre.tasks.precision import autocast_for, default_precision
 from syntaxre.tasks.storing.arguments import (
     Arguments,
     built_in_base,
@@ -111,7 +111,7 @@ class Task(LightningModule):
         chooses_threshold: Whether ``fit`` chooses the threshold on validation data; with None,
             only if there is enough of that.
         predict_precision: ``32-true``, ``bf16-mixed`` or ``16-mixed``, for `predict` and
-            `evaluate`. By default ``bf16-mixed`` on a GPU that has it.
+            `evaluate`. By default ``bf16-mixed`` on a device that has it.
 
     Examples:
         >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
@@ -230,8 +230,11 @@ class Task(LightningModule):
         """Settle what was left to follow from the data. ``fit`` calls it."""
         self.processor.adapt(data.documents["train"])
         batch_size = batches_a_step * data.training_batch(self, batches_a_step)
-        self._take_rates(optimization.default_rates(self.encoder.dim, batch_size))
+        self._take_rates(self._usual_rates(batch_size))
         self._adapted_to = data.token
+
+    def _usual_rates(self, batch_size: int) -> dict[str, float]:
+        return optimization.default_rates(self.encoder.dim, batch_size)
 
     def _take_rates(self, rates: Mapping[str, Json]) -> None:
         """Those that the constructor left open, and nobody has set since, as ``lr_find`` does."""
@@ -447,7 +450,8 @@ class Task(LightningModule):
     def predicting(self) -> Iterator[None]:
         """Without dropout or gradients. In a Trainer's validation, its precision stays."""
         is_validating = self._trainer and (self.trainer.evaluating or self.trainer.sanity_checking)
-        cast = nullcontext() if is_validating else autocast_for(self.predict_precision, self.device)
+        precision = self.predict_precision or default_precision(self.device, self.encoder.dim)
+        cast = nullcontext() if is_validating else autocast_for(precision, self.device)
         with gathered(self._in_trainer), evaluating(self), cast:
             yield
 

@@ -11,6 +11,8 @@ from syntaxre.decoding.thresholds import EVEN
 from syntaxre.encoders.base import Encoder
 from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
+from syntaxre.errors import InputError
+from syntaxre.introspection import is_built_in
 from syntaxre.metrics.counts import ExtractionF1
 from syntaxre.nn.heads.spans import SpanClassifier, summed_loss
 from syntaxre.nn.pair_features import PairFeatures
@@ -20,6 +22,9 @@ from syntaxre.processing.markings import Marking
 from syntaxre.tasks.base import Logits
 from syntaxre.tasks.pairs import PairTask, graph_for, marking_for, pair_options
 from syntaxre.text.annotations import Json
+
+_LAYER_DECAY = 0.85
+_SWAPPED_SENTENCES = 60  # swapping pays on a small corpus, and costs on a large one
 
 
 class ExtractionLogits(NamedTuple):
@@ -45,8 +50,13 @@ class ExtractionTask(PairTask):
         entity_types: The entities' labels, such as ``data.entity_types``.
         max_width: As for `SpanNERTask`.
         nested: Likewise.
+        smoothing: The share of an entity's label that goes to spans a word longer or shorter.
+        entity_threshold: As `Task.decision_threshold`, for the entities.
+        swap: The share of training mentions that take the words of another of their type, anew
+            in each epoch. It needs our DataModule.
 
     Other arguments are `RelationTask`'s. The ``threshold`` is that of the relations.
+    `train` sets ``entity_threshold`` and ``swap`` by the size of the corpus.
 
     Examples:
         >>> backbone = "sentence-transformers/all-MiniLM-L6-v2"
@@ -73,6 +83,9 @@ class ExtractionTask(PairTask):
         entity_types: Sequence[str] = (),
         max_width: int | None = None,
         nested: bool | None = None,
+        smoothing: float = 0.1,
+        entity_threshold: float = 0.25,
+        swap: float = 0.0,
         marking: str | Marking = "none",
         features: PairFeatures | None = None,
         tanh: bool | None = None,
@@ -107,8 +120,13 @@ class ExtractionTask(PairTask):
             entity_types=cast(list[str], entity_types),
             max_width=max_width,
             nested=nested,
+            entity_threshold=entity_threshold,
+            swap=swap,
             width=self.encoder.dim,
         )
+        if not 0 <= smoothing < 1:
+            raise InputError(f"smoothing must be from 0 to below 1, got {smoothing}")
+        self.smoothing = smoothing
         self.chooses_threshold = None if threshold is None else False
         self.build_head(features, tanh)
         self.metric = ExtractionF1(self.labels, processor.negative, entity_types, sorted(symmetric))
@@ -119,9 +137,21 @@ class ExtractionTask(PairTask):
         found = cast(ExtractionDataModule, data)
         own = {"entity_types": found.entity_types, **found.span_options()}
         marking = given.get("marking", "none"), given.get("encode_once"), given.get("graph")
-        if marking_for(*marking) == "once":  # their dense gradient is much of such a short step
-            own["freeze"] = "embeddings"
+        if marking_for(*marking) == "once":
+            # The embeddings' dense gradient would be much of such a short step.
+            own |= {"freeze": "embeddings", "layer_decay": _LAYER_DECAY}
+            sentences = sum(len(document.sentences) for document in data.documents["train"])
+            sentences = min(sentences, data.limit or sentences)
+            # From few labels, a model is shy of entities.
+            own["entity_threshold"] = round(min(max(sentences / 2000, 0.05), 0.25), 2)
+            if is_built_in(cls):  # a subclass may look the words up in their document
+                own["swap"] = round(min(_SWAPPED_SENTENCES / sentences, 0.5), 2)
         return pair_options(cls, found, given) | {k: given.get(k, v) for k, v in own.items()}
+
+    def _usual_rates(self, batch_size: int) -> dict[str, float]:
+        rates = super()._usual_rates(batch_size)
+        is_decayed = self.processor.marking.reads_once and self.fit_options["layer_decay"] < 1
+        return rates | {"lr": 2 * rates["lr"]} if is_decayed else rates
 
     def forward(self, batch: TensorBatch) -> ExtractionLogits:
         if "earlier_states" in batch:
@@ -141,7 +171,7 @@ class ExtractionTask(PairTask):
 
     def loss(self, logits: ExtractionLogits, batch: TensorBatch) -> Tensor:
         """Every span and every pair weighs the same, and the sum is divided by the sentences."""
-        total = summed_loss(cast(Tensor, logits.spans), batch["labels"])
+        total = summed_loss(cast(Tensor, logits.spans), batch["labels"], self.smoothing)
         if logits.pairs is None:
             # Several processes stay in step only if every weight gets a gradient.
             head = self.pair_features, self.hidden, self.classifier, self.both_sides

@@ -30,7 +30,7 @@ Options = dict[str, Json]
 # Each run chooses these anew.
 _OF_A_RUN = (
     *arguments_of(Task).keys() - {"labels"},
-    *("threshold", "pairs", "type_pairs", "surface_share"),
+    *("threshold", "pairs", "type_pairs", "surface_share", "swap", "smoothing", "entity_threshold"),
 )
 _SHAPE_THE_WEIGHTS = (
     *("model", "backbone", "spans", "marking", "features", "tanh", "encode_once", "crf"),
@@ -115,6 +115,7 @@ class Parent:
         With ``widen``, it allows whatever the data has, such as longer or nested entities.
         """
         found = {name: value for name, value in self.saved.items() if name not in _OF_A_RUN}
+        found |= {name: value for name, value in derived.items() if name in _OF_A_RUN}
         new, negative = {"labels": data.labels} | derived, self.task.processor.negative
         if "negative" in found and (
             name := (new | given).get("negative") or find_negative(data.labels)
@@ -146,7 +147,7 @@ class Parent:
             if label not in old and (twin := known.get(spelling_key(label))):
                 raise InputError(
                     f"the label {label!r} looks like {twin!r} of {self.record['model']}; spell "
-                    "them alike, or turn check_labels off",
+                    "them alike, or give --set check_labels=false",
                     data.source_name("train"),
                 )
 
@@ -182,7 +183,10 @@ class Parent:
         """Have a child that takes no step answer as the model does, whatever its data."""
         task.provenance = deepcopy(self.task.provenance)
         old, new = vars(self.task.processor), vars(task.processor)
-        kept = *_LEARNT, "pairs", "surface_share", "finds_predicates", "preparation", "calibration"
+        kept = (
+            *(*_LEARNT, "pairs", "surface_share", "entity_threshold", "finds_predicates"),
+            *("preparation", "calibration"),
+        )
         new |= {name: old[name] for name in kept if name in old}
         if isinstance(task, PairTask) and isinstance(self.task, PairTask):
             _copy_surface(self.task, task)

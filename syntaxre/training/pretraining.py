@@ -82,7 +82,7 @@ class TreebankPretraining:
             documents = read(treebank_named(self.source), skip_faults=self.skip_faults)
         documents = TreeSource(parser, reparse=parser is not None).parse(documents)
         if bare := next((d for d in documents if d.words and d.deprels is None), None):
-            problem = "has no labelled tree to teach with; give CoNLL-U, or set treebank_parser"
+            problem = "has no labelled tree to teach with; give CoNLL-U, or --set treebank_parser="
             raise InputError(problem, bare.where)
         if not (sentences := [*_sentences(documents)]):
             raise InputError("the treebank has no sentences; give a CoNLL-U file")

@@ -23,7 +23,7 @@ from syntaxre.encoders.models import (
 from syntaxre.errors import InputError
 from syntaxre.introspection import arguments_of
 from syntaxre.parsing.tree_source import TreeSource
-from syntaxre.storage.migrations import revision_for
+from syntaxre.storage.migrations import counts_documents, revision_for
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import TASKS, variant_of
 from syntaxre.tasks.ner import NERTask
@@ -141,6 +141,7 @@ class Recipe:
         if parent and "parser" not in own and not isinstance(own.get("trees"), TreeSource):
             own = parent.data_options() | own
         data = data_of(self.task, own, self.options.get("soft_heads"))
+        data.counts_sentences &= not counts_documents(self.defaults)
         data.trained_on = parent.trained_on(data) if parent else set()
         labels = data.labels
         if parent.task.encoder.needs_trees if parent else self.model != "plain":
@@ -170,7 +171,7 @@ class Recipe:
 
     def budget(self, task: Task, data: DataModule) -> tuple[int, int]:
         """The epochs and the batch size: as given, or else by the number of examples."""
-        epochs = self.trainer.epochs or epochs_for(data.training_size(task))
+        epochs = self.trainer.epochs or epochs_for(data.training_size(task) * data.example_size)
         epochs *= not self.takes_no_step
         return epochs, data.training_batch(task, self.trainer.batches_a_step)
 

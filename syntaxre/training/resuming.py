@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.plugins import TorchCheckpointIO
 from torch import Tensor
 
@@ -24,6 +25,8 @@ from syntaxre.storage.model_folder import (
 from syntaxre.tasks.precision import FULL
 from syntaxre.text.annotations import Json
 from syntaxre.training.stopping import Listener, Stopped
+
+_WEIGHTS_A_SECOND = 1_500_000  # of training between two checkpoints, so that writing is about 5%
 
 
 class SafeCheckpointIO(TorchCheckpointIO):
@@ -55,17 +58,30 @@ class Resumable(Callback):
         stamp: That of the checkpoint to go on from, with this run's settings.
         minutes: The time between checkpoints.
         listener: Whose signals to put off until a checkpoint is written.
+
+    Attributes:
+        saver: The callback that saves at an epoch's end, unless a large model has just been saved.
     """
 
     def __init__(self, path: Path, stamp: Stamp, minutes: float, listener: Listener) -> None:
         self.path, self.stamp, self.minutes, self.listener = path, stamp, minutes, listener
+        self.saver = ModelCheckpoint(
+            path.parent, path.stem, enable_version_counter=False, save_on_train_epoch_end=True
+        )
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.saved_at, self.listener.deferring = time.monotonic(), True
         self.listener.listen()
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._stop_if_asked(trainer)  # the last epoch's checkpoint is written
+        if self.saver.save_top_k:  # the last epoch's checkpoint is written
+            self._stop_if_asked(trainer)
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        wait = sum(weights.numel() for weights in pl_module.parameters()) // _WEIGHTS_A_SECOND
+        due = time.monotonic() - self.saved_at >= min(wait, 60 * self.minutes)
+        is_last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs
+        self.saver.save_top_k = int(any(_highest(trainer, self.listener.pending, due, is_last)))
 
     def on_train_batch_start(
         self, trainer: Trainer, pl_module: LightningModule, batch: object, batch_idx: int

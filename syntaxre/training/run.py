@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from pytorch_lightning import Callback, Trainer, seed_everything
-from pytorch_lightning.callbacks import ModelCheckpoint
 
 from syntaxre.data.base import Source
 from syntaxre.encoders.backbone import Backbone
@@ -27,7 +26,7 @@ from syntaxre.storage.model_folder import CHECKPOINT, check_spares
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
 from syntaxre.tasks.fitting.tuning import THRESHOLDS
-from syntaxre.tasks.precision import FULL, bound_kernel_caches, training_precision
+from syntaxre.tasks.precision import FULL, default_precision
 from syntaxre.tasks.storing.arguments import is_object
 from syntaxre.training.cluster import (
     check_slurm,
@@ -37,6 +36,7 @@ from syntaxre.training.cluster import (
     under_slurm,
 )
 from syntaxre.training.diagnosis import why_nothing_was_learnt
+from syntaxre.training.memory import bound_kernel_caches, reusing_freed_memory
 from syntaxre.training.options import checked_trainer
 from syntaxre.training.pretraining import TreebankPretraining
 from syntaxre.training.progress import Progress
@@ -139,7 +139,7 @@ def run(
             return steps.copied()
         steps.announce()
         steps.pretrain()
-        with _without_needless_advice():
+        with _without_needless_advice(), reusing_freed_memory():
             trainer = steps.trainer(listener, callbacks)
             steps.fit(trainer)
             steps.test(trainer)
@@ -258,12 +258,6 @@ class _Run:
         if options.device.type == "cuda" and "num_workers" not in self.recipe.given and _forks():
             self.data.num_workers = _GPU_WORKERS
         resumable = Resumable(folder / CHECKPOINT, stamp, options.checkpoint_minutes, listener)
-        saver = ModelCheckpoint(
-            folder,
-            Path(CHECKPOINT).stem,
-            enable_version_counter=False,
-            save_on_train_epoch_end=True,
-        )
         return checked_trainer(
             accelerator=options.accelerator,
             devices=options.devices,
@@ -274,7 +268,7 @@ class _Run:
             gradient_clip_val=1.0,
             num_sanity_val_steps=int(not is_built_in(type(self.task))),  # finds new hooks' faults
             limit_val_batches=None if self.data.documents["val"] else 0,
-            callbacks=[Progress(), *self.stoppers, resumable, *callbacks, saver],
+            callbacks=[Progress(), *self.stoppers, resumable, *callbacks, resumable.saver],
             logger=self.loggers or False,
             log_every_n_steps=10,
             default_root_dir=folder if under_slurm() else None,  # where no stale hpc_ckpt lies
@@ -340,7 +334,7 @@ class _Run:
     def _usual_precision(self) -> str | int:
         if self.earlier:
             return self.earlier.precision
-        ask = partial(training_precision, self.options.device, self.task.encoder.dim)
+        ask = partial(default_precision, self.options.device, self.task.encoder.dim)
         return in_a_fork(ask) if self.will_fork else ask()
 
     def _note_skipped(self) -> None:

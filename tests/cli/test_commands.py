@@ -148,6 +148,8 @@ def test_check_counts_and_lists_every_fault(run, tmp_path):
 def test_the_demo_learns(run):
     out = run("demo --out m")
     assert float(re.search(r"held-out sentences, micro-f1: f1 ([\d.]+)", out)[1]) > 60
+    assert "poured" in out.partition("path in its tree")[2]
+    assert "With random trees" in out
     assert re.search(r"storm +causes +blackout", out)
     assert len({*re.findall(r"[01]\.\d\d", out.rpartition("head ")[2])}) > 1
     assert (

@@ -10,7 +10,7 @@ import torch
 
 import syntaxre
 from syntaxre import Document, Frame, Relation, SpacyParser, Span, TreeControl
-from syntaxre.prediction.calibration import calibration_error, fit_curves
+from syntaxre.prediction.calibration import calibrated, calibration_error, fit_curves
 from syntaxre.text.raw.segmentation import fine_words
 from tests import support
 
@@ -196,3 +196,18 @@ def test_a_triples_score_covers_its_entities_and_follows_the_stored_curve(tmp_pa
     wanted = (0.5 * torch.tensor(whole).logit() + 1).sigmoid().tolist()
     assert [link.score for link in found.relations] == pytest.approx(wanted, abs=1e-5) != []
     assert "relations 1.5 (uncalibrated 20.0)" in (tmp_path / "README.md").read_text()
+
+
+def test_a_triples_curve_reads_the_mean_logit_of_its_three_parts():
+    rng = np.random.default_rng(0)
+    logits = rng.normal([2, 2, 4], [1, 1, 5], (3000, 3))
+    chances = 1 / (1 + np.exp(1.5 - 0.8 * logits.mean(1)))
+    compared = []
+    for (head, tail, link), chance in zip(1 / (1 + np.exp(-logits)), chances, strict=True):
+        spans = [Span(0, 1, "PER", head), Span(1, 2, "ORG", tail)]
+        found = Document(["a", "b"], entities=spans, relations=[Relation(0, 1, "owns", link)])
+        compared.append((found if rng.random() < chance else found.replace(relations=()), found))
+    fills, processor = ["entities", "relations"], support.task("extraction", "plain").processor
+    curves = fit_curves(compared, fills, processor)
+    scores = [calibrated(found, curves, fills, None).relations[0].score for _, found in compared]
+    assert scores == pytest.approx(chances, abs=0.04)

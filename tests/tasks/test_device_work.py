@@ -93,7 +93,7 @@ def test_a_run_and_a_study_keep_the_precision_that_they_began_in(
     options = {"backbone": backbone_folder, "accelerator": "cpu", "epochs": 2}
     for usual, seeds, stop in ((first, 1, [Interrupt()]), (then, 2, [])):
         for module in (run, runner):
-            monkeypatch.setattr(module, "training_precision", lambda *_, usual=usual: usual)
+            monkeypatch.setattr(module, "default_precision", lambda *_, usual=usual: usual)
         with pytest.raises(InterruptedError) if stop else nullcontext():
             callbacks = [Noting(), *stop]
             syntaxre.train(

@@ -14,7 +14,6 @@ from pytorch_lightning.utilities import move_data_to_device
 import syntaxre
 from syntaxre import BiaffineParser
 from syntaxre.nn import cpu_kernels
-from syntaxre.tasks import precision as precisions
 from syntaxre.tasks.auxiliary.masked_words import MaskedWords
 from tests import support
 from tests.release.stored import Interrupt
@@ -111,7 +110,9 @@ def test_a_task_learns_and_its_folder_serves_the_cpu(device, name, model, precis
 
 @on_devices(["precision"], [("32-true",), (32,)], cpu=[("32-true",), (32,)])
 def test_full_precision_reaches_the_threshold_and_the_scores(precision, job, tmp_path, monkeypatch):
-    monkeypatch.setattr(precisions, "default_precision", lambda _: "bf16-mixed")  # as on a GPU
+    monkeypatch.setattr(
+        "syntaxre.tasks.base.default_precision", lambda *_: "bf16-mixed"
+    )  # as on a GPU
     dtypes = set()
 
     class Noting(Callback):

@@ -8,8 +8,10 @@ import torch
 
 import syntaxre
 from syntaxre import Document, Relation, Span
+from syntaxre.data.batches import LengthBuckets, batch_loader
 from syntaxre.formats import to_dict
 from syntaxre.nn.heads.span_pairs import range_maxima
+from syntaxre.nn.heads.spans import summed_loss
 from tests import support
 from tests.support import assert_alike, corpus, sentence
 
@@ -116,7 +118,9 @@ def test_each_pair_can_still_have_its_own_pass_and_tree(name, options, tmp_path)
 def test_an_extractor_of_format_2_keeps_a_pass_for_each_pair(tmp_path):
     (task := one_pass(encode_once=False)).save_pretrained(tmp_path)
     config = json.loads((path := tmp_path / "syntaxre.json").read_text())
-    del config["arguments"]["encode_once"]
+    for name in ("encode_once", "entity_threshold", "swap"):
+        del config["arguments"][name], config["processor"][name]
+    task.processor.entity_threshold = 0.5
     config["provenance"] = config.pop("preparation") | {"calibration": config.pop("calibration")}
     path.write_text(json.dumps(config | {"format": 2}))
     assert syntaxre.load(tmp_path).predict(corpus(2)) == task.predict(corpus(2))
@@ -165,3 +169,63 @@ def test_extraction_reads_once_on_frozen_embeddings_by_default(tmp_path, backbon
     task = syntaxre.train("extraction", corpus(4), tmp_path, **given)
     assert task.processor.marking.reads_once == ("marking" not in options)
     assert task.encoder.backbone.get_input_embeddings().weight.requires_grad == bool(options)
+    assert task.processor.swap == (0.5 if task.processor.marking.reads_once else 0)
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.2])
+def test_an_entity_shares_its_label_with_the_spans_around_it(smoothing):
+    torch.manual_seed(0)
+    logits, labels = torch.randn(2, 5, 3, 3), torch.zeros(2, 5, 3, dtype=torch.long)
+    labels[0, 0, 0], labels[0, 1, 1], labels[0, 2, 2], labels[1, 2, 0] = 1, 2, 1, 2
+    labels[0, 3, 2] = labels[0, 4, 1:] = labels[1, 3:] = labels[1, 2, 1:] = labels[1, 1, 2] = -100
+    wanted = 0
+    for row, cells in enumerate(labels.tolist()):
+        spans = {(i, i + w): k for i, own in enumerate(cells) for w, k in enumerate(own) if k >= 0}
+        targets = {span: torch.eye(3)[label] for span, label in spans.items()}
+        for (first, last), label in spans.items():
+            moved = smoothing / 4 * (torch.eye(3)[label] - torch.eye(3)[0])
+            for near in (first - 1, last), (first + 1, last), (first, last - 1), (first, last + 1):
+                if near in spans:
+                    targets[near] = targets[near] + moved
+                    targets[first, last] = targets[first, last] - moved
+        for (first, last), target in targets.items():
+            wanted -= target @ logits[row, first, last - first].log_softmax(0)
+    torch.testing.assert_close(summed_loss(logits, labels, smoothing), wanted)
+
+
+@pytest.mark.parametrize("context", [0, 30])
+def test_mentions_change_places_only_with_their_like(context):
+    task = one_pass(model="gcn", swap=1.0, context=context)
+    nested = sentence("the", entities=[Span(0, 1, "ORG"), Span(0, 2, "ORG")], relations=())
+    documents = [sentence("Mia"), sentence("Una"), nested]
+    examples = task.examples(documents)
+    plain, vary = task.processor.collate(examples), task.processor.augmentation(examples)
+    seen = [set(), set(), set()]
+    for seed in range(40):
+        batch = vary(plain, random.Random(seed))
+        assert all(batch[key] is plain[key] for key in ("labels", "pair_labels", "graph"))
+        for own, ids in zip(seen, batch["input_ids"], strict=True):
+            own.add(task.encoder.tokenizer.decode(ids, skip_special_tokens=True))
+    text = " ".join(documents[0].words[1:-1]).lower()
+    names = documents[0].words[-1].lower(), "the"
+    assert (
+        seen[0] == seen[1] == {f"{who} {text} {what}" for who in ("mia", "una") for what in names}
+    )
+    assert seen[2] == {" ".join(nested.words).lower()}
+
+
+def test_each_epoch_swaps_anew_and_a_repeated_one_alike():
+    task = one_pass(swap=1.0)
+    examples = task.examples(corpus(8))
+    sampler = LengthBuckets([example.size for example in examples], 8)
+    rows = []
+    for epoch in (0, 1, 0):
+        sampler.set_epoch(epoch)
+        [batch] = batch_loader(examples, task.processor, sampler, 0)
+        rows.append(batch["input_ids"].tolist())
+    assert rows[0] == rows[2] != rows[1]
+
+
+def test_swapping_needs_unmarked_text():
+    with pytest.raises(syntaxre.InputError, match="needs the marking none"):
+        one_pass(marking="packed", swap=0.5)

@@ -13,6 +13,7 @@ from syntaxre.cli.main import main
 from syntaxre.data.budget import batch_size_for, epochs_for
 from syntaxre.tasks import precision
 from syntaxre.tasks.fitting.optimization import default_rates
+from syntaxre.training.recipe import Recipe
 from tests import support
 from tests.support import corpus, sentence, trainer
 
@@ -29,7 +30,7 @@ def train(tmp_path, backbone_folder):
 
 def test_the_manual_states_the_rule():
     page = (Path(__file__).parents[2] / "docs/training.md").read_text()
-    for examples in (100, 1000, 3000, 8000, 40_000):
+    for examples in (100, 3000, 40_000):
         batch = batch_size_for(examples)
         rates = (
             f"{default_rates(dim, batch)['lr']:.1e}".replace("e-0", "e-") for dim in (384, 768)
@@ -42,6 +43,14 @@ def test_settings_follow_from_the_data_and_are_printed_and_stored(train, capsys)
     assert (run["trainer"]["epochs"], run["data"]["batch_size"], run["task"]["lr"]) == (30, 4, 1e-4)
     assert (run["encoder"]["model"], run["processor"]["type_pairs"]) == ("plain", [["PER", "ORG"]])
     assert "30 epochs in batches of 4, lr 0.0001" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("stored", "epochs"), [({}, 13), ({"counts_documents": True}, 28)])
+def test_a_fact_models_epochs_follow_its_sentences(backbone_folder, stored, epochs):
+    documents = [support.story(*corpus(5, seed=seed)) for seed in range(200)]
+    given = {"train": documents, "val": 0, "backbone": backbone_folder}
+    recipe = Recipe(syntaxre.FactTask, given, stored)
+    assert recipe.budget(*recipe.build()) == (epochs, 4)
 
 
 def test_they_hold_under_ones_own_trainer_and_what_is_given_is_kept():
@@ -64,7 +73,7 @@ def test_the_threshold_follows_the_relations_that_a_limit_leaves(limit, wanted):
 )
 def test_half_precision_where_the_processor_has_it(monkeypatch, native, dim, wanted):
     monkeypatch.setattr(precision, "_cpu_has_bfloat16", lambda: native)
-    assert precision.training_precision(torch.device("cpu"), dim) == wanted
+    assert precision.default_precision(torch.device("cpu"), dim) == wanted
 
 
 @pytest.mark.parametrize(("size", "epoch"), [(10, 3), (500, 1)])

@@ -9,6 +9,7 @@ import torch
 
 import syntaxre
 from syntaxre import InputError
+from syntaxre.training import resuming
 from tests.support import corpus
 
 
@@ -106,3 +107,16 @@ def test_a_run_keeps_the_defaults_that_it_began_with(job, unbroken, killed, monk
     monkeypatch.setitem(syntaxre.SyntaxGNN.__init__.__kwdefaults__, "num_layers", 1)
     assert weights(job, killed, resume=True) == unbroken
     assert weights(job, killed, overwrite=True) != unbroken
+
+
+@pytest.mark.parametrize(("minutes", "saved"), [(30, [2]), (1e-9, [0, 1, 2])])
+def test_a_large_model_is_not_saved_after_every_short_epoch(
+    job, tmp_path, monkeypatch, minutes, saved
+):
+    monkeypatch.setattr(resuming, "_WEIGHTS_A_SECOND", 1)
+    epochs = []
+    monkeypatch.setattr(
+        resuming.SafeCheckpointIO, "save_checkpoint", lambda _, own, *__, **___: epochs.append(own)
+    )
+    weights(job, tmp_path, checkpoint_minutes=minutes, batch_size=40)
+    assert [checkpoint["epoch"] for checkpoint in epochs] == saved

@@ -45,7 +45,20 @@ def _take_width(module: SpanClassifier, state: dict[str, Tensor], prefix: str, *
         module.widths = nn.Parameter(module.widths.new_zeros(rows, module.widths.shape[1]))
 
 
-def summed_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """The cross-entropy of all spans but those labelled -100."""
-    flat = logits.flatten(0, -2), labels.flatten()
-    return functional.cross_entropy(*flat, ignore_index=IGNORED, reduction="sum")
+def summed_loss(logits: Tensor, labels: Tensor, smoothing: float = 0.0) -> Tensor:
+    """The cross-entropy of all spans but those labelled -100.
+
+    An entity gives a quarter of ``smoothing`` to each span that moves one of its two ends by a
+    word (Zhu and Li 2022).
+    """
+    counted = (labels != IGNORED)[..., None].float()
+    gold = (labels[..., None] == torch.arange(1, logits.shape[-1], device=labels.device)).float()
+    entities = gold + smoothing / 4 * (_around(gold) - gold * _around(counted))
+    targets = torch.cat([(1 - entities.sum(-1, True)).clamp_min(0), entities], -1) * counted
+    return -(targets * logits.float().log_softmax(-1)).sum()
+
+
+def _around(x: Tensor) -> Tensor:
+    """The sum over each span's four neighbours, in ``[batch, first word, width - 1, labels]``."""
+    x = functional.pad(x, (0, 0, 1, 1, 1, 1))
+    return x[:, 1:-1, :-2] + x[:, 1:-1, 2:] + x[:, :-2, 2:] + x[:, 2:, :-2]

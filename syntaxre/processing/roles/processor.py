@@ -107,7 +107,7 @@ class SRLProcessor(TaggingProcessor):
         if share < _ALL_MARKED:
             message = (
                 f"the data marks only about {share:.0%} of its predicates, so the model will "
-                "take a parser's verbs as predicates; to learn them, set predicates=true"
+                "take a parser's verbs as predicates; to learn them, give --set predicates=true"
             )
             warnings.warn(message, InputWarning, stacklevel=2)
         lexicon = (self.lexicon or {}) | count_senses(documents)

@@ -25,7 +25,7 @@ from syntaxre.study.run.answers import found_items, gold_items
 from syntaxre.study.run.timing import Stopwatch, estimate_seconds
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.catalogue import task_class
-from syntaxre.tasks.precision import FULL, training_precision
+from syntaxre.tasks.precision import FULL, default_precision
 from syntaxre.text.annotations import Json
 from syntaxre.text.controls import CONTROLS
 from syntaxre.text.document import Document
@@ -81,9 +81,9 @@ class Runner:
         """The default, which a study keeps wherever it goes on."""
         if self.folder.started():
             return self.folder.plan()["shared"].get("precision", FULL)
-        if (widest := training_precision(self._device, sys.maxsize)) == FULL:
+        if (widest := default_precision(self._device, sys.maxsize)) == FULL:
             return widest  # whatever the backbone, which need not be loaded then
-        return training_precision(self._device, self._build(arm)[0].encoder.dim)
+        return default_precision(self._device, self._build(arm)[0].encoder.dim)
 
     def estimate(self, arm: Arm) -> float:
         """The seconds that one more run takes. The arm is tried, which finds its faults."""

@@ -55,7 +55,7 @@ def check_monitor(report: Report | None, monitor: str, task_name: str) -> None:
 def check_finite(model: nn.Module, epoch: int) -> None:
     if not torch.stack([weights.isfinite().all() for weights in model.parameters()]).all():
         raise InputError(
-            f"training diverged in epoch {epoch}; lower lr and new_lr, and "
+            f"training diverged in epoch {epoch}; lower --lr and --new-lr, and "
             "for half precision use bf16-mixed or 16-mixed"
         )
 

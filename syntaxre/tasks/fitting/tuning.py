@@ -20,7 +20,7 @@ from syntaxre.text.document import Document
 
 # Even steps of the logit, from the middle outwards: of equals, the first wins.
 THRESHOLDS = [round(1 / (1 + math.exp(-k / 2)), 3) for k in sorted(range(-8, 9), key=abs)]
-# A model that has seen few relations is too shy of them.
+# A model that has seen few relations is too shy of them, unless its mentions were swapped.
 _FEW_ANNOTATIONS, _BOLD = 500, 0.15
 
 
@@ -38,7 +38,9 @@ class Tuning(Callback):
             learnt = data.positives("train", processor.negative) * data.split(task, "train").share
             if is_validated and (task.chooses_threshold or data.can_choose(processor.negative)):
                 thresholds = THRESHOLDS
-            elif learnt < _FEW_ANNOTATIONS:
+            elif learnt < _FEW_ANNOTATIONS * data.example_size and not getattr(
+                processor, "swap", 0
+            ):
                 processor.set_threshold(_BOLD)
                 thresholds = [_BOLD]
         if not (is_validated and (thresholds or processor.gives_probabilities)):

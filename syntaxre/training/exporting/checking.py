@@ -13,6 +13,7 @@ from syntaxre.processing.base import Arrays
 from syntaxre.processing.batch import ArrayBatch
 from syntaxre.scoring.tally import Report
 from syntaxre.tasks.base import Task
+from syntaxre.tasks.modes import evaluating
 from syntaxre.text.annotations import Frame, Relation, SoftHead, Span
 from syntaxre.text.document import Document
 
@@ -71,7 +72,7 @@ def check_agreement(task: Task, exported: ExportedModel, *, exact: bool) -> None
         except Exception as error:  # ONNX Runtime's share no base class
             problem = f"fails on sentences of {lengths} words ({str(error).strip():.300})"
             raise InputError(f"the export {problem}; keep using the model folder") from error
-        with task.predicting():
+        with evaluating(task):  # in 32 bits, as the export is
             outputs = (as_arrays(task.readout(*task.outputs(batch))) for batch in batches)
             expected = [part for output in outputs for part in _listed(output)]
         for own, wanted in zip(found, expected, strict=True):
