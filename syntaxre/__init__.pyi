@@ -73,7 +73,7 @@ from .processing.collator import Collator as Collator
 from .processing.examples import Example as Example
 from .processing.examples import Stage as Stage
 from .processing.extraction import ExtractionProcessor as ExtractionProcessor
-from .processing.facts import FactProcessor as FactProcessor
+from .processing.facts.processor import FactProcessor as FactProcessor
 from .processing.markings.base import Marking as Marking
 from .processing.parsing import ParsingProcessor as ParsingProcessor
 from .processing.relation import RelationProcessor as RelationProcessor

@@ -1,4 +1,5 @@
 # Tian et al. (2021), Table 2: layers, depths and graphs. The paper has GAT at one depth only.
+# On ACE05 with BERT-base, the paper has 75.31 plain and 77.30 with A-GCN.
 task: relation
 train: semeval
 test: semeval

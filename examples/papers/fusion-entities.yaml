@@ -1,4 +1,5 @@
 # Sachan et al. (2021): named entities on OntoNotes, with gold trees.
+# The paper's plain, Late and Joint: 89.2, 89.0 and 88.9.
 task: ner
 out: fusion-entities
 backbone: google-bert/bert-base-cased

@@ -1,4 +1,5 @@
 # Sachan et al. (2021): roles on CoNLL-2005 with gold, in-domain and off-the-shelf trees.
+# With predicted trees, the paper has 87.4 to 87.5.
 # "parser" is the folder of syntaxre train parsing. The paper's third parser is Stanza.
 task: srl
 out: fusion-parsers

@@ -1,4 +1,5 @@
 # Sachan et al. (2021): relations on TACRED, with the CoreNLP trees that its files hold.
+# The paper's plain, Late and Joint, on its relabelled copy: 77.1, 77.4 and 72.5.
 task: relation
 out: fusion-tacred
 backbone: google-bert/bert-base-cased

@@ -1,4 +1,7 @@
-# Needs the folder "ewt", with the roles, the parser and the jack-knifed trees: see docs/results.md.
+# Needs the folder "ewt" of examples/propbank_ewt.py, with a parser and jack-knifed trees:
+#   flags="--backbone sentence-transformers/all-MiniLM-L6-v2 --epochs 3 --lr 3e-4 --new-lr 2e-3 --precision bf16-mixed"
+#   syntaxre train parsing --train train.conllu --val dev.conllu --out ewt/parser $flags
+#   syntaxre jackknife ewt/train.jsonl --folds 3 --soft-heads 3 $flags > ewt/jackknifed.jsonl
 task: srl
 train: ewt/train.jsonl
 val: ewt/dev.jsonl

@@ -1,4 +1,5 @@
-# Sachan et al.'s claim on open data. Needs the folder "ewt": see docs/results.md.
+# Sachan et al.'s claim on open data. Needs the folder "ewt" of examples/propbank_ewt.py, with the
+# treebank's training part as train.conllu, and every tenth line of dev.jsonl as dev-tenth.jsonl.
 task: srl
 train: ewt/train.jsonl
 val: ewt/dev-tenth.jsonl

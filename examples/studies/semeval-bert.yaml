@@ -1,4 +1,4 @@
-# The A-GCN paper's BERT-base setting. Needs its authors' copy of SemEval: see docs/results.md.
+# The A-GCN paper's BERT-base setting. Needs its authors' copy of SemEval: see docs/corpora.md.
 task: relation
 train: semeval-corenlp/train.txt
 test: semeval-corenlp/test.txt

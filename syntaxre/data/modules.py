@@ -5,7 +5,7 @@ from functools import cached_property
 from syntaxre.data.base import DataModule
 from syntaxre.knowledge.grouping import Grouping
 from syntaxre.parsing.preparation import Preparation
-from syntaxre.processing.concepts import LINKS
+from syntaxre.processing.facts.concepts import LINKS
 from syntaxre.processing.spans import span_options
 from syntaxre.processing.tagging import with_types
 from syntaxre.text.annotations import Json

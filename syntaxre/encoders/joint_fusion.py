@@ -80,8 +80,8 @@ def attach_projections(backbone: Any, zero_init: bool) -> nn.ModuleList:
     if not distinct == len(found) == config.num_hidden_layers:
         raise InputError(
             f"Joint Fusion reaches {distinct} of the {config.num_hidden_layers} attention layers "
-            f"of this {config.model_type} backbone; use LateFusion (--model late), or one of "
-            "the BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA or ModernBERT family"
+            f'of this {config.model_type} backbone; use LateFusion, how="late" or --model late, or '
+            "a backbone of the BERT, RoBERTa, XLM-R, DistilBERT, ELECTRA or ModernBERT family"
         )
     projections = nn.ModuleList()
     for index, (module, width) in enumerate(found):

@@ -13,7 +13,7 @@ from syntaxre.plain import plain
 from syntaxre.processing.base import Processor
 from syntaxre.processing.collator import Collator
 from syntaxre.processing.extraction import ExtractionProcessor
-from syntaxre.processing.facts import FactProcessor
+from syntaxre.processing.facts.processor import FactProcessor
 from syntaxre.processing.markings import MARKINGS, Marking
 from syntaxre.processing.parsing import ParsingProcessor
 from syntaxre.processing.relation import RelationProcessor

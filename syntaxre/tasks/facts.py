@@ -13,8 +13,8 @@ from syntaxre.encoders.description import Description
 from syntaxre.encoders.tensors import TensorBatch
 from syntaxre.metrics.counts import FactF1
 from syntaxre.nn.heads.concepts import ConceptPairs, pair_contexts
-from syntaxre.processing.concepts import BINS
-from syntaxre.processing.facts import FactProcessor
+from syntaxre.processing.facts.concepts import BINS
+from syntaxre.processing.facts.processor import FactProcessor
 from syntaxre.tasks.base import Task
 from syntaxre.tasks.pairs import adaptive_threshold_loss
 from syntaxre.text.annotations import Json

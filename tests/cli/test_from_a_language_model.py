@@ -44,6 +44,7 @@ def asked(port, path, body=None):
 def test_the_pages_commands_lead_to_a_service(run, backbone_folder):
     Path("labels.jsonl").write_text(labels())
     small = f"{backbone_folder} --epochs 20 --lr 3e-3 --new-lr 3e-3"
+    small += " --set freeze=false --set layer_decay=1"  # this backbone is not pretrained
     commands, request = re.findall(r"```sh\n(.*?)\n```", PAGE, re.DOTALL)
     *lines, serve = commands.replace("distilbert/distilroberta-base", small).splitlines()
     checked, disputed, *_ = (run(line.removeprefix("syntaxre ")) for line in lines)

@@ -214,6 +214,7 @@ def test_a_study_with_a_teacher_scores_as_the_task_does(tmp_path, backbone_folde
     ]
     options = {"models": "gcn", "treebank": "parser", "treebank_parser": "chain", "control": False}
     options |= {"seeds": 1, "epochs": 14, "keep_models": True, "backbone": backbone_folder}
+    options |= {"freeze": False, "layer_decay": 1.0, "threshold": 0.15}  # for a random backbone
     study = syntaxre.compare("extraction", data, tmp_path / "s", **options, **QUICK)
     for arm in study.results["arms"]:
         model = syntaxre.load(study.folder / arm["folder"] / "seed-0")

@@ -203,7 +203,7 @@ def test_it_learns_and_goes_into_a_study_with_a_teacher(tmp_path, backbone_folde
 def test_a_document_of_many_pairs_is_read_in_parts_with_the_same_facts(monkeypatch):
     model, documents = task(symmetric=["owns"]), stories(5)
     whole, report = model.predict(documents), model.evaluate(documents)
-    monkeypatch.setattr("syntaxre.processing.facts._PAIRS_A_PASS", 3)
+    monkeypatch.setattr("syntaxre.processing.facts.processor._PAIRS_A_PASS", 3)
     assert len(model.processor.examples(documents, "predict")) > len(documents)
     for found, expected in zip(model.predict(documents), whole, strict=True):
         scores = [{(f.head, f.tail, f.label): f.score for f in d.facts} for d in (found, expected)]

@@ -16,8 +16,8 @@ from syntaxre.parsing.parsers import Parser
 from syntaxre.processing.base import Arrays, Processor
 from syntaxre.processing.batch import ArrayBatch, Opaque
 from syntaxre.processing.collator import Collator
-from syntaxre.processing.concepts import Candidates, linked, pair_arrays, window_arrays
 from syntaxre.processing.examples import Answer, Answers, Example, Purpose
+from syntaxre.processing.facts.concepts import Candidates, linked, pair_arrays, window_arrays
 from syntaxre.processing.relation import (
     TypePair,
     as_type_pairs,

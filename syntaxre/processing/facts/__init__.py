@@ -1,0 +1,1 @@
+"""Facts: the pairs of a document's concepts."""
