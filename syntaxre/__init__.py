@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 # `from syntaxre import *` must not put our `nn` in the place of torch's.
