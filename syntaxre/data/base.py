@@ -18,7 +18,7 @@ import torch
 from pytorch_lightning import Trainer
 from torch.utils.data import DataLoader
 
-from syntaxre.data.batches import LengthBuckets, batch_loader, scored_loader
+from syntaxre.data.batches import LengthBuckets, batch_loader, fixed_loader, scored_loader
 from syntaxre.data.budget import LARGEST_BATCH, batch_size_for
 from syntaxre.data.either_lightning import LightningDataModule
 from syntaxre.data.sampling import ByLabel
@@ -364,6 +364,8 @@ class DataModule(LightningDataModule):
             processes=trainer.world_size,
             first=self.first_batch,
         )
+        if trainer.overfit_batches:
+            return fixed_loader(examples, task.processor, sampler)
         # On resuming, workers draw the first batches before Lightning sets the epoch.
         sampler.set_epoch(max(trainer.current_epoch, self.first_batch[0]))
         pinned = trainer.strategy.root_device.type == "cuda"

@@ -126,6 +126,15 @@ def batch_loader(
     )
 
 
+def fixed_loader(
+    examples: Sequence[Example], processor: Processor, sampler: LengthBuckets
+) -> DataLoader[Any]:
+    """A loader of the same batches in every epoch, whose sampler Lightning may replace."""
+    drawn: Any = [*sampler]
+    make: Any = _Batches(examples, processor).__getitem__
+    return DataLoader(drawn, None, collate_fn=make)
+
+
 def scored_loader(
     documents: Sequence[Document],
     examples: Sequence[Example],

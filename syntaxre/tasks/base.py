@@ -486,7 +486,7 @@ class Task(LightningModule):
             "class": None if is_built_in(cls) else cls.__qualname__,
             "subclass": cls.__qualname__ if differs else None,
             "arguments": ours | {name: now[name] for name in now if name not in own},
-            "own_arguments": own,
+            "own_arguments": self._arguments.objects | own,
             **record_of(self.processor),
             "encoder": describe_encoder(self.encoder),
             "provenance": self.provenance,

@@ -21,7 +21,7 @@ from syntaxre.tasks.base import Task
 from syntaxre.tasks.ner import NERTask
 from syntaxre.tasks.pairs import PairTask
 from syntaxre.tasks.span_ner import SpanNERTask
-from syntaxre.tasks.storing.arguments import built_in_base
+from syntaxre.tasks.storing.arguments import built_in_base, is_object
 from syntaxre.text.annotations import Json
 from syntaxre.text.labels import find_negative, spelling_key
 
@@ -64,6 +64,9 @@ class Parent:
             raise InputError(f"{problem}; train the same task", str(source))
         required = {name for name, own in arguments_of(cls).items() if own.default is own.empty}
         lacking = {k: given[k] for k in required & given.keys() - config["own_arguments"].keys()}
+        lacking |= {
+            k: given[k] for k in given.keys() & config["own_arguments"] if is_object(given[k])
+        }
         self.task, encoder = cls.from_pretrained(folder, **lacking), config["encoder"]
         name = str(source) if is_hub_name(source) else Path(source).resolve().name
         self.record = {"model": name, "checksum": digest_of(folder)}

@@ -167,6 +167,36 @@ def test_the_first_validation_batches_have_a_score_of_their_own():
     assert len(counted) == 2
 
 
+@pytest.mark.parametrize("name", ["relation", "extraction", "srl"])
+def test_overfit_batches_repeats_the_same_batches(name):
+    task, seen = support.task(name), []
+    task.on_train_batch_start = lambda batch, _: seen.append(batch["input_ids"].tolist())
+    data = task.data_module(corpus(40), batch_size=4)
+    trainer(overfit_batches=2, max_epochs=3).fit(task, data)
+    assert seen == seen[:2] * 3
+    assert seen[0] != seen[1]
+    assert "f1" in task.reports["val"]
+
+
+def test_an_object_in_place_of_a_default_must_be_passed_again(tmp_path):
+    class Squashed(RelationTask):
+        def __init__(self, encoder, labels, squash=torch.tanh, **options):
+            super().__init__(encoder, labels, **options)
+            self.squash = squash
+
+    Squashed(support.encoder(), LABELS).save_pretrained(tmp_path / "usual")
+    assert Squashed.from_pretrained(tmp_path / "usual").squash is torch.tanh
+
+    backbone = support.save_backbone(tmp_path / "backbone")
+    own, folder = {"squash": torch.relu, "epochs": 1, "val": 0}, tmp_path / "own"
+    syntaxre.train(Squashed, corpus(8), folder, backbone=backbone, **own)
+    with pytest.raises(InputError, match="pass one again as squash="):
+        Squashed.from_pretrained(folder)
+    assert Squashed.from_pretrained(folder, squash=torch.relu).squash is torch.relu
+    child = syntaxre.train(Squashed, corpus(8), tmp_path / "child", start_from=folder, **own)
+    assert child.squash is torch.relu
+
+
 def test_score_may_put_other_gold_in_the_batch():
     class Lenient(RelationTask):
         def score(self, predictions, batch):

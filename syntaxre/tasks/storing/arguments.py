@@ -37,11 +37,14 @@ class Arguments:
         built_in: Those of our classes.
         subclass: Those of the user's.
         outermost: The names that the task's own class took, which it can be passed again.
+        objects: What replaced a default of that class and cannot be saved, so that loading does
+            not fall back on the default.
     """
 
     built_in: dict[str, Json] = field(default_factory=dict)
     subclass: dict[str, Json] = field(default_factory=dict)
     outermost: list[str] = field(default_factory=list)
+    objects: dict[str, str] = field(default_factory=dict)
 
 
 def construct(
@@ -91,13 +94,25 @@ def recording(constructor: Constructor) -> Constructor:
         call.apply_defaults()
         received = {name: call.arguments[name] for name in named if name in call.arguments}
         if "_arguments" not in vars(task):
+            objects = {} if is_ours else _replacing_defaults(received, parameters)
             received |= {} if is_ours else options
-            vars(task)["_arguments"] = Arguments(outermost=[*received])
+            vars(task)["_arguments"] = Arguments(outermost=[*received], objects=objects)
         notes = getattr(vars(task)["_arguments"], "built_in" if is_ours else "subclass")
         notes.update(saveable(received) | notes)
         constructor(*args, **options)
 
     return cast(Constructor, recorded)
+
+
+def _replacing_defaults(
+    received: Mapping[str, object], parameters: Mapping[str, inspect.Parameter]
+) -> dict[str, str]:
+    return {
+        name: _OBJECT + type(value).__qualname__
+        for name, value in received.items()
+        if name not in NEVER_SAVED and is_object(value)
+        if all(parameters[name].default is not usual for usual in (value, inspect.Parameter.empty))
+    }
 
 
 def built_in_base(cls: type) -> type:
