@@ -1,8 +1,9 @@
 """gliner 0.2.29 with its relations layer, from the bare backbone and not from a model of theirs.
 
 The model and the loss are those of its ``config_relex.yaml``. That file's 15,000 steps are for
-pretraining, so we take 30 epochs at the rate that its trainer has by default. Every sentence is
-shown all labels, in plain words, and the threshold for relations is chosen on dev.
+pretraining, so we take 30 epochs, or 10 of the whole corpus, at the rate that its trainer has by
+default. Every sentence is shown all labels, in plain words, and the threshold for relations is
+chosen on dev.
 """
 
 from functools import partial
@@ -12,7 +13,7 @@ from tempfile import TemporaryDirectory
 from conll04 import BACKBONE, f1, in_both_precisions, measure, read
 from gliner import GLiNER
 
-EPOCHS, BATCH = 30, 8
+EPOCHS, MOST_STEPS, BATCH = 30, 1160, 8
 TYPES = {"Peop": "person", "Org": "organization", "Loc": "location", "Other": "other"}
 LABELS = {
     "Work_For": "works for",
@@ -44,7 +45,7 @@ def train(sentences):
             [example(*sentence) for sentence in sentences],
             None,
             output_dir=folder,
-            max_steps=EPOCHS * -(-len(sentences) // BATCH),
+            max_steps=min(EPOCHS * -(-len(sentences) // BATCH), MOST_STEPS),
             per_device_train_batch_size=BATCH,
             lr_scheduler_type="cosine",
             warmup_ratio=0.05,
@@ -52,6 +53,7 @@ def train(sentences):
             weight_decay=0.1,
             others_weight_decay=0.01,
             max_grad_norm=10.0,
+            optim="adamw_torch_fused",  # in its favour: its default is slower on a CPU
             bf16=True,
             use_cpu=True,
             dataloader_num_workers=0,

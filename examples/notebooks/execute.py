@@ -1,6 +1,6 @@
 """Runs these notebooks, and stores them with their output: ``python execute.py FOLDER [NAME...]``.
 
-FOLDER has the corpora that they ask for, and takes what they write. Pictures are stored as PNG,
+FOLDER has the files that they ask for, and takes what they write. Pictures are stored as PNG,
 which every viewer shows. Progress bars, and what Lightning says of every run, are left out.
 """
 
