@@ -86,18 +86,20 @@ class SpanProcessor(NERProcessor):
         return batch
 
     def decode(self, logits: Arrays, batch: ArrayBatch, threshold: float) -> list[list[Found]]:
-        """Each sentence's spans in order. Unless ``nested``, the likelier of two overlapping."""
+        """Each sentence's spans in order. One that overlaps a likelier one stays only if spans are
+        ``nested``, and if it needs no help from a low threshold.
+        """
         sizes = batch["sentence_mask"].sum(1)
         best, chances = best_classes(logits, 0, threshold)
-        rows: list[list[Found]] = [[] for _ in sizes]
+        rows: list[dict[Found, bool]] = [{} for _ in sizes]
         for row, start, extra in np.argwhere(
             (best > 0) & self._fits(sizes, best.shape[1])
         ).tolist():
             label, chance = self.labels[best[row, start, extra] - 1], chances[row, start, extra]
-            rows[row].append((start, start + extra + 1, label, float(chance)))
-        if not self.nested:
-            return [*map(_apart, rows)]
-        return [_likeliest(row, size) for row, size in zip(rows, sizes.tolist(), strict=True)]
+            # Below even odds, it is mostly another guess at the likelier one's boundaries.
+            may_overlap = self.nested and bool(logits[row][start, extra].argmax())
+            rows[row][start, start + extra + 1, label, float(chance)] = may_overlap
+        return [_likeliest(_apart(row), n) for row, n in zip(rows, sizes.tolist(), strict=True)]
 
     def reachable(self, target: Tagged) -> list[Span]:
         first, end = target.sentence.start, target.sentence.end
@@ -131,10 +133,10 @@ def _likeliest(spans: list[Found], words: int) -> list[Found]:
     return sorted(sorted(spans, key=lambda span: -span[3])[:most])
 
 
-def _apart(spans: list[Found]) -> list[Found]:
+def _apart(may_overlap: dict[Found, bool]) -> list[Found]:
     kept, taken = [], set[int]()
-    for span in sorted(spans, key=lambda span: -span[3]):
-        if taken.isdisjoint(words := range(*span[:2])):
+    for span in sorted(may_overlap, key=lambda span: -span[3]):
+        if taken.isdisjoint(words := range(*span[:2])) or may_overlap[span]:
             taken.update(words)
             kept.append(span)
     return sorted(kept)

@@ -4,6 +4,7 @@ import random
 
 import pytest
 import spacy
+import torch
 
 import syntaxre
 from syntaxre import Document, ExtractionF1, InputError, InputWarning, Relation, Span, TreeControl
@@ -89,6 +90,18 @@ def test_flat_entities_keep_the_likelier_of_two():
     [found] = task.predict(stories(1))
     covered = [word for span in found.entities for word in range(span.start, span.end)]
     assert covered == [*range(len(found.words))]
+
+
+@pytest.mark.parametrize(
+    ("inner", "expected"), [(0.3, [(0, 2), (3, 4)]), (0.6, [(0, 2), (1, 2), (3, 4)])]
+)
+def test_a_low_threshold_adds_no_second_guess_at_an_entitys_boundaries(inner, expected):
+    processor = support.task("span-ner", "plain", labels=["ORG"], max_width=2).processor
+    chances = torch.full((1, 4, 2), 0.01)
+    chances[0, 0, 1], chances[0, 1, 0], chances[0, 3, 0] = 0.7, inner, 0.3
+    logits = torch.stack([1 - chances, chances], -1).log().numpy()
+    [found] = processor.decode(logits, {"sentence_mask": torch.ones(1, 4).int().numpy()}, 0.15)
+    assert [span[:2] for span in found] == expected
 
 
 def test_a_sentence_has_no_more_entities_than_words():
