@@ -18,6 +18,7 @@ from typing import NamedTuple
 import torch
 
 BACKBONE = "distilbert/distilroberta-base"
+BF16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and far slower
 Entity = tuple[int, int, str]  # the first word, the word after the last, and the type
 Triple = tuple[Entity, str, Entity]
 
@@ -74,5 +75,6 @@ def measure(train: Callable[[list[Sentence]], Callable[[], dict[str, Predict]]])
     print(json.dumps(figures))
 
 
-def in_both_precisions(predict: Predict) -> dict[str, Predict]:
-    return {"32 bits": predict, "bfloat16": torch.autocast("cpu", torch.bfloat16)(predict)}
+def in_each_precision(predict: Predict) -> dict[str, Predict]:
+    halved = {"bfloat16": torch.autocast("cpu", torch.bfloat16)(predict)} if BF16 else {}
+    return {"32 bits": predict} | halved

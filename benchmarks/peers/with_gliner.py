@@ -10,7 +10,7 @@ from functools import partial
 from itertools import accumulate
 from tempfile import TemporaryDirectory
 
-from conll04 import BACKBONE, f1, in_both_precisions, measure, read
+from conll04 import BACKBONE, BF16, f1, in_each_precision, measure, read
 from gliner import GLiNER
 
 EPOCHS, MOST_STEPS, BATCH = 30, 1160, 8
@@ -54,7 +54,7 @@ def train(sentences):
             others_weight_decay=0.01,
             max_grad_norm=10.0,
             optim="adamw_torch_fused",  # in its favour: its default is slower on a CPU
-            bf16=True,
+            bf16=BF16,
             use_cpu=True,
             dataloader_num_workers=0,
             save_strategy="no",
@@ -73,9 +73,9 @@ def train(sentences):
 
     def ways():
         tried = [
-            in_both_precisions(partial(predict, threshold=t)) for t in (0.1, 0.3, 0.5, 0.7, 0.9)
+            in_each_precision(partial(predict, threshold=t)) for t in (0.1, 0.3, 0.5, 0.7, 0.9)
         ]
-        return max(tried, key=lambda way: f1(way["bfloat16"], read("dev")))
+        return max(tried, key=lambda way: f1([*way.values()][-1], read("dev")))
 
     return ways
 
