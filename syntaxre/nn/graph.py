@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from syntaxre.errors import InputError
+from syntaxre.nn.tracing import is_exporting
 from syntaxre.processing.edges import (
     LABELLED,
     SELF_LOOP,
@@ -62,8 +63,7 @@ class Graph(_Tensors):
     def __new__(cls, *parts: Any, **named: Tensor | None) -> Self:
         # Hugging Face's Trainer rebuilds every tuple of a batch from one generator.
         alone = len(parts) == 1 and not named and isinstance(parts[0], Iterable)
-        tensors = _Tensors(*(parts[0] if alone else parts), **named)  # type: ignore[arg-type]
-        return tuple.__new__(cls, tensors)  # torch 2.7 cannot compile through super()
+        return super().__new__(cls, *(parts[0] if alone else parts), **named)  # type: ignore[arg-type]
 
     __new__.__wrapped__ = _Tensors.__new__  # type: ignore[attr-defined]  # for its signature
 
@@ -232,7 +232,7 @@ class Graph(_Tensors):
 
     def unpack(self, h: Tensor) -> Tensor:
         """The inverse of `pack`, with zeros in the padding."""
-        # Not index_copy, which has no MPS kernel in torch 2.7.
+        # Not index_copy, which older releases of torch lack on MPS.
         padded = h.new_zeros(self.mask.numel(), h.shape[-1]).index_add_(0, self.rows, h)
         return padded.unflatten(0, self.mask.shape)
 
@@ -280,7 +280,7 @@ def with_loops(
     edges.append(torch.cat([torch.full_like(rows, SELF_LOOP), types]))
     if weights is not None:
         edges.append(torch.cat([weights.new_ones(rows.shape), weights]))
-    if not torch.compiler.is_exporting():  # only the CPU's kernels need the order
+    if not is_exporting():  # only the CPU's kernels need the order
         order = edges[0].argsort(stable=True)
         edges = [part[order] for part in edges]
     return _Tensors(mask, rows, *edges)

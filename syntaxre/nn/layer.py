@@ -75,7 +75,7 @@ class GraphLayer(nn.Module):
         if x.shape[-1] != self.dim:
             raise InputError(f"the layer is {self.dim} wide, but the states are {x.shape[-1]}")
         known = self.deprels or ()
-        shared = min(len(known), len(graph.deprels))  # torch 2.7 compiles no uneven zip
+        shared = min(len(known), len(graph.deprels))  # torch 2.8 compiles no uneven zip
         for own, given in zip(known[:shared], graph.deprels[:shared], strict=True):
             if own != given:
                 raise InputError(

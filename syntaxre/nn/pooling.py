@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from syntaxre.errors import InputError
+from syntaxre.nn.tracing import is_exporting
 
 POOLINGS = ("first", "last", "mean", "sum", "max")
 
@@ -21,7 +22,7 @@ def leading_pieces(word_ids: Tensor, last: bool = False) -> Tensor:
 
 def counted_on(word_ids: Tensor) -> Tensor:
     """Word ids in which a pair's second text goes on counting, where a tokenizer starts again."""
-    if torch.compiler.is_exporting():  # ONNX has no cummax, and an export reads no pairs
+    if is_exporting():  # ONNX has no cummax, and an export reads no pairs
         return word_ids
     highest = torch.nn.functional.pad(word_ids[:, :-1], (1, 0), value=-1).cummax(1).values
     restarts = leading_pieces(word_ids) & (word_ids <= highest)

@@ -58,3 +58,9 @@ def test_windows_fit_and_lose_nothing(seed):
     kept = window_around(sizes, 30, spans)
     assert {word for span in spans for word in (span.start, span.end - 1)} <= set(kept)
     assert min(sum(sizes), 27) <= sum(sizes[word] for word in kept) <= 30
+
+
+def test_compiled_pooling_counts_on_through_a_second_text():
+    states, word_ids = torch.arange(6.0).view(1, 6, 1), torch.tensor([[-1, 0, 1, -1, 0, 1]])
+    pooled = torch.compile(pool_words, backend="eager")(states, word_ids)
+    assert pooled.flatten().tolist() == [1, 2, 4, 5]

@@ -213,6 +213,7 @@ def test_a_step_never_waits_for_the_device(device, name, model):
     assert any(weights.grad is not None for weights in task.parameters())
 
 
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="the pretended device does not build")
 def test_nor_on_a_device_with_cudas_rules(corpora):
     if not (tools := corpora.parent / "tools").joinpath("pretend_cuda.py").exists():
         pytest.skip("there is no tools/pretend_cuda.py beside SYNTAXRE_DATA")
