@@ -364,7 +364,7 @@ class DataModule(LightningDataModule):
             processes=trainer.world_size,
             first=self.first_batch,
         )
-        if trainer.overfit_batches:
+        if trainer.overfit_batches:  # type: ignore[attr-defined]
             return fixed_loader(examples, task.processor, sampler)
         # On resuming, workers draw the first batches before Lightning sets the epoch.
         sampler.set_epoch(max(trainer.current_epoch, self.first_batch[0]))
