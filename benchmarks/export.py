@@ -18,8 +18,10 @@ args = arguments(__doc__, batches=6, rounds=3, scored=2717)
 documents, scratch = semeval(args, "test"), TemporaryDirectory()
 folder = Path(scratch.name)
 task = syntaxre.load(model)
+task.predict_precision = "32-true"
 models = {
     "torch, 32 bits": task,
+    "torch, default precision": syntaxre.load(model),
     "export": syntaxre.export(task, folder / "full"),
     "export, int8": syntaxre.export(task, folder / "int8", int8=True),
 }
