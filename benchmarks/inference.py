@@ -7,12 +7,12 @@ from syntaxre import AGCN, RelationDataModule, RelationTask, WordEncoder
 args = arguments(__doc__, batches=8, rounds=3)
 data = RelationDataModule(semeval(args, "test"), val=None, batch_size=32)
 model, tokenizer = backbone(BERT, args)
-works = {
-    name: RelationTask(WordEncoder(model, gnn, tokenizer=tokenizer), data.labels, marking="markers")
-    .to(args.device)
-    .predict
-    for name, gnn in {"no syntax": None, "A-GCN": AGCN(768, data.deprels, plus=False)}.items()
-}
+works = {}
+for name, gnn in {"no syntax": None, "A-GCN": AGCN(768, data.deprels, plus=False)}.items():
+    encoder = WordEncoder(model, gnn, tokenizer=tokenizer)
+    task = RelationTask(encoder, data.labels, marking="markers").to(args.device)
+    task.predict_precision = "32-true"
+    works[name] = task.predict
 # Batches of like length, from short to long, as a whole file gives them.
 ranked = sorted(data.documents["train"], key=lambda document: len(document.words))
 stride = len(ranked) // args.batches

@@ -71,6 +71,7 @@ spans = [
 document = Document(words, entities=spans, sentence_starts=range(0, len(words), 25))
 model, tokenizer = backbone(MINILM, args)
 task = syntaxre.FactTask(syntaxre.WordEncoder(model, tokenizer=tokenizer), ["CID"], threshold=0.99)
+task.predict_precision = "32-true"
 before, started = peak(), clock(args)
 task.predict(document)
 cost = f"{clock(args) - started:.0f} s, and {peak() - before:.0f} MB beside the model"

@@ -10,6 +10,7 @@ from common import arguments, clock, peak
 import syntaxre
 
 model = syntaxre.load(sys.argv.pop(1))
+model.predict_precision = "32-true"
 args = arguments(__doc__, most=100_000)
 words = [word for d in syntaxre.read(args.data / "conll04" / "test.json") for word in d.words]
 model.predict(" ".join(words[:100]))
