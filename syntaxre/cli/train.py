@@ -1,7 +1,10 @@
 """``syntaxre train``."""
 
+import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -85,7 +88,7 @@ def train(
 ) -> None:
     """Train a model, and save its best validation epoch."""
     arguments = options.training_arguments(locals())
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _stdout_to_stderr() if as_json else nullcontext():
         warnings.filterwarnings("ignore", ".*has learnt nothing")  # it is this command's error
         trained = syntaxre.train(**arguments, **parse_settings(context, settings or ()))
     if failure := trained.provenance.get("failure"):
@@ -98,3 +101,16 @@ def train(
         return
     for split, report in trained.reports.items():
         print_report(report, split, labels=split == [*trained.reports][-1])
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Keep stdout for the JSON. It goes by descriptor, since torch's Gloo prints from C++."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)

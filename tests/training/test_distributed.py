@@ -93,6 +93,28 @@ def test_devices_flag_with_a_teacher(tmp_path, backbone_folder, monkeypatch):
     assert len([*tmp_path.glob("cache/taught/*/model.safetensors")]) == 1
 
 
+NOISY = """
+import os, runpy, syntaxre
+
+def noisy(*arguments, real=syntaxre.train, **options):
+    os.write(1, b"a library's banner")
+    print("a user's print")
+    return real(*arguments, **options)
+
+syntaxre.train = noisy
+runpy.run_module("syntaxre", run_name="__main__")
+"""
+
+
+def test_what_training_prints_stays_out_of_the_json(tmp_path, backbone_folder, capfd):
+    syntaxre.write(corpus(5), data := tmp_path / "data.jsonl")
+    flags = f"--train {data} --test {data} --out {tmp_path / 'm'} --backbone {backbone_folder}"
+    out = run("-c", NOISY, *f"train srl {flags} --epochs 2 --accelerator cpu --json".split())
+    assert "test" in json.loads(out)
+    assert "a library's banner" in (err := capfd.readouterr().err)
+    assert "a user's print" in err
+
+
 NODE = """
 import os, sys, syntaxre
 from syntaxre.parsing.cache import ParseCache
